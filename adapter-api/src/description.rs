@@ -1,0 +1,259 @@
+//! What an adapter says about its agent.
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{Event, Mode};
+
+/// Whose folders are meant.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// One project's.
+    #[default]
+    Project,
+    /// The user's, for all projects (`-g`).
+    User,
+}
+
+/// An agent's identity, folders and abilities.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Description {
+    /// What users type after `-a`: lower-case letters, digits and hyphens.
+    pub id: String,
+    /// The product's name.
+    pub name: String,
+    /// Other spellings of the id.
+    pub aliases: Vec<String>,
+    /// The adapter's own version.
+    pub version: String,
+    /// The releases of `adlc` that the adapter works with, as a semver range.
+    pub host: String,
+    /// The release of the agent that adlc's live suite runs. `None` means "from its docs".
+    pub verified_live: Option<String>,
+    /// The agent's user folder. The agent counts as installed when it exists.
+    pub home: UserPath,
+    /// Programs whose presence on `PATH` also shows that the agent is installed.
+    pub programs: Vec<String>,
+    /// Where the agent reads skills. It gets links there, unless that is `.agents/skills`.
+    pub skills: Place,
+    /// How a user calls a skill that has no command, with `{name}` for its name.
+    pub skill_call: Option<String>,
+    /// Slash commands, if the agent has them.
+    pub commands: Option<CommandSupport>,
+    /// Hooks, if the agent has them.
+    pub hooks: Option<HookSupport>,
+    /// Steps and caveats to show after an install.
+    #[serde(deserialize_with = "known_only")]
+    pub notes: Vec<Note>,
+    /// The optional operations that the adapter has, by method name, such as `skill_files`.
+    pub capabilities: Vec<String>,
+}
+
+impl Description {
+    /// An agent that reads `.agents/skills` and has nothing else.
+    pub fn new(id: &str, name: &str) -> Self {
+        Self {
+            id: id.into(),
+            name: name.into(),
+            version: "1.0.0".into(),
+            host: "^1".into(),
+            skills: Place::new(".agents/skills", "~/.agents/skills"),
+            ..Self::default()
+        }
+    }
+
+    /// What the agent can do on `event`, if it has that event.
+    pub fn event(&self, event: Event) -> Option<&EventSupport> {
+        self.hooks.as_ref()?.events.iter().find(|support| support.event == event)
+    }
+}
+
+/// A path among the user's folders, as a list of candidates.
+///
+/// A candidate starts with `$VARIABLE`, starts with `~`, or is relative to
+/// [`Description::home`]. The first one whose variable is set wins, then the first that exists,
+/// then the last. With no candidate, the agent has no such path.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct UserPath(pub Vec<String>);
+
+impl From<&str> for UserPath {
+    fn from(path: &str) -> Self {
+        Self(vec![path.into()])
+    }
+}
+
+impl<const N: usize> From<[&str; N]> for UserPath {
+    fn from(candidates: [&str; N]) -> Self {
+        Self(candidates.map(String::from).into())
+    }
+}
+
+/// A file or folder, in each scope. Paths use `/` and have no `..`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Place {
+    /// Relative to the project's root.
+    pub project: Option<String>,
+    /// Among the user's folders.
+    pub user: UserPath,
+}
+
+impl Place {
+    /// A place that exists in both scopes.
+    pub fn new(project: &str, user: impl Into<UserPath>) -> Self {
+        Self { project: Some(project.into()), user: user.into() }
+    }
+
+    /// A place that only projects have.
+    pub fn project(path: &str) -> Self {
+        Self::new(path, UserPath::default())
+    }
+
+    /// A place that only the user's folders have.
+    pub fn user(path: impl Into<UserPath>) -> Self {
+        Self { project: None, user: path.into() }
+    }
+}
+
+/// An agent's slash commands.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CommandSupport {
+    /// Where command files go. With no path in either scope, the user must name the folder.
+    pub folder: Place,
+    /// The files' format, for people to read.
+    pub format: String,
+    /// The mode to use when the user names none.
+    pub mode: Mode,
+    /// What a wrapper becomes when the model may not load the skill that it points at.
+    pub user_invoked_mode: Mode,
+    /// How a user calls a command, with `{name}` for the file's name up to its extension.
+    pub call: String,
+    /// Why commands are only written on request: the agent ignores them or is harmed by them.
+    pub unwanted_because: Option<String>,
+    /// Folders that the agent no longer reads. Generated commands are cleared out of them.
+    pub former_folders: Vec<Place>,
+}
+
+/// An agent's hooks.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct HookSupport {
+    /// The file that holds the entries.
+    pub file: Place,
+    /// The file is generated whole and carries a marker, instead of being shared with the user.
+    pub generated: bool,
+    /// The events that the agent can deliver.
+    #[serde(deserialize_with = "known_only")]
+    pub events: Vec<EventSupport>,
+    /// Files that earlier tools used. Their entries are taken over.
+    pub former_files: Vec<Place>,
+}
+
+/// What an agent does with one event.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EventSupport {
+    /// The canonical event.
+    pub event: Event,
+    /// The agent's name for it.
+    pub native: String,
+    /// A hook can add text for the model.
+    #[serde(default)]
+    pub context: bool,
+    /// A hook can refuse the prompt, the tool call or the stop.
+    #[serde(default)]
+    pub blocks: bool,
+    /// The most bytes of context that the agent passes on whole.
+    #[serde(default)]
+    pub limit: Option<usize>,
+    /// The limit holds for each entry, so that more entries carry more text.
+    #[serde(default)]
+    pub limit_per_entry: bool,
+}
+
+impl Event {
+    /// Starts describing this event under the agent's name for it.
+    pub fn named(self, native: &str) -> EventSupport {
+        EventSupport {
+            event: self,
+            native: native.into(),
+            context: false,
+            blocks: false,
+            limit: None,
+            limit_per_entry: false,
+        }
+    }
+}
+
+impl EventSupport {
+    /// A hook can add text for the model.
+    pub fn with_context(self) -> Self {
+        Self { context: true, ..self }
+    }
+
+    /// A hook can refuse.
+    pub fn blocking(self) -> Self {
+        Self { blocks: true, ..self }
+    }
+
+    /// All hooks together can add at most `bytes`.
+    pub fn limited_to(self, bytes: usize) -> Self {
+        Self { limit: Some(bytes), ..self.with_context() }
+    }
+
+    /// Each entry can add at most `bytes`.
+    pub fn limited_per_entry_to(self, bytes: usize) -> Self {
+        Self { limit_per_entry: true, ..self.limited_to(bytes) }
+    }
+}
+
+/// Something that the user should know or do after an install.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// The note is shown when this was installed.
+    pub topic: Topic,
+    /// The only scope in which the note holds.
+    #[serde(default)]
+    pub scope: Option<Scope>,
+    /// A whole sentence.
+    pub text: String,
+}
+
+/// What a [`Note`] is about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Topic {
+    /// Skills.
+    Skills,
+    /// Slash commands.
+    Commands,
+    /// Hooks.
+    Hooks,
+}
+
+impl Topic {
+    /// A note for both scopes.
+    pub fn note(self, text: &str) -> Note {
+        Note { topic: self, scope: None, text: text.into() }
+    }
+
+    /// A note for project installs.
+    pub fn project_note(self, text: &str) -> Note {
+        Note { scope: Some(Scope::Project), ..self.note(text) }
+    }
+}
+
+/// Skips the items that only a later release understands, so that its adapters still load.
+fn known_only<'de, D: Deserializer<'de>, T: serde::de::DeserializeOwned>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    let items = Vec::<serde_json::Value>::deserialize(deserializer)?;
+    Ok(items.into_iter().filter_map(|item| T::deserialize(item).ok()).collect())
+}

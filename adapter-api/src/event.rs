@@ -1,0 +1,175 @@
+//! The data behind one hook call: what the agent sent, and what it gets back.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Error;
+
+/// A moment in a session, under its canonical name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// A session begins.
+    SessionStart,
+    /// The user sent a prompt.
+    UserPromptSubmit,
+    /// The model asked for a tool.
+    PreToolUse,
+    /// A tool has run.
+    PostToolUse,
+    /// A session ends.
+    SessionEnd,
+    /// The model finished its turn.
+    Stop,
+}
+
+impl Event {
+    /// Every event of this release.
+    pub const ALL: &[Self] = &[
+        Self::SessionStart,
+        Self::UserPromptSubmit,
+        Self::PreToolUse,
+        Self::PostToolUse,
+        Self::SessionEnd,
+        Self::Stop,
+    ];
+
+    /// The name used in `.events.json`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::SessionStart => "session_start",
+            Self::UserPromptSubmit => "user_prompt_submit",
+            Self::PreToolUse => "pre_tool_use",
+            Self::PostToolUse => "post_tool_use",
+            Self::SessionEnd => "session_end",
+            Self::Stop => "stop",
+        }
+    }
+
+    /// Whether the event is about a tool call.
+    pub fn has_tool(self) -> bool {
+        matches!(self, Self::PreToolUse | Self::PostToolUse)
+    }
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl FromStr for Event {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let known = Self::ALL.iter().copied().find(|event| event.as_str() == name);
+        known.ok_or_else(|| Error::new(format!("unknown event `{name}`")))
+    }
+}
+
+/// The input of [`Adapter::read_event`](crate::Adapter::read_event).
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HookCall {
+    /// The event whose entry was run.
+    pub event: Event,
+    /// The JSON that the agent wrote to the hook's stdin.
+    #[serde(default)]
+    pub payload: Value,
+    /// The hook's environment.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+}
+
+impl HookCall {
+    /// A call with an empty environment.
+    pub fn new(event: Event, payload: Value) -> Self {
+        Self { event, payload, env: BTreeMap::new() }
+    }
+
+    /// The payload's top-level string `key`.
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.payload.get(key)?.as_str()
+    }
+}
+
+/// An event in canonical form.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Occurrence {
+    /// The agent's id for the session.
+    pub session: Option<String>,
+    /// Where to look for the project, if not in the hook's working folder.
+    pub project_folder: Option<String>,
+    /// What the user typed.
+    pub prompt: Option<String>,
+    /// The tool call.
+    pub tool: Option<ToolCall>,
+    /// The agent may send this several times in a row, and it must be handled once per session.
+    pub may_repeat: bool,
+}
+
+/// A tool call in canonical form.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ToolCall {
+    /// The agent's name for the tool.
+    pub native: String,
+    /// Its canonical names (`read`, `write`, `edit`, `bash`, ...), the closest first. A patch tool
+    /// both edits and writes.
+    pub canonical: Vec<String>,
+    /// The arguments, as the agent spells them.
+    pub args: Value,
+    /// What the tool returned.
+    pub result: Option<Value>,
+}
+
+/// What the handlers of an event came to.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reply {
+    /// Carry on.
+    Nothing,
+    /// Text for the model. Only sent for events that [take context](crate::EventSupport::context).
+    Context(String),
+    /// A refusal and its reason. Only sent for events that [block](crate::EventSupport::blocks).
+    Deny(String),
+}
+
+/// What the hook prints, and how it exits.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Envelope {
+    /// Standard output.
+    pub stdout: String,
+    /// Standard error.
+    pub stderr: String,
+    /// The exit status.
+    pub status: u8,
+}
+
+impl Envelope {
+    /// Prints nothing and succeeds.
+    pub fn silent() -> Self {
+        Self::default()
+    }
+
+    /// Prints `output`, be it text or a JSON value, and succeeds.
+    pub fn print(output: impl ToString) -> Self {
+        Self { stdout: output.to_string(), ..Self::default() }
+    }
+
+    /// Exits with `status`, giving `reason` on standard error.
+    pub fn fail(status: u8, reason: &str) -> Self {
+        Self { stderr: reason.into(), status, ..Self::default() }
+    }
+}

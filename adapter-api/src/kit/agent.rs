@@ -1,0 +1,135 @@
+//! An adapter assembled from the kit's parts.
+
+use super::{Commands, Hooks};
+use crate::{
+    Adapter, CommandRequest, Description, Envelope, Error, Event, File, HookCall, MergeRequest, Merged, Note,
+    Occurrence, Place, Reply, Result, Scope, SkillRequest, Teardown, UserPath,
+};
+
+/// An [`Adapter`] made of data. Each setter fills the [`Description`] field of its name.
+#[must_use]
+pub struct Agent {
+    description: Description,
+    commands: Option<Commands>,
+    hooks: Option<Hooks>,
+    skill_files: fn(&SkillRequest) -> Vec<File>,
+}
+
+impl Agent {
+    /// An agent that reads `.agents/skills` and has nothing else yet.
+    pub fn new(id: &str, name: &str) -> Self {
+        Self { description: Description::new(id, name), commands: None, hooks: None, skill_files: |_| Vec::new() }
+    }
+
+    /// Adds another spelling of the id.
+    pub fn alias(mut self, alias: &str) -> Self {
+        self.description.aliases.push(alias.into());
+        self
+    }
+
+    /// Sets the adapter's version, usually to `env!("CARGO_PKG_VERSION")`.
+    pub fn version(mut self, version: &str) -> Self {
+        self.description.version = version.into();
+        self
+    }
+
+    /// Sets the range of `adlc` releases that the adapter works with. The default is `^1`.
+    pub fn host(mut self, range: &str) -> Self {
+        self.description.host = range.into();
+        self
+    }
+
+    /// Names the release of the agent that adlc's live suite runs.
+    pub fn verified_live(mut self, release: &str) -> Self {
+        self.description.verified_live = Some(release.into());
+        self
+    }
+
+    /// Sets the agent's user folder.
+    pub fn home(mut self, home: impl Into<UserPath>) -> Self {
+        self.description.home = home.into();
+        self
+    }
+
+    /// Adds a program whose presence shows that the agent is installed.
+    pub fn program(mut self, program: &str) -> Self {
+        self.description.programs.push(program.into());
+        self
+    }
+
+    /// Sets where the agent reads skills.
+    pub fn skills(mut self, project: &str, user: impl Into<UserPath>) -> Self {
+        self.description.skills = Place::new(project, user);
+        self
+    }
+
+    /// Sets how a user calls a skill that has no command, such as `/{name}`.
+    pub fn skill_call(mut self, call: &str) -> Self {
+        self.description.skill_call = Some(call.into());
+        self
+    }
+
+    /// Adds a step or caveat to show after an install.
+    pub fn note(mut self, note: Note) -> Self {
+        self.description.notes.push(note);
+        self
+    }
+
+    /// Gives the agent slash commands.
+    pub fn commands(mut self, commands: Commands) -> Self {
+        self.commands = Some(commands);
+        self
+    }
+
+    /// Gives the agent hooks.
+    pub fn hooks(mut self, hooks: Hooks) -> Self {
+        self.hooks = Some(hooks);
+        self
+    }
+
+    /// Supplies [`Adapter::skill_files`].
+    pub fn files_in_skills(mut self, files: fn(&SkillRequest) -> Vec<File>) -> Self {
+        self.description.capabilities.push("skill_files".into());
+        self.skill_files = files;
+        self
+    }
+
+    fn hooks_for(&self, operation: &str) -> Result<&Hooks> {
+        self.hooks.as_ref().ok_or_else(|| Error::unsupported(operation))
+    }
+}
+
+impl Adapter for Agent {
+    fn describe(&self) -> Description {
+        Description {
+            commands: self.commands.as_ref().map(Commands::support),
+            hooks: self.hooks.as_ref().map(Hooks::support),
+            ..self.description.clone()
+        }
+    }
+
+    fn render_command(&self, request: &CommandRequest) -> Result<File> {
+        let commands = self.commands.as_ref().ok_or_else(|| Error::unsupported("render_command"))?;
+        Ok(commands.render(request))
+    }
+
+    fn merge_hooks(&self, request: &MergeRequest) -> Result<Merged> {
+        self.hooks_for("merge_hooks")?.merge(request)
+    }
+
+    fn teardown(&self, scope: Scope, text: &str) -> Result<Teardown> {
+        self.hooks_for("teardown")?.teardown(scope, text)
+    }
+
+    fn read_event(&self, call: &HookCall) -> Result<Option<Occurrence>> {
+        Ok(self.hooks_for("read_event")?.read(call))
+    }
+
+    fn envelope(&self, event: Event, reply: &Reply) -> Result<Envelope> {
+        Ok(self.hooks_for("envelope")?.envelope(event, reply))
+    }
+
+    fn skill_files(&self, request: &SkillRequest) -> Result<Vec<File>> {
+        Ok((self.skill_files)(request))
+    }
+}

@@ -1,0 +1,247 @@
+//! A settings file that is being edited: finding adlc's entries, adding one, removing one.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::tree::{self, Kind, Leniency, Node};
+use super::{Syntax, splice, toml};
+use crate::{Error, FoundEntry, Result};
+
+const BOM: char = '\u{feff}';
+/// Today's markers, and the later spellings of the Node tool that adlc replaces.
+const MARKERS: [&str; 4] = ["_adlc_agents_cli", "adlc_marker", "_adlc_skills_cli", "adlc_skills_marker"];
+/// The keys that adlc and its predecessor write besides the marker.
+const OWN_KEYS: [&str; 4] = ["type", "command", "timeout", "matcher"];
+
+pub(super) struct Document {
+    syntax: Syntax,
+    has_bom: bool,
+    text: String,
+    root: Node,
+}
+
+/// One of our handlers, and the indices that lead to it from the root.
+pub(super) struct Ours {
+    pub entry: FoundEntry,
+    pub keys: Vec<String>,
+    route: Vec<usize>,
+}
+
+impl Document {
+    pub fn parse(syntax: Syntax, text: &str) -> Result<Self> {
+        let has_bom = text.starts_with(BOM);
+        let mut text = text.strip_prefix(BOM).unwrap_or(text).to_owned();
+        let root = parse(syntax, &mut text)?;
+        Ok(Self { syntax, has_bom, text, root })
+    }
+
+    pub fn root(&self) -> &Node {
+        &self.root
+    }
+
+    pub fn into_text(self) -> String {
+        if self.has_bom { format!("{BOM}{}", self.text) } else { self.text }
+    }
+
+    /// Whether nothing is left but `scaffold` keys: no setting and no comment.
+    pub fn is_hollow(&self, scaffold: &[&str]) -> bool {
+        let Some(brackets) = self.root.brackets() else { return self.text.trim().is_empty() };
+        self.root.children.iter().all(|member| member.key.as_deref().is_some_and(|key| scaffold.contains(&key)))
+            && splice::comments(&self.text, &self.root).is_empty()
+            && self.text.trim().len() == brackets.len()
+    }
+
+    /// The first thing in the user's JSON that a stricter parser than ours stops at.
+    pub fn rejected_by(&self, leniency: Leniency) -> Option<Error> {
+        (self.syntax == Syntax::Json).then(|| tree::parse_json(&self.text, leniency).err()).flatten()
+    }
+
+    pub fn ours(&self) -> Vec<Ours> {
+        let mut found = Vec::new();
+        collect_ours(&mut vec![&self.root], &mut Vec::new(), &mut found);
+        found
+    }
+
+    pub fn has_flag(&self, ours: &Ours, flag: &str) -> bool {
+        lineage(&self.root, &ours.route).last().is_some_and(|handler| handler.get(flag).is_some())
+    }
+
+    /// Adds `item` to the list at `path`, making the containers that are missing.
+    pub fn append(&mut self, path: &[&str], item: Value) -> Result<()> {
+        let mut container = &self.root;
+        let mut depth = 0;
+        while let Some(child) = path.get(depth).and_then(|key| container.get(key)) {
+            depth += 1;
+            let (fits, expected) =
+                if depth == path.len() { (child.is_list(), "a list") } else { (child.is_map(), "an object") };
+            if !fits {
+                let message = format!("`{}` should be {expected}", path[..depth].join("."));
+                return Err(Error::at(&self.text, child.span.start, message));
+            }
+            container = child;
+        }
+        match path[depth..].split_first() {
+            _ if container.brackets().is_none() => toml::append_table(&mut self.text, path, &item),
+            None => insert(self.syntax, &mut self.text, &self.root, container, None, &item),
+            Some((key, inner)) => {
+                let value = inner.iter().rfold(json!([item]), |value, key| json!({*key: value}));
+                insert(self.syntax, &mut self.text, &self.root, container, Some(key), &value);
+            }
+        }
+        self.reparse()
+    }
+
+    pub fn set_top_level(&mut self, key: &str, value: &Value) -> Result<()> {
+        insert(self.syntax, &mut self.text, &self.root, &self.root, Some(key), value);
+        self.reparse()
+    }
+
+    pub fn remove_top_level(&mut self, key: &str) -> Result<()> {
+        if let Some(member) = self.root.get(key) {
+            splice::remove(&mut self.text, &self.root, member);
+        }
+        self.reparse()
+    }
+
+    /// Takes out a handler and the containers that held nothing else. In a TOML table, only
+    /// `written` keys and our usual ones go: a line that the user appended to the file has landed
+    /// in our table without being ours.
+    pub fn remove(&mut self, ours: &Ours, written: &[&str]) -> Result<()> {
+        let nodes = lineage(&self.root, &ours.route);
+        let is_own_key = |node: &Node| {
+            node.key
+                .as_deref()
+                .is_some_and(|key| [&MARKERS[..], &OWN_KEYS, written].iter().any(|keys| keys.contains(&key)))
+        };
+        let mut top = nodes.len() - 1;
+        while top > 1 {
+            let (holder, parent, child) = (nodes[top - 2], nodes[top - 1], nodes[top]);
+            let is_group = holder.is_list() && parent.is_map();
+            let emptied =
+                parent.children.iter().all(|other| std::ptr::eq(other, child) || is_group && is_own_key(other));
+            // We write no inline value on a line of its own, and no table outside an array.
+            let could_be_ours = match parent.kind {
+                Kind::Object(_) | Kind::Array(_) => holder.brackets().is_some(),
+                Kind::Table => is_group,
+                _ => true,
+            };
+            let comments = |node| splice::comments(&self.text, node).len();
+            if !emptied || !could_be_ours || parent.brackets().is_some() && comments(parent) > comments(child) {
+                break;
+            }
+            top -= 1;
+        }
+        if nodes[top - 1].brackets().is_some() {
+            splice::remove(&mut self.text, nodes[top - 1], nodes[top]);
+        } else {
+            let tables = nodes[top..].iter().filter(|node| node.kind == Kind::Table);
+            let lines =
+                tables.flat_map(|table| table.children.iter().filter(|child| is_own_key(child)).chain([*table]));
+            toml::remove_lines(&mut self.text, lines.map(|node| node.span.clone()).collect());
+        }
+        self.reparse()
+    }
+
+    /// Takes out the comment line that the Node tool put above its TOML entries.
+    pub fn remove_former_banner(&mut self) -> Result<()> {
+        let banner = ["agents", "skills"].iter().find_map(|tool| {
+            let banner = format!("# generated by adlc-{tool}-cli — do not edit");
+            self.text.find(&banner).map(|start| start..start + banner.len())
+        });
+        if self.syntax == Syntax::Toml && banner.is_some() {
+            toml::remove_lines(&mut self.text, Vec::from_iter(banner));
+        }
+        self.reparse()
+    }
+
+    fn reparse(&mut self) -> Result<()> {
+        self.root = parse(self.syntax, &mut self.text)?;
+        Ok(())
+    }
+}
+
+/// JSON with no value yet gets an empty object.
+fn parse(syntax: Syntax, text: &mut String) -> Result<Node> {
+    if syntax == Syntax::Toml {
+        return tree::parse_toml(text);
+    }
+    match tree::parse_json(text, Leniency { comments: true, trailing_commas: true })? {
+        Some(root) if root.is_map() => Ok(root),
+        Some(root) => Err(Error::at(text, root.span.start, "the settings should be an object")),
+        None => {
+            let newline = splice::newline(text);
+            let separator = if text.is_empty() || text.ends_with('\n') { "" } else { newline };
+            text.extend([separator, "{}", newline]);
+            parse(syntax, text)
+        }
+    }
+}
+
+fn lineage<'n>(root: &'n Node, route: &[usize]) -> Vec<&'n Node> {
+    let mut nodes = vec![root];
+    for index in route {
+        nodes.push(&nodes[nodes.len() - 1].children[*index]);
+    }
+    nodes
+}
+
+/// Looks in every list, since earlier tools put entries in other places than ours.
+fn collect_ours(nodes: &mut Vec<&Node>, route: &mut Vec<usize>, found: &mut Vec<Ours>) {
+    let is_marked = |node: &Node| MARKERS.iter().any(|key| node.get(key).is_some_and(|flag| flag.kind == Kind::True));
+    if let [.., group, list, handler] = nodes[..]
+        && list.is_list()
+        && let Some(command) = command_of(handler)
+        // An agent that rewrites its settings may drop keys that it does not know.
+        && (is_marked(handler) || command.contains("; exec adlc hook ") || is_marked(group) && command.contains("dispatcher.mjs"))
+    {
+        let matcher = handler.text("matcher").or(group.text("matcher")).map(String::from);
+        let keys = nodes.iter().filter_map(|node| node.key.clone()).collect();
+        found.push(Ours { entry: FoundEntry::new(command, matcher), keys, route: route.clone() });
+        return;
+    }
+    for (index, child) in nodes[nodes.len() - 1].children.iter().enumerate() {
+        nodes.push(child);
+        route.push(index);
+        collect_ours(nodes, route, found);
+        nodes.pop();
+        route.pop();
+    }
+}
+
+/// The command line of a handler, under whichever key the agent wants it.
+fn command_of(handler: &Node) -> Option<&str> {
+    let calls_dispatcher = |node: &'_ Node| matches!(&node.kind, Kind::Text(text) if text.contains("adlc hook "));
+    let by_content = || handler.text(handler.children.iter().find(|node| calls_dispatcher(node))?.key.as_ref()?);
+    let nested = || handler.children.iter().filter(|child| child.is_map()).find_map(command_of);
+    handler.text("command").or_else(|| handler.text("bash")).or_else(by_content).or_else(nested)
+}
+
+fn insert(syntax: Syntax, text: &mut String, root: &Node, container: &Node, key: Option<&str>, value: &Value) {
+    if syntax == Syntax::Toml {
+        let item = key.map_or_else(|| toml::inline(value), |key| toml::member(key, value));
+        return splice::append(text, container, None, |_| item);
+    }
+    let step = match root.children.first() {
+        None => Some("  ".to_owned()),
+        Some(_) if !text[root.span.clone()].contains('\n') => None,
+        Some(first) => Some(splice::indentation(text, first.span.start).to_owned()),
+    };
+    let newline = splice::newline(text);
+    splice::append(text, container, step.as_deref(), |indent| {
+        let key = key.map(|key| format!("{}: ", json!(key))).unwrap_or_default();
+        match indent {
+            Some(indent) => {
+                key + &pretty(value, step.as_deref().unwrap_or("  ")).replace('\n', &format!("{newline}{indent}"))
+            }
+            None => format!("{key}{value}"),
+        }
+    });
+}
+
+fn pretty(value: &Value, step: &str) -> String {
+    let mut bytes = Vec::new();
+    let formatter = serde_json::ser::PrettyFormatter::with_indent(step.as_bytes());
+    let written = value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter));
+    written.expect("a JSON value serialises to memory");
+    String::from_utf8(bytes).expect("JSON is UTF-8")
+}

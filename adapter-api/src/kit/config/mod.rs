@@ -1,0 +1,182 @@
+//! Hook entries in a JSON or TOML settings file that is also the user's.
+//!
+//! The file is spliced, never rewritten: comments, order, indentation, line ends and spellings
+//! stay, and a teardown gives back the bytes that were there before the merge.
+
+mod document;
+mod splice;
+mod toml;
+mod tree;
+
+use serde_json::{Map, Value, json};
+
+use self::document::{Document, Ours};
+use self::tree::Leniency;
+use super::Editor;
+use crate::{Error, Event, EventSupport, HookEntry, MergeRequest, Merged, Result, Scope, Teardown};
+
+/// On a handler, says that the file's `version` is ours too and goes when we do.
+const ADDED_VERSION: &str = "_adlc_added_version";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Syntax {
+    Json,
+    Toml,
+}
+
+/// An [`Editor`] for settings of the common shape, and for its variations:
+///
+/// ```json
+/// {"hooks": {"EVENT": [{"hooks": [{"type": "command", "command": "...", "timeout": 600}]}]}}
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Config {
+    syntax: Syntax,
+    grouped: bool,
+    bare_in_project: bool,
+    comments: bool,
+    version: Option<Value>,
+    handler: fn(&HookEntry) -> Value,
+}
+
+impl Config {
+    /// Strict JSON. The user is warned of comments and trailing commas, which adlc keeps.
+    pub fn json() -> Self {
+        Self {
+            syntax: Syntax::Json,
+            grouped: true,
+            bare_in_project: false,
+            comments: false,
+            version: None,
+            handler: |entry| json!({"type": "command", "command": entry.shell, "timeout": entry.timeout_seconds}),
+        }
+    }
+
+    /// JSON in which the agent accepts comments.
+    pub fn json_with_comments() -> Self {
+        Self { comments: true, ..Self::json() }
+    }
+
+    /// TOML, with `[[hooks.EVENT]]` and `[[hooks.EVENT.hooks]]`.
+    pub fn toml() -> Self {
+        Self { syntax: Syntax::Toml, ..Self::json() }
+    }
+
+    /// Handlers stand straight in the event's list, with no group around them.
+    pub fn flat(self) -> Self {
+        Self { grouped: false, ..self }
+    }
+
+    /// In the project's file, events stand at the top level instead of under `hooks`.
+    pub fn bare_in_project(self) -> Self {
+        Self { bare_in_project: true, ..self }
+    }
+
+    /// The JSON file needs a top-level `version`.
+    pub fn version(self, version: impl Into<Value>) -> Self {
+        Self { version: Some(version.into()), ..self }
+    }
+
+    /// The agent counts `timeout` in milliseconds.
+    pub fn milliseconds(self) -> Self {
+        self.handler(
+            |entry| json!({"type": "command", "command": entry.shell, "timeout": entry.timeout_seconds * 1000}),
+        )
+    }
+
+    /// Replaces the object that is written for an entry. The marker is added to it.
+    pub fn handler(self, handler: fn(&HookEntry) -> Value) -> Self {
+        Self { handler, ..self }
+    }
+
+    fn fields(&self, entry: &HookEntry) -> Map<String, Value> {
+        (self.handler)(entry).as_object().cloned().unwrap_or_default()
+    }
+
+    fn item(&self, entry: &HookEntry, added_version: bool) -> Value {
+        let mut handler = self.fields(entry);
+        let marker = if self.syntax == Syntax::Toml { "adlc_marker" } else { "_adlc_agents_cli" };
+        handler.insert(marker.into(), true.into());
+        if added_version {
+            handler.insert(ADDED_VERSION.into(), true.into());
+        }
+        if self.grouped { json!({"hooks": [handler]}) } else { handler.into() }
+    }
+
+    /// Removes, last first, each of our handlers that `is_stale` picks out of all of them.
+    fn remove_where(&self, document: &mut Document, is_stale: impl Fn(&[Ours], usize) -> bool) -> Result<()> {
+        let sample = self.fields(&HookEntry::new(Event::SessionStart, Vec::new()));
+        let written: Vec<&str> = sample.keys().map(String::as_str).collect();
+        loop {
+            let ours = document.ours();
+            match (0..ours.len()).rfind(|index| is_stale(&ours, *index)) {
+                Some(index) => document.remove(&ours[index], &written)?,
+                None => return document.remove_former_banner(),
+            }
+        }
+    }
+}
+
+fn has_added_version(document: &Document) -> bool {
+    document.ours().iter().any(|ours| document.has_flag(ours, ADDED_VERSION))
+}
+
+impl Editor for Config {
+    fn merge(&self, request: &MergeRequest, events: &[EventSupport]) -> Result<Merged> {
+        let mut document = Document::parse(self.syntax, &request.text)?;
+        let rejection = document.rejected_by(Leniency { comments: self.comments, trailing_commas: false });
+        let warnings = Vec::from_iter(rejection.map(|error| {
+            format!("{error}; the agent does not accept that, and runs none of this file's hooks until it is gone")
+        }));
+
+        let mut added_version = has_added_version(&document);
+        if let Some(version) = &self.version
+            && document.root().get("version").is_none()
+        {
+            // In a file of our own making, `version` stays for hooks that the user adds later.
+            added_version = !request.text.trim().is_empty();
+            document.set_top_level("version", version)?;
+        }
+
+        let wrapper: &[&str] = if self.bare_in_project && request.scope == Scope::Project { &[] } else { &["hooks"] };
+        let mut wanted = Vec::new();
+        for entry in &request.entries {
+            let support = events.iter().find(|support| support.event == entry.event);
+            let support = support.ok_or_else(|| Error::new(format!("the agent has no `{}` event", entry.event)))?;
+            wanted.push((entry, [wrapper, &[&support.native]].concat()));
+        }
+        let stands_for = |ours: &Ours| {
+            wanted.iter().position(|(entry, path)| {
+                entry.is_run_by(&ours.entry.command) && ours.keys.iter().take(path.len()).eq(path)
+            })
+        };
+        // Appending before removing keeps a list from vanishing and coming back elsewhere.
+        let present: Vec<usize> = document.ours().iter().filter_map(stands_for).collect();
+        for (index, (entry, path)) in wanted.iter().enumerate() {
+            if !present.contains(&index) {
+                document.append(path, self.item(entry, added_version))?;
+            }
+        }
+        self.remove_where(&mut document, |ours, index| match stands_for(&ours[index]) {
+            Some(entry) => ours[..index].iter().any(|earlier| stands_for(earlier) == Some(entry)),
+            None => true,
+        })?;
+        Ok(Merged { text: document.into_text(), warnings })
+    }
+
+    fn teardown(&self, _: Scope, text: &str) -> Result<Teardown> {
+        let mut document = Document::parse(self.syntax, text)?;
+        let removed: Vec<_> = document.ours().into_iter().map(|ours| ours.entry).collect();
+        if removed.is_empty() {
+            return Ok(Teardown::keep(text));
+        }
+        let added_version = has_added_version(&document);
+        self.remove_where(&mut document, |_, _| true)?;
+        if added_version {
+            document.remove_top_level("version")?;
+        }
+        let scaffold: &[&str] = if self.version.is_some() { &["version"] } else { &[] };
+        Ok(Teardown { text: (!document.is_hollow(scaffold)).then(|| document.into_text()), removed })
+    }
+}

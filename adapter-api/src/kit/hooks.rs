@@ -1,0 +1,122 @@
+//! An agent's hooks: the config that holds them, the events, and the protocol of a call.
+
+use super::protocol;
+use crate::{
+    Envelope, Event, EventSupport, HookCall, HookSupport, MergeRequest, Merged, Occurrence, Place, Reply, Result,
+    Scope, Teardown,
+};
+
+/// Puts adlc's entries into one kind of hook file, and takes them out again.
+///
+/// [`Config`](super::Config) covers JSON and TOML settings. Implement this for anything else.
+pub trait Editor: Send + Sync {
+    /// As [`Adapter::merge_hooks`](crate::Adapter::merge_hooks). `events` has the native names.
+    fn merge(&self, request: &MergeRequest, events: &[EventSupport]) -> Result<Merged>;
+
+    /// As [`Adapter::teardown`](crate::Adapter::teardown).
+    fn teardown(&self, scope: Scope, text: &str) -> Result<Teardown>;
+
+    /// As [`HookSupport::generated`].
+    fn generates_whole_file(&self) -> bool {
+        false
+    }
+}
+
+/// The hook half of an [`Agent`](super::Agent).
+#[must_use]
+pub struct Hooks {
+    support: HookSupport,
+    editor: Box<dyn Editor>,
+    tools: Vec<(&'static str, &'static str)>,
+    project_variable: Option<&'static str>,
+    reader: fn(&HookCall) -> Option<Occurrence>,
+    replier: fn(&EventSupport, &Reply) -> Envelope,
+}
+
+impl Hooks {
+    /// Hooks kept in `file`, with no events yet. Until told otherwise, payloads are read by
+    /// [`protocol::read_common`] and answered by [`protocol::hook_specific_output`].
+    pub fn new(file: Place, editor: impl Editor + 'static) -> Self {
+        Self {
+            support: HookSupport { file, generated: editor.generates_whole_file(), ..HookSupport::default() },
+            editor: Box::new(editor),
+            tools: Vec::new(),
+            project_variable: None,
+            reader: |call| Some(protocol::read_common(call)),
+            replier: protocol::hook_specific_output,
+        }
+    }
+
+    /// Adds an event.
+    pub fn on(mut self, event: EventSupport) -> Self {
+        self.support.events.push(event);
+        self
+    }
+
+    /// Maps native tool names to canonical ones. A tool may stand in several pairs; one that
+    /// stands in none is known by its name in lower case.
+    pub fn tools(mut self, pairs: &[(&'static str, &'static str)]) -> Self {
+        self.tools.extend(pairs);
+        self
+    }
+
+    /// Names the variable in which the agent passes the project's folder.
+    pub fn project_variable(mut self, name: &'static str) -> Self {
+        self.project_variable = Some(name);
+        self
+    }
+
+    /// Replaces how payloads are read. `None` skips the call.
+    pub fn reader(mut self, reader: fn(&HookCall) -> Option<Occurrence>) -> Self {
+        self.reader = reader;
+        self
+    }
+
+    /// Replaces how replies are wrapped.
+    pub fn replier(mut self, replier: fn(&EventSupport, &Reply) -> Envelope) -> Self {
+        self.replier = replier;
+        self
+    }
+
+    /// Adds a project file in which an earlier tool kept its entries.
+    pub fn former_file(mut self, path: &str) -> Self {
+        self.support.former_files.push(Place::project(path));
+        self
+    }
+
+    pub(super) fn support(&self) -> HookSupport {
+        self.support.clone()
+    }
+
+    pub(super) fn merge(&self, request: &MergeRequest) -> Result<Merged> {
+        self.editor.merge(request, &self.support.events)
+    }
+
+    pub(super) fn teardown(&self, scope: Scope, text: &str) -> Result<Teardown> {
+        self.editor.teardown(scope, text)
+    }
+
+    pub(super) fn read(&self, call: &HookCall) -> Option<Occurrence> {
+        let mut occurrence = (self.reader)(call)?;
+        if let Some(folder) = self.project_variable.and_then(|name| call.env.get(name)) {
+            occurrence.project_folder = Some(folder.clone());
+        }
+        if let Some(tool) = &mut occurrence.tool {
+            let pairs = self.tools.iter().filter(|(native, _)| *native == tool.native);
+            let mapped: Vec<String> = pairs.map(|(_, canonical)| (*canonical).into()).collect();
+            if !mapped.is_empty() {
+                tool.canonical = mapped;
+            }
+        }
+        Some(occurrence)
+    }
+
+    pub(super) fn envelope(&self, event: Event, reply: &Reply) -> Envelope {
+        match (self.support.events.iter().find(|support| support.event == event), reply) {
+            (Some(support), Reply::Context(_)) if support.context => (self.replier)(support, reply),
+            (Some(support), Reply::Deny(_)) if support.blocks => (self.replier)(support, reply),
+            (Some(support), _) => (self.replier)(support, &Reply::Nothing),
+            (None, _) => Envelope::silent(),
+        }
+    }
+}

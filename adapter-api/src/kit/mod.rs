@@ -1,0 +1,31 @@
+//! Command formats, hook-config editors and protocols that most agents share.
+//!
+//! ```
+//! use adlc_adapter_api::kit::{Agent, Commands, Config, Hooks};
+//! use adlc_adapter_api::{Adapter, Event, Place};
+//!
+//! let zeta = Agent::new("zeta", "Zeta")
+//!     .home("~/.zeta")
+//!     .commands(Commands::markdown(Place::new(".zeta/commands", "commands")))
+//!     .hooks(
+//!         Hooks::new(Place::new(".zeta/settings.json", "settings.json"), Config::json())
+//!             .on(Event::SessionStart.named("SessionStart").with_context())
+//!             .on(Event::PreToolUse.named("PreToolUse").blocking()),
+//!     );
+//! assert!(zeta.describe().event(Event::PreToolUse).is_some_and(|event| event.blocks));
+//! ```
+
+mod agent;
+mod body;
+mod commands;
+mod config;
+mod hazard;
+mod hooks;
+pub mod protocol;
+pub mod quote;
+
+pub use agent::Agent;
+pub use commands::{Commands, Field};
+pub use config::Config;
+pub use hazard::Hazard;
+pub use hooks::{Editor, Hooks};

@@ -1,0 +1,77 @@
+//! Payloads and envelopes that several agents have in common.
+
+use serde_json::{Value, json};
+
+use crate::{Envelope, Event, EventSupport, HookCall, Occurrence, Reply, ToolCall};
+
+/// Reads a payload by the field names that most agents use: `session_id`, `prompt`, `tool_name`,
+/// `tool_input` and `tool_response`, or their usual variants.
+pub fn read_common(call: &HookCall) -> Occurrence {
+    let field = |keys: &[&str]| keys.iter().find_map(|key| call.payload.get(key));
+    let text = |keys: &[&str]| field(keys).and_then(Value::as_str).map(String::from);
+    let tool = text(&["tool_name", "toolName"]).map(|native| ToolCall {
+        canonical: vec![native.to_lowercase()],
+        native,
+        args: field(&["tool_input", "toolArgs"]).cloned().unwrap_or_default(),
+        result: field(&["tool_response", "tool_output", "toolResult"]).cloned(),
+    });
+    Occurrence {
+        session: text(&["session_id", "sessionId", "conversation_id"]),
+        prompt: text(&["prompt"]),
+        tool,
+        ..Occurrence::default()
+    }
+}
+
+/// Whether this start resumes an earlier session. Where the agent restores that session's context
+/// with its history, the call must be skipped, or the model gets the context twice.
+pub fn resumes_session(call: &HookCall) -> bool {
+    call.event == Event::SessionStart && call.text("source") == Some("resume")
+}
+
+/// Claude Code's envelope: context and a tool's denial go in `hookSpecificOutput`, which must name
+/// the event, and any other refusal is a `block` decision.
+pub fn hook_specific_output(support: &EventSupport, reply: &Reply) -> Envelope {
+    match reply {
+        Reply::Nothing => Envelope::silent(),
+        Reply::Context(text) => Envelope::print(json!({
+            "hookSpecificOutput": {"hookEventName": support.native, "additionalContext": text}
+        })),
+        Reply::Deny(reason) if support.event == Event::PreToolUse => Envelope::print(json!({
+            "hookSpecificOutput": {
+                "hookEventName": support.native,
+                "permissionDecision": "deny",
+                "permissionDecisionReason": reason,
+            }
+        })),
+        Reply::Deny(reason) => Envelope::print(json!({"decision": "block", "reason": reason})),
+    }
+}
+
+/// As [`hook_specific_output`], but a tool call is refused by a `deny` decision.
+pub fn deny_decision(support: &EventSupport, reply: &Reply) -> Envelope {
+    match reply {
+        Reply::Deny(reason) if support.event == Event::PreToolUse => {
+            Envelope::print(json!({"decision": "deny", "reason": reason}))
+        }
+        _ => hook_specific_output(support, reply),
+    }
+}
+
+/// As [`hook_specific_output`], but everything is refused by a `block` decision.
+pub fn block_decision(support: &EventSupport, reply: &Reply) -> Envelope {
+    match reply {
+        Reply::Deny(reason) => Envelope::print(json!({"decision": "block", "reason": reason})),
+        _ => hook_specific_output(support, reply),
+    }
+}
+
+/// Context is plain standard output, and a refusal is exit status 2 with the reason on standard
+/// error.
+pub fn plain_text(_: &EventSupport, reply: &Reply) -> Envelope {
+    match reply {
+        Reply::Nothing => Envelope::silent(),
+        Reply::Context(text) => Envelope::print(text),
+        Reply::Deny(reason) => Envelope::fail(2, reason),
+    }
+}

@@ -1,0 +1,48 @@
+//! Claude Code, as seen on 2.1.358.
+
+use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
+use adlc_adapter_api::{Event, HookCall, Occurrence, Place, Topic};
+
+/// Past 10,000 characters from one handler, the model gets only the first 2 KB.
+const LIMIT: usize = 9_900;
+
+crate::builtin!("claude-code", |id| {
+    Agent::new(id, "Claude Code")
+        .alias("claude")
+        .verified_live("2.1.358")
+        .home(["$CLAUDE_CONFIG_DIR", "~/.claude"])
+        .skills(".claude/skills", "skills")
+        .skill_call("/{name}")
+        .commands(
+            Commands::markdown(Place::new(".claude/commands", "commands"))
+                .wrappers()
+                .fields(&[Field::ArgumentHint, Field::DisableModelInvocation])
+                .hazards(&[Hazard::EscapablePositional, Hazard::EscapableMention, Hazard::BangBacktick]),
+        )
+        .hooks(
+            Hooks::new(Place::new(".claude/settings.json", "settings.json"), Config::json())
+                .on(Event::SessionStart.named("SessionStart").limited_per_entry_to(LIMIT))
+                .on(Event::UserPromptSubmit.named("UserPromptSubmit").limited_per_entry_to(LIMIT).blocking())
+                .on(Event::PreToolUse.named("PreToolUse").limited_per_entry_to(LIMIT).blocking())
+                .on(Event::PostToolUse.named("PostToolUse").limited_per_entry_to(LIMIT))
+                .on(Event::SessionEnd.named("SessionEnd"))
+                .on(Event::Stop.named("Stop").blocking())
+                .tools(&[("NotebookEdit", "edit"), ("MultiEdit", "edit"), ("Monitor", "bash"), ("Agent", "task")])
+                // The hook's own folder follows the model's `cd`.
+                .project_variable("CLAUDE_PROJECT_DIR")
+                .reader(read),
+        )
+        .note(Topic::Hooks.project_note(
+            "Start Claude Code in the project's root and trust the folder: from a subfolder it loads none of these hooks.",
+        ))
+});
+
+fn read(call: &HookCall) -> Option<Occurrence> {
+    (!is_another_agent(call) && !protocol::resumes_session(call)).then(|| protocol::read_common(call))
+}
+
+/// Copilot, Cursor and Devin run Claude Code's hooks as well as their own.
+fn is_another_agent(call: &HookCall) -> bool {
+    ["COPILOT_PROJECT_DIR", "CURSOR_PROJECT_DIR", "DEVIN_PROJECT_DIR"].iter().any(|name| call.env.contains_key(*name))
+        || ["timestamp", "conversation_id"].iter().any(|key| call.payload.get(key).is_some())
+}

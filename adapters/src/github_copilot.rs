@@ -1,0 +1,60 @@
+//! GitHub Copilot CLI, as seen on 1.0.102. Prompt files are for its editors, and from their docs.
+
+use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
+use adlc_adapter_api::{Envelope, Event, EventSupport, HookCall, Occurrence, Place, Reply, Topic};
+use serde_json::json;
+
+crate::builtin!("github-copilot", |id| {
+    let config = Config::json().flat().version(1).handler(|entry| {
+        json!({"type": "command", "bash": entry.shell, "powershell": entry.powershell, "timeoutSec": entry.timeout_seconds})
+    });
+    Agent::new(id, "GitHub Copilot")
+        .alias("copilot")
+        .verified_live("1.0.102")
+        .home(["$COPILOT_HOME", "~/.copilot"])
+        .skill_call("/{name}")
+        .commands(
+            Commands::markdown(Place::project(".github/prompts"))
+                .extension("prompt.md")
+                .wrappers()
+                .placeholder("${input:args}")
+                .fields(&[Field::ArgumentHint])
+                .hazards(&[Hazard::EditorVariable]),
+        )
+        .hooks(
+            Hooks::new(Place::new(".github/hooks/adlc-agents.json", "hooks/adlc-agents.json"), config)
+                .former_file(".github/hooks/adlc-skills.json")
+                .on(Event::SessionStart.named("sessionStart").with_context())
+                .on(Event::UserPromptSubmit.named("userPromptSubmitted").with_context().blocking())
+                .on(Event::PreToolUse.named("preToolUse").with_context().blocking())
+                // All hooks together are cut at about 10 KB.
+                .on(Event::PostToolUse.named("postToolUse").limited_to(9_900))
+                .on(Event::SessionEnd.named("sessionEnd"))
+                .on(Event::Stop.named("agentStop").blocking())
+                .tools(&[("view", "read"), ("create", "write"), ("rg", "grep")])
+                .tools(&[("apply_patch", "edit"), ("apply_patch", "write"), ("powershell", "bash")])
+                .project_variable("COPILOT_PROJECT_DIR")
+                .reader(read)
+                .replier(reply),
+        )
+        .note(Topic::Commands.note("Only Copilot's editors read these commands. In its CLI, every skill is `/name`."))
+        .note(Topic::Hooks.project_note(
+            "Trust this folder when Copilot asks. Until then, `copilot -p` skips the project's hooks without a word.",
+        ))
+});
+
+fn read(call: &HookCall) -> Option<Occurrence> {
+    // A subagent's task is not the user's prompt, and its end is not the turn's.
+    let is_subagent_turn = !call.event.has_tool() && call.payload.get("parentAgentId").is_some();
+    (!is_subagent_turn && !protocol::resumes_session(call)).then(|| protocol::read_common(call))
+}
+
+fn reply(support: &EventSupport, reply: &Reply) -> Envelope {
+    match reply {
+        Reply::Context(text) => Envelope::print(json!({"additionalContext": text})),
+        Reply::Deny(reason) if support.event == Event::PreToolUse => {
+            Envelope::print(json!({"permissionDecision": "deny", "permissionDecisionReason": reason}))
+        }
+        _ => protocol::block_decision(support, reply),
+    }
+}

@@ -1,0 +1,86 @@
+//! opencode, as seen on 1.19.5. It has no command hooks, so a generated plugin calls the dispatcher.
+
+use adlc_adapter_api::kit::{Agent, Commands, Editor, Hazard, Hooks};
+use adlc_adapter_api::{
+    Envelope, Event, EventSupport, FoundEntry, MergeRequest, Merged, Place, Reply, Result, Scope, Teardown,
+};
+use serde_json::{Map, json};
+
+/// Quoting a mention adds backticks, so the shell syntax is disarmed last.
+pub(crate) const HAZARDS: &[Hazard] = &[Hazard::Positional, Hazard::Mention, Hazard::BangBacktick];
+
+const PLUGIN: &str = include_str!("plugin.ts");
+const SETTINGS_DECLARATION: &str = "declare const SETTINGS: Settings;";
+
+crate::builtin!("opencode", |id| {
+    Agent::new(id, "opencode")
+        .verified_live("1.19.5")
+        .home(["$XDG_CONFIG_HOME/opencode", "~/.config/opencode"])
+        .skill_call("/{name}")
+        .commands(
+            Commands::markdown(Place::new(".opencode/commands", "commands"))
+                .former_folder(Place::project(".opencode/command"))
+                .wrappers()
+                .wrapping_user_invoked_skills()
+                .hazards(HAZARDS),
+        )
+        .hooks(
+            Hooks::new(Place::new(".opencode/plugin/adlc-agents-events.ts", "plugin/adlc-agents-events.ts"), Plugin)
+                .former_file(".opencode/plugin/adlc-skills-events.ts")
+                .on(Event::SessionStart.named("chat.message").with_context())
+                .on(Event::UserPromptSubmit.named("chat.message").with_context().blocking())
+                .on(Event::PreToolUse.named("tool.execute.before").blocking())
+                .on(Event::PostToolUse.named("tool.execute.after").with_context())
+                .on(Event::SessionEnd.named("dispose"))
+                .on(Event::Stop.named("session.idle").blocking())
+                .tools(&[("apply_patch", "edit"), ("apply_patch", "write")])
+                .replier(|_, reply| match reply {
+                    Reply::Context(text) => Envelope::print(json!({"context": text})),
+                    Reply::Deny(reason) => Envelope::print(json!({"deny": reason})),
+                    _ => Envelope::silent(),
+                }),
+        )
+});
+
+struct Plugin;
+
+impl Editor for Plugin {
+    fn merge(&self, request: &MergeRequest, _: &[EventSupport]) -> Result<Merged> {
+        let calls: Map<_, _> =
+            request.entries.iter().map(|entry| (entry.event.to_string(), json!(entry.arguments))).collect();
+        let settings = json!({
+            "scope": request.scope,
+            "calls": calls,
+            "installFolders": request.install_folders,
+            "missingNotice": request.missing_notice,
+        });
+        let plugin = PLUGIN.replace(SETTINGS_DECLARATION, &format!("const SETTINGS: Settings = {settings:#};"));
+        Ok(Merged::new(format!("// {}\n{plugin}", request.marker)))
+    }
+
+    fn teardown(&self, _: Scope, text: &str) -> Result<Teardown> {
+        let mut teardown = Teardown::delete();
+        teardown.removed = former_entries(text);
+        Ok(teardown)
+    }
+
+    fn generates_whole_file(&self) -> bool {
+        true
+    }
+}
+
+/// The handlers in the Node tool's plugin, as the command lines that it ran. Each is a call
+/// `runEvent("SKILL", "EVENT", TIMEOUT)`, whose first argument may be a `_key` set just before.
+fn former_entries(plugin: &str) -> Vec<FoundEntry> {
+    let entry = |(offset, call): (usize, &str)| {
+        let arguments: Vec<&str> = plugin[offset + call.len()..].split(')').next()?.split(',').map(str::trim).collect();
+        let [skill, event, timeout, ..] = arguments[..] else { return None };
+        let skill = if skill == "_key" { plugin[..offset].rsplit_once("_key = ")?.1 } else { skill };
+        let [skill, event] = [skill, event].map(|literal| literal.strip_prefix('"')?.split('"').next());
+        Some(FoundEntry::new(
+            format!("node .agents/dispatcher.mjs {} {} .agents/skills {timeout}", event?, skill?),
+            None,
+        ))
+    };
+    plugin.match_indices("runEvent(").filter_map(entry).collect()
+}

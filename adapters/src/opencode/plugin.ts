@@ -1,0 +1,155 @@
+// Hands opencode's events to `adlc hook`, which makes every decision. Needs opencode 1.18 or later.
+// It imports nothing: offline, a plugin that imports a package never loads.
+
+type EventName = "session_start" | "user_prompt_submit" | "pre_tool_use" | "post_tool_use" | "session_end" | "stop";
+type Settings = {
+  scope: "project" | "user";
+  calls: Partial<Record<EventName, string[]>>;
+  installFolders: string[];
+  missingNotice: string;
+};
+type Reply = { context?: string; deny?: string };
+type Part = { id?: string; type: string; text?: string; sessionID?: string; messageID?: string; synthetic?: boolean };
+type Message = { message: { id: string }; parts: Part[] };
+type ToolCall = { tool: string; sessionID: string; args?: unknown };
+type ToolResult = { output?: string; content?: Part[] };
+type BusEvent = { type: string; properties: { sessionID?: string; info?: { id: string; parentID?: string } } };
+type Request = { path?: { id: string }; query?: object; body?: object };
+type Endpoint = (request: Request) => Promise<{ data?: unknown[] }>;
+type Host = {
+  directory: string;
+  client: { session: { messages: Endpoint; promptAsync: Endpoint }; tui: { showToast: Endpoint } };
+};
+
+declare const SETTINGS: Settings;
+
+const { spawn } = process.getBuiltinModule("node:child_process");
+const { homedir } = process.getBuiltinModule("node:os");
+const { delimiter, resolve } = process.getBuiltinModule("node:path");
+
+function log(error: unknown): void {
+  console.error(`adlc: ${error instanceof Error ? error.message : String(error)}`);
+}
+
+/** Runs the dispatcher. A missing `adlc` is no error; a crashed one is. */
+function dispatch(event: EventName, cwd: string, payload: object): Promise<Reply> {
+  const args = SETTINGS.calls[event];
+  if (!args) return Promise.resolve({});
+  const folders = SETTINGS.installFolders.map((folder) => folder.replace(/^~/, () => homedir()));
+  const env = { ...process.env, PATH: [process.env.PATH, ...folders].join(delimiter) };
+  return new Promise<string>((done, fail) => {
+    const child = spawn("adlc", args, { cwd, env });
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
+    child.on("error", fail);
+    child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
+    child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
+    // The dispatcher may exit without reading; its status says how that went.
+    child.stdin.on("error", () => undefined).end(JSON.stringify(payload));
+    child.on("close", (status) => {
+      const warnings = Buffer.concat(stderr).toString().trim();
+      if (status !== 0) return fail(new Error(`adlc ${args.join(" ")} failed: ${warnings}`));
+      if (warnings) console.error(warnings);
+      done(Buffer.concat(stdout).toString());
+    });
+  }).then(
+    (reply): Reply => JSON.parse(reply || "{}"),
+    (error: NodeJS.ErrnoException): Reply => {
+      if (error.code !== "ENOENT") throw error;
+      return event === "session_start" ? { context: SETTINGS.missingNotice } : {};
+    },
+  );
+}
+
+/** opencode rejects a part with an id of another form, and sorts parts by id. */
+function addPart(output: Message, sessionID: string, text: string): void {
+  const id = `${output.parts.at(-1)?.id ?? `prt_${output.message.id}`}a`;
+  output.parts.push({ id, sessionID, messageID: output.message.id, type: "text", text, synthetic: true });
+}
+
+async function server({ directory, client }: Host) {
+  const cwd = SETTINGS.scope === "project" ? resolve(import.meta.dirname, "../..") : directory;
+  const seen = new Set<string>();
+  const children = new Set<string>();
+  const continued = new Set<string>();
+  const stopping: Promise<void>[] = [];
+
+  const call = (event: EventName, session: string, fields: object = {}): Promise<Reply> =>
+    dispatch(event, cwd, { session_id: session, cwd: directory, ...fields });
+
+  /** For hooks in which a throw would fail the user's prompt or lose a tool's result. */
+  const ask = (event: EventName, session: string, fields?: object): Promise<Reply> =>
+    call(event, session, fields).catch((error: unknown) => {
+      log(error);
+      return {};
+    });
+
+  /** A resumed session has its start context in its history already. */
+  async function starts(id: string): Promise<boolean> {
+    if (seen.has(id)) return false;
+    seen.add(id);
+    try {
+      return !(await client.session.messages({ path: { id }, query: { limit: 1 } })).data?.length;
+    } catch (error) {
+      log(error);
+      return true;
+    }
+  }
+
+  async function onMessage(session: string, output: Message): Promise<void> {
+    const typed = output.parts.filter((part) => part.type === "text" && !part.synthetic);
+    const prompt = typed.map((part) => part.text).join("\n");
+    const start = (await starts(session)) ? await ask("session_start", session) : {};
+    const isOwnFollowUp = continued.has(session) && typed.length === 0;
+    const reply = isOwnFollowUp ? {} : await ask("user_prompt_submit", session, { prompt });
+    if (reply.deny !== undefined) {
+      // A throw would show "Unexpected server error" and hide the reason, so the prompt is withheld.
+      output.parts.splice(1);
+      const text = `A hook blocked the user's prompt. Do nothing but tell them why: ${reply.deny}`;
+      Object.assign(output.parts[0] ?? {}, { type: "text", text });
+    }
+    for (const { context } of [start, reply]) if (context) addPart(output, session, context);
+    if (reply.deny !== undefined) await client.tui.showToast({ body: { message: reply.deny, variant: "warning" } });
+  }
+
+  async function onIdle(id: string): Promise<void> {
+    const { deny } = await ask("stop", id, { stop_hook_active: continued.delete(id) });
+    if (deny === undefined) return;
+    continued.add(id);
+    await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text: deny, synthetic: true }] } });
+  }
+
+  return {
+    async event({ event: { type, properties } }: { event: BusEvent }): Promise<void> {
+      if (type === "session.created" && properties.info?.parentID) children.add(properties.info.id);
+      if (type === "session.idle" && properties.sessionID && !children.has(properties.sessionID)) {
+        // opencode does not wait for this hook, but it waits for `dispose`.
+        stopping.push(onIdle(properties.sessionID).catch(log));
+      }
+    },
+
+    async "chat.message"({ sessionID }: { sessionID: string }, output: Message): Promise<void> {
+      if (!children.has(sessionID)) await onMessage(sessionID, output).catch(log);
+    },
+
+    async "tool.execute.before"({ tool, sessionID }: ToolCall, { args }: { args: unknown }): Promise<void> {
+      const { deny } = await call("pre_tool_use", sessionID, { tool_name: tool, tool_input: args });
+      if (deny !== undefined) throw new Error(deny);
+    },
+
+    async "tool.execute.after"({ tool, sessionID, args }: ToolCall, result: ToolResult): Promise<void> {
+      const fields = { tool_name: tool, tool_input: args, tool_response: result.output ?? result.content };
+      const { context } = await ask("post_tool_use", sessionID, fields);
+      if (!context) return;
+      if (result.content) result.content.push({ type: "text", text: context });
+      else result.output = `${result.output ?? ""}\n\n${context}`;
+    },
+
+    async dispose(): Promise<void> {
+      await Promise.all(stopping);
+      await Promise.all([...seen].map((session) => ask("session_end", session)));
+    },
+  };
+}
+
+export default { id: `adlc-${SETTINGS.scope}`, server };

@@ -1,0 +1,46 @@
+//! Qwen Code, as seen on 0.24.4.
+
+use adlc_adapter_api::kit::{Agent, Commands, Config, Hazard, Hooks, protocol};
+use adlc_adapter_api::{Event, HookCall, Occurrence, Place, Topic};
+
+crate::builtin!("qwen-code", |id| {
+    Agent::new(id, "Qwen Code")
+        .alias("qwen")
+        .verified_live("0.24.4")
+        .home(["$QWEN_HOME", "~/.qwen"])
+        .skill_call("/{name}")
+        .commands(
+            Commands::markdown(Place::new(".qwen/commands", "commands"))
+                .placeholder("{{args}}")
+                .hazards(&[Hazard::BangBrace]),
+        )
+        .hooks(
+            // A time-out under 1000 counts in seconds.
+            Hooks::new(Place::new(".qwen/settings.json", "settings.json"), Config::json_with_comments())
+                .on(Event::SessionStart.named("SessionStart").with_context())
+                .on(Event::UserPromptSubmit.named("UserPromptSubmit").with_context().blocking())
+                .on(Event::PreToolUse.named("PreToolUse").blocking())
+                .on(Event::PostToolUse.named("PostToolUse").with_context())
+                .on(Event::SessionEnd.named("SessionEnd"))
+                .on(Event::Stop.named("Stop").blocking())
+                .tools(crate::gemini_cli::TOOLS)
+                .tools(&[("notebook_edit", "edit"), ("monitor", "bash"), ("agent", "task")])
+                .project_variable("QWEN_PROJECT_DIR")
+                .reader(read)
+                .replier(protocol::deny_decision),
+        )
+        .note(Topic::Skills.project_note(
+            "Start Qwen Code in the project's root: from a subfolder it loads no project skills or hooks.",
+        ))
+});
+
+fn read(call: &HookCall) -> Option<Occurrence> {
+    let mut occurrence = protocol::read_common(call);
+    match call.text("submitted_prompt") {
+        Some(typed) => occurrence.prompt = Some(typed.to_owned()),
+        // The event comes again, with no prompt, after every tool result.
+        None if call.event == Event::UserPromptSubmit && call.text("prompt") == Some("") => return None,
+        None => {}
+    }
+    Some(occurrence)
+}

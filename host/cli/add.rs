@@ -1,0 +1,229 @@
+//! `adlc add`: records a source in the manifest and installs it.
+
+use std::collections::BTreeSet;
+
+use adlc_adapter_api::Mode;
+
+use super::options::{self, Target, Writing};
+use super::{Verdict, write};
+use crate::bundle::Bundle;
+use crate::bundle::skill::folder_name;
+use crate::error::{self, Error, Result};
+use crate::install::manifest::{Commands, Source, check_prefix, include};
+use crate::install::{Goal, State};
+use crate::source::{Origin, Spelling};
+use crate::{text, ui};
+
+#[derive(clap::Args)]
+#[command(override_usage = "adlc add [OPTIONS] <SOURCE>")]
+pub struct Args {
+    /// A folder, owner/repo or a git URL; `#ref` picks a branch, tag or commit
+    source: Option<String>,
+    #[command(flatten)]
+    target: Target,
+    /// Install only these skills; '*' is all of them
+    #[arg(short, long = "skill", value_name = "NAME", num_args = 1..)]
+    skills: Vec<String>,
+    /// Leave this skill out
+    #[arg(long, value_name = "NAME")]
+    exclude: Vec<String>,
+    /// Name the commands PREFIX.skill; '' goes back to none
+    #[arg(long)]
+    prefix: Option<String>,
+    /// What a command holds [default: the agent's choice]
+    #[arg(long, value_enum)]
+    mode: Option<ModeFlag>,
+    /// When to write commands [default: auto, or always with --prefix or --mode]
+    #[arg(long, value_enum, value_name = "WHEN")]
+    commands: Option<Commands>,
+    /// Install no hooks
+    #[arg(long)]
+    no_events: bool,
+    /// Undo an earlier --no-events
+    #[arg(long, conflicts_with = "no_events")]
+    events: bool,
+    /// Give agents copies of the skills instead of links
+    #[arg(long)]
+    copy: bool,
+    /// Undo an earlier --copy
+    #[arg(long, conflicts_with = "copy")]
+    no_copy: bool,
+    /// Look for skills everywhere in the source, inside other skills too
+    #[arg(long)]
+    full_depth: bool,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ModeFlag {
+    /// The whole skill
+    Inline,
+    /// A request to invoke the skill
+    Wrapper,
+    /// The whole skill, with an instruction to carry it out
+    Execution,
+}
+
+pub fn run(mut args: Args) -> Result<Verdict> {
+    let state = args.target.open(Some(&args.writing))?;
+    let typed = args.take_source(&state)?;
+    let Spelling { origin, skill, secret_url } = Spelling::parse(&typed, &state.site)?;
+    args.skills.extend(skill);
+    let name = source_name(&state, &origin);
+    let before = state.manifest.sources.get(&name);
+    let agents = args.choose_agents(&state, before)?;
+    let source = args.apply_to(before.cloned().unwrap_or_default(), &origin, &agents, &state)?;
+
+    // Bringing in another agent must not move the skills of those that are there.
+    let adds_agents = before.is_some_and(|before| before.agents != source.agents);
+    let locked = state.lock.sources.get(&name).filter(|locked| adds_agents && locked.origin() == origin);
+    let bundle =
+        source.fetch(&state.site, locked.and_then(|locked| locked.commit.as_deref()), secret_url.as_deref())?;
+    check_names(args.skills.iter().filter(|skill| *skill != "*"), &bundle, &origin)?;
+    check_names(&args.exclude, &bundle, &origin).unwrap_or_else(ui::warn);
+    let commit = bundle.checkout.commit.as_ref().map(|commit| format!(" at {commit:.7}")).unwrap_or_default();
+
+    let locked_agents = state.lock.sources.get(&name).into_iter().flat_map(|locked| locked.agents.clone());
+    let mut goal = Goal::as_recorded(&state, source.agents.iter().cloned().chain(locked_agents).collect());
+    let named = args.target.named(&state)?;
+    // An agent that was skills-only gets back the commands and hooks of all its sources.
+    if !named.iter().any(|agent| goal.manifest.skills_only.contains(agent)) {
+        goal.sources.clear();
+    }
+    goal.manifest.skills_only.retain(|agent| !named.contains(agent));
+    goal.sources.insert(name.clone());
+    goal.manifest.sources.insert(name.clone(), source);
+    goal.manifest.tidy();
+    goal.fetched.insert(name, bundle);
+    goal.force = args.writing.force;
+    write::carry_out(&state, &goal, &args.writing, |plan| {
+        let skills: BTreeSet<&String> = plan.agents.values().flat_map(|outcome| &outcome.skills).collect();
+        let verb = if plan.steps.is_empty() { "Already installed:" } else { "Installed" };
+        format!("{verb} {} from {}{commit}", text::count(skills.len(), "skill"), origin.address)
+    })
+}
+
+impl Args {
+    /// The source may have been taken for the last word of a list of agents or skills.
+    fn take_source(&mut self, state: &State) -> Result<String> {
+        let is_stray = |agents: &[String]| {
+            agents.len() > 1 && agents.last().is_some_and(|last| state.registry.get(last).is_none())
+        };
+        let source = match self.source.take() {
+            None if is_stray(&self.target.agents) => self.target.agents.pop(),
+            None if self.skills.len() > 1 => self.skills.pop(),
+            source => source,
+        };
+        source.ok_or_else(|| {
+            Error::new("no source was given")
+                .hint("run `adlc add SOURCE -a AGENT`, with a folder, owner/repo or a git URL")
+        })
+    }
+
+    fn choose_agents(&self, state: &State, source: Option<&Source>) -> Result<Vec<String>> {
+        if !self.target.agents.is_empty() {
+            return self.target.named(state);
+        }
+        let in_use = source.map_or_else(|| state.agents_in_use().into_iter().collect(), |source| source.agents.clone());
+        if !in_use.is_empty() {
+            return Ok(in_use);
+        }
+        if !self.writing.may_ask() {
+            return Err(options::no_agents(state));
+        }
+        let mut offered: Vec<(String, bool)> =
+            state.registry.agents.iter().map(|agent| (agent.id.clone(), agent.is_detected())).collect();
+        offered.sort_by_key(|(_, is_detected)| !is_detected);
+        let picked: Vec<String> = ui::pick("Install for which agents?", &offered)?
+            .into_iter()
+            .map(|index| offered[index].0.clone())
+            .collect();
+        if picked.is_empty() { Err(options::no_agents(state)) } else { Ok(picked) }
+    }
+
+    /// What is not given stays as it was remembered.
+    fn apply_to(&self, mut source: Source, origin: &Origin, agents: &[String], state: &State) -> Result<Source> {
+        let is_new = source.agents.is_empty();
+        if is_new || source.spelling()?.origin != *origin {
+            Origin { address: source.source, reference: source.reference, subpath: source.path } = origin.clone();
+        }
+        agents.iter().for_each(|agent| include(&mut source.agents, agent.clone()));
+        self.select_skills(&mut source, is_new, agents);
+
+        if let Some(prefix) = &self.prefix {
+            source.prefix = (!prefix.is_empty()).then(|| check_prefix(prefix).map(|()| prefix.clone())).transpose()?;
+        }
+        let mode = self.mode.map(|mode| match mode {
+            ModeFlag::Inline => Mode::Inline,
+            ModeFlag::Wrapper => Mode::Wrapper,
+            ModeFlag::Execution => Mode::Execution,
+        });
+        source.mode = mode.or(source.mode);
+        let implies_always = mode.is_some() || self.prefix.as_ref().is_some_and(|prefix| !prefix.is_empty());
+        source.commands = self.commands.or(source.commands.filter(|_| !implies_always));
+        source.events = self.no_events.then_some(false).or(source.events.filter(|_| !self.events));
+        source.copy = self.copy.then_some(true).or(source.copy.filter(|_| !self.no_copy));
+        source.full_depth = self.full_depth.then_some(true).or(source.full_depth);
+
+        // The folder is for the agents that have none, or else for all that were named.
+        let (homeless, housed): (Vec<_>, Vec<_>) =
+            agents.iter().filter_map(|id| state.registry.get(id)).partition(|agent| agent.needs_commands_folder());
+        let given = self.target.stored_commands_dir(&state.site)?;
+        for agent in if homeless.is_empty() && given.is_some() { housed } else { homeless } {
+            let remembered =
+                || state.manifest.sources.values().find_map(|other| other.commands_dir(&agent.id)).map(String::from);
+            let overrides = source.per_agent.entry(agent.id.clone()).or_default();
+            overrides.commands_dir = given.clone().or(overrides.commands_dir.take()).or_else(remembered);
+        }
+        Ok(source)
+    }
+
+    fn select_skills(&self, source: &mut Source, is_new: bool, agents: &[String]) {
+        let wants_all = self.skills.iter().any(|skill| skill == "*");
+        let named: Vec<String> = self.skills.iter().map(|skill| folder_name(skill)).collect();
+        if wants_all {
+            source.skills = None;
+        } else if is_new && !named.is_empty() || source.skills.is_some() {
+            named.iter().for_each(|skill| include(source.skills.get_or_insert_default(), skill.clone()));
+        }
+        let overrides = source.per_agent.iter_mut().filter(|(agent, _)| agents.contains(agent));
+        for excluded in overrides.map(|(_, overrides)| &mut overrides.exclude).chain([&mut source.exclude]) {
+            excluded.retain(|skill| !wants_all && !named.contains(skill));
+        }
+        self.exclude.iter().for_each(|skill| include(&mut source.exclude, folder_name(skill)));
+    }
+}
+
+/// The name that the source has in the manifest, or else a free one. Another ref of the same
+/// repository and path is the same source.
+fn source_name(state: &State, origin: &Origin) -> String {
+    let is_same = |other: Origin| other.address == origin.address && other.subpath == origin.subpath;
+    let wanted =
+        state.manifest.sources.iter().find(|(_, source)| source.spelling().is_ok_and(|other| is_same(other.origin)));
+    let locked = || state.claims().flat_map(|lock| &lock.sources).find(|(_, locked)| is_same(locked.origin()));
+    if let Some(name) = wanted.map(|(name, _)| name).or_else(|| locked().map(|(name, _)| name)) {
+        return name.clone();
+    }
+    let stem =
+        Some(folder_name(&origin.stem(&state.site))).filter(|stem| !stem.is_empty()).unwrap_or_else(|| "source".into());
+    // The name `lifecycle` is kept for the source that is built into adlc.
+    let is_free = |name: &String| {
+        name != "lifecycle"
+            && !state.manifest.sources.contains_key(name)
+            && state.claims().all(|lock| !lock.sources.contains_key(name))
+    };
+    let numbered = (2..).map(|number| format!("{stem}-{number}"));
+    [stem.clone()].into_iter().chain(numbered).find(is_free).unwrap_or(stem.clone())
+}
+
+fn check_names<'n>(names: impl IntoIterator<Item = &'n String>, bundle: &Bundle, origin: &Origin) -> Result<()> {
+    let is_offered =
+        |name: &str| bundle.skills.contains_key(name) || bundle.invalid.iter().any(|(invalid, _)| invalid == name);
+    let Some(unknown) = names.into_iter().find(|name| !is_offered(&folder_name(name))) else { return Ok(()) };
+    let offered = || bundle.skills.keys().map(String::as_str);
+    let hint = error::nearest(unknown, offered())
+        .unwrap_or_else(|| format!("it has {}.", offered().take(20).collect::<Vec<_>>().join(", ")));
+    Err(Error::new(format!("{} has no skill `{unknown}`", origin.address))
+        .hint(format!("{hint} `--full-depth` looks further")))
+}

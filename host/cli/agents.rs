@@ -1,0 +1,86 @@
+//! `adlc agents`: every agent, its folders and events, and how well that is known.
+
+use adlc_adapter_api::{Event, Place, UserPath};
+use serde_json::{Value, json};
+
+use super::Verdict;
+use crate::error::Result;
+use crate::registry::{Agent, Registry};
+use crate::ui;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show the user's folders instead of a project's
+    #[arg(short, long)]
+    global: bool,
+    /// Report in JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<Verdict> {
+    let registry = Registry::load()?;
+    if args.json {
+        ui::json(&registry.agents.iter().map(to_json).collect::<Vec<_>>());
+        return Ok(Verdict::Done);
+    }
+    let mut rows = vec![["AGENT", "SKILLS", "COMMANDS", "FORMAT", "HOOKS", "EVENTS", "CHECKED"].map(String::from)];
+    for agent in &registry.agents {
+        let path = |place: Option<&Place>| {
+            let path =
+                place.and_then(|place| if args.global { usual(agent, &place.user) } else { place.project.clone() });
+            path.unwrap_or_else(|| "-".into())
+        };
+        rows.push([
+            agent.id.clone(),
+            path(Some(&agent.skills)),
+            if agent.needs_commands_folder() {
+                "--commands-dir".into()
+            } else {
+                path(agent.commands.as_ref().map(|commands| &commands.folder))
+            },
+            agent.commands.as_ref().map_or("-".into(), |commands| commands.format.clone()),
+            path(agent.hooks.as_ref().map(|hooks| &hooks.file)),
+            match events(agent).collect::<Vec<_>>() {
+                events if events.is_empty() => "-".into(),
+                events if events.len() == Event::ALL.len() => "all".into(),
+                events => super::report::event_list(events),
+            },
+            evidence(agent),
+        ]);
+    }
+    ui::table(&rows);
+    ui::say(format_args!("\nAll events: {}", super::report::event_list(Event::ALL.iter().copied())));
+    Ok(Verdict::Done)
+}
+
+pub fn evidence(agent: &Agent) -> String {
+    agent.verified_live.as_ref().map_or("from docs".into(), |release| format!("verified live ({release})"))
+}
+
+fn events(agent: &Agent) -> impl Iterator<Item = Event> {
+    agent.hooks.iter().flat_map(|hooks| &hooks.events).map(|support| support.event)
+}
+
+/// The path when no variable moves it.
+fn usual(agent: &Agent, UserPath(candidates): &UserPath) -> Option<String> {
+    let last = candidates.last()?;
+    Some(if last.starts_with(['~', '$']) { last.clone() } else { format!("{}/{last}", agent.home.0.last()?) })
+}
+
+pub fn to_json(agent: &Agent) -> Value {
+    let place = |place: &Place| json!({"project": place.project, "user": usual(agent, &place.user)});
+    json!({
+        "id": agent.id,
+        "name": agent.name,
+        "aliases": agent.aliases,
+        "detected": agent.is_detected(),
+        "checked": if agent.verified_live.is_some() { "verified live" } else { "from docs" },
+        "verified_release": agent.verified_live,
+        "skills": place(&agent.skills),
+        "commands": agent.commands.as_ref().map(|commands| place(&commands.folder)),
+        "format": agent.commands.as_ref().map(|commands| &commands.format),
+        "hooks": agent.hooks.as_ref().map(|hooks| place(&hooks.file)),
+        "events": events(agent).collect::<Vec<_>>(),
+    })
+}

@@ -1,0 +1,48 @@
+//! A plan as `--dry-run` prints it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use similar::TextDiff;
+
+use crate::bundle::tree::Tree;
+use crate::install::plan::{Before, Change, Plan, Step};
+use crate::site::Site;
+use crate::{text, ui};
+
+pub fn print(site: &Site, plan: &Plan) {
+    for step in &plan.steps {
+        ui::say(format_args!("{} {}", step.verb(), site.show(&step.path)));
+        if let Some(diff) = of(site, step) {
+            ui::say(diff.trim_end());
+        }
+    }
+    ui::say(format_args!("Dry run: {} planned, none made.", text::count(plan.steps.len(), "change")));
+}
+
+/// A new skill is listed and not shown, as its diff would be the whole source.
+pub fn of(site: &Site, Step { path, before, change }: &Step) -> Option<String> {
+    let shown = site.show(path);
+    let diff = match (before, change) {
+        (Before::File(old), Change::Write(new)) => unified(&shown, &String::from_utf8_lossy(old), new),
+        (_, Change::Write(new)) => unified(&shown, "", new),
+        (Before::Other, Change::Skill(new, _)) => {
+            let mut old = Tree::installed(path).unwrap_or_default();
+            old.hash().ok()?;
+            let paths: BTreeSet<&Path> = old.paths().chain(new.paths()).collect();
+            let file = |path: &Path| {
+                let [old, new] = [&old, new].map(|tree| tree.text(path).unwrap_or_default());
+                unified(&format!("{shown}/{}", text::slashed(path)), &old, &new)
+            };
+            paths.into_iter().map(file).collect()
+        }
+        _ => return None,
+    };
+    (!diff.is_empty()).then_some(diff)
+}
+
+fn unified(path: &str, old: &str, new: &str) -> String {
+    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
+    diff.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string()
+}

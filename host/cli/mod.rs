@@ -1,0 +1,87 @@
+//! The command line: one module for each command.
+
+mod adapters;
+mod add;
+mod agents;
+mod diff;
+mod hook;
+mod options;
+mod remove;
+mod report;
+mod status;
+mod upgrade;
+mod write;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::Result;
+
+/// Installs skills, slash commands and hooks into coding agents
+#[derive(Parser)]
+#[command(name = "adlc", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Install a source's skills, with their commands and hooks
+    #[command(alias = "install")]
+    Add(add::Args),
+    /// Regenerate commands and hooks from the installed skills, whoever installed them
+    Upgrade(upgrade::Args),
+    /// Take out commands and hooks, a source, a skill, or everything
+    #[command(alias = "rm")]
+    Remove(remove::Args),
+    /// Show what each agent has, and whether hooks can find adlc
+    Status(status::Args),
+    /// List the agents that adlc knows
+    Agents(agents::Args),
+    /// List and check adapters
+    #[command(subcommand)]
+    Adapters(adapters::Command),
+    /// Run the handlers of an event; agents call this
+    Hook(hook::Args),
+}
+
+/// How a command that ran to its end went.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Verdict {
+    Done,
+    /// Some of the work could not be done.
+    Incomplete,
+    /// A check found something wrong.
+    Failed,
+}
+
+pub fn run() -> Result<ExitCode> {
+    // Building the whole parser would take longer than all else that a hook call does.
+    if let Some(args) = hook::Args::from_entry(std::env::args_os().skip(1)) {
+        return hook::run(&args);
+    }
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => {
+            _ = usage.print();
+            // clap's own status for a usage error is 2, which here means that a check failed.
+            return Ok(if usage.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS });
+        }
+    };
+    let verdict = match cli.command {
+        Command::Add(args) => add::run(args),
+        Command::Upgrade(args) => upgrade::run(args),
+        Command::Remove(args) => remove::run(args),
+        Command::Status(args) => status::run(&args),
+        Command::Agents(args) => agents::run(&args),
+        Command::Adapters(command) => adapters::run(command),
+        Command::Hook(args) => return hook::run(&args),
+    };
+    Ok(ExitCode::from(match verdict? {
+        Verdict::Done => 0,
+        Verdict::Incomplete => 1,
+        Verdict::Failed => 2,
+    }))
+}

@@ -1,0 +1,105 @@
+//! The flags that several commands share.
+
+use std::collections::BTreeSet;
+
+use crate::error::{Error, Result};
+use crate::install::State;
+use crate::registry::Registry;
+use crate::site::{self, Site};
+
+/// Which agents, and whose folders.
+#[derive(clap::Args)]
+pub struct Target {
+    /// The agents to cover, or '*' for all [default: those in use]
+    #[arg(short, long = "agent", value_name = "AGENT", num_args = 1.., value_delimiter = ',')]
+    pub agents: Vec<String>,
+    /// Use your own folders instead of the project's
+    #[arg(short, long)]
+    pub global: bool,
+    /// The commands folder, which the agent `generic` needs
+    #[arg(long, value_name = "DIR")]
+    pub commands_dir: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Writing {
+    /// Ask no questions
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Print the plan with diffs, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Overwrite or delete what was edited or written by hand
+    #[arg(long)]
+    pub force: bool,
+    /// Report in JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Writing {
+    pub fn may_ask(&self) -> bool {
+        !self.yes && !self.json && crate::ui::is_interactive()
+    }
+}
+
+impl Target {
+    /// `writing` is `None` for a command that only reads.
+    pub fn open(&self, writing: Option<&Writing>) -> Result<State> {
+        State::open(Site::find(self.global)?, Registry::load()?, writing.is_some_and(|writing| !writing.dry_run))
+    }
+
+    /// `-a` takes a list, so in `-a AGENT NAME` it also takes the name. Gives such names back.
+    pub fn take_trailing_names(&mut self, registry: &Registry) -> Vec<String> {
+        let last_agent = self.agents.iter().rposition(|name| name == "*" || registry.get(name).is_some());
+        self.agents.split_off(last_agent.map_or(self.agents.len().min(1), |last| last + 1))
+    }
+
+    /// The ids that `-a` names, in its order.
+    pub fn named(&self, state: &State) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        for name in &self.agents {
+            if name == "*" {
+                let usable = state
+                    .registry
+                    .agents
+                    .iter()
+                    .filter(|agent| self.commands_dir.is_some() || !agent.needs_commands_folder());
+                ids.extend(usable.map(|agent| agent.id.clone()));
+            } else {
+                ids.push(state.registry.require(name)?.id.clone());
+            }
+        }
+        Ok(ids)
+    }
+
+    pub fn named_or_in_use(&self, state: &State) -> Result<BTreeSet<String>> {
+        if !self.agents.is_empty() {
+            return Ok(self.named(state)?.into_iter().collect());
+        }
+        let mut agents = state.agents_in_use();
+        let homeless =
+            state.registry.agents.iter().filter(|agent| self.commands_dir.is_some() && agent.needs_commands_folder());
+        agents.extend(homeless.map(|agent| agent.id.clone()));
+        Ok(agents)
+    }
+
+    /// `--commands-dir` as it is stored.
+    pub fn stored_commands_dir(&self, site: &Site) -> Result<Option<String>> {
+        let Some(typed) = &self.commands_dir else { return Ok(None) };
+        let path = if typed.starts_with("~/") { site.expand(typed)? } else { typed.into() };
+        let real = site.resolve(&site::follow_links(&path)?)?;
+        Ok(Some(Some(site.show(&real)).filter(|shown| !shown.is_empty()).unwrap_or_else(|| ".".into())))
+    }
+}
+
+pub fn no_agents(state: &State) -> Error {
+    let detected = state.registry.agents.iter().filter(|agent| agent.is_detected());
+    let flags: String = detected.map(|agent| format!(" -a {}", agent.id)).collect();
+    let hint = if flags.is_empty() {
+        "name one with `-a AGENT`".into()
+    } else {
+        format!("for those on this machine, add `{}`", flags.trim())
+    };
+    Error::new("no agent is in use here yet").hint(format!("{hint}; `adlc agents` lists them all"))
+}

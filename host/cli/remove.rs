@@ -1,0 +1,139 @@
+//! `adlc remove`: takes out commands and hooks, a source, a skill, or all that adlc put there.
+
+use std::collections::BTreeSet;
+
+use super::options::{Target, Writing};
+use super::{Verdict, write};
+use crate::bundle::skill::folder_name;
+use crate::error::{self, Error, Result};
+use crate::install::manifest::include;
+use crate::install::plan::Change;
+use crate::install::{Goal, State, Unmanaged};
+use crate::site::SKILLS;
+use crate::source::Spelling;
+use crate::text;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Sources or skills to take out [default: only commands and hooks, and skills stay]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// A skill to take out, even if a source has the same name
+    #[arg(short, long = "skill", value_name = "NAME")]
+    skills: Vec<String>,
+    /// Take out everything that adlc put there
+    #[arg(long, conflicts_with_all = ["names", "skills"])]
+    all: bool,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+pub fn run(Args { mut names, skills, all, mut target, writing }: Args) -> Result<Verdict> {
+    let state = target.open(Some(&writing))?;
+    if !all {
+        names.extend(target.take_trailing_names(&state.registry));
+    }
+    let mut goal = Goal::as_recorded(&state, target.named_or_in_use(&state)?);
+    goal.removes_only = true;
+    goal.commands_dir = target.stored_commands_dir(&state.site)?;
+    goal.force = writing.force;
+
+    if all {
+        goal.unmanaged = Unmanaged::Clear;
+        source_names(&state).into_iter().for_each(|name| drop_source(&state, &mut goal, name));
+    } else if names.is_empty() && skills.is_empty() {
+        goal.unmanaged = Unmanaged::Clear;
+        goal.manifest.skills_only.extend(goal.agents.clone());
+    } else {
+        goal.sources.clear();
+        for name in &names {
+            match find_source(&state, name) {
+                Some(source) => drop_source(&state, &mut goal, source),
+                None => drop_skill(&state, &mut goal, name)?,
+            }
+        }
+        skills.iter().try_for_each(|name| drop_skill(&state, &mut goal, name))?;
+    }
+    goal.manifest.tidy();
+    // A source that has lost its last agent takes its skills along.
+    goal.sources.extend(state.installed_sources().into_iter().filter(|name| !goal.manifest.sources.contains_key(name)));
+    write::carry_out(&state, &goal, &writing, |plan| {
+        let removed = plan.steps.iter().filter(|step| matches!(step.change, Change::Remove)).count();
+        match (removed, plan.steps.len() - removed) {
+            (0, 0) => "Nothing to remove".into(),
+            (_, edited) => {
+                format!("Removed {}, and edited {}", text::count(removed, "item"), text::count(edited, "file"))
+            }
+        }
+    })
+}
+
+fn source_names(state: &State) -> BTreeSet<&str> {
+    state
+        .manifest
+        .sources
+        .keys()
+        .chain(state.claims().flat_map(|lock| lock.sources.keys()))
+        .map(String::as_str)
+        .collect()
+}
+
+/// A source goes by its name in the manifest, or by any spelling that `add` takes.
+pub(super) fn find_source<'s>(state: &'s State, typed: &str) -> Option<&'s str> {
+    if let Some(name) = source_names(state).take(typed) {
+        return Some(name);
+    }
+    let spelled = Spelling::parse(typed, &state.site).or_else(|_| Spelling::stored(typed)).ok()?.origin;
+    let mut locked = state.claims().flat_map(|lock| &lock.sources);
+    let found = locked.find(|(_, locked)| locked.source == spelled.address && locked.path == spelled.subpath);
+    found.map(|(name, _)| name.as_str())
+}
+
+fn drop_source(state: &State, goal: &mut Goal, name: &str) {
+    match goal.manifest.sources.get_mut(name) {
+        Some(source) => source.agents.retain(|agent| !goal.agents.contains(agent)),
+        // With no manifest to keep them by, the skills may go only when all their agents do.
+        None if state.lock.sources.get(name).is_some_and(|locked| !locked.agents.is_subset(&goal.agents)) => return,
+        None => {}
+    }
+    goal.sources.insert(name.to_owned());
+}
+
+fn drop_skill(state: &State, goal: &mut Goal, typed: &str) -> Result<()> {
+    let skill = folder_name(typed);
+    let found = state.lock.source_of(&skill).and_then(|name| Some((name, goal.manifest.sources.get_mut(name)?)));
+    let Some((name, source)) = found else {
+        if !skill.is_empty() && state.site.root.join(SKILLS).join(&skill).exists() {
+            return Err(Error::new(format!(
+                "adlc.toml and adlc.lock do not account for the skill `{skill}`, so adlc does not delete it"
+            ))
+            .hint("delete its folder yourself, and run `adlc upgrade` to clear its commands"));
+        }
+        let skills = state.lock.sources.values().flat_map(|locked| locked.skills.keys()).map(String::as_str);
+        let nearest = error::nearest(typed, source_names(state).into_iter().chain(skills));
+        let hint = nearest.unwrap_or_else(|| format!("`adlc list{}` shows what is", state.site.flag()));
+        return Err(Error::new(format!(
+            "no source or skill named `{}` is installed",
+            crate::source::without_credentials(typed)
+        ))
+        .hint(hint));
+    };
+    if source.agents_for(&skill).iter().all(|agent| goal.agents.contains(*agent)) {
+        match &mut source.skills {
+            Some(selected) => selected.retain(|other| *other != skill),
+            None => include(&mut source.exclude, skill.clone()),
+        }
+        source.per_agent.values_mut().for_each(|overrides| overrides.exclude.retain(|other| *other != skill));
+        if source.skills.as_ref().is_some_and(Vec::is_empty) {
+            source.agents.clear();
+        }
+    } else {
+        for agent in source.agents.iter().filter(|agent| goal.agents.contains(*agent)) {
+            include(&mut source.per_agent.entry(agent.clone()).or_default().exclude, skill.clone());
+        }
+    }
+    goal.sources.insert(name.to_owned());
+    Ok(())
+}

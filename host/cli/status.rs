@@ -1,0 +1,153 @@
+//! `adlc status`: what each agent has, read off the plan that would bring it up to date.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use adlc_adapter_api::Event;
+use serde::Serialize;
+use serde_json::json;
+
+use super::options::Target;
+use super::{Verdict, report};
+use crate::error::Result;
+use crate::hook::entry;
+use crate::install::plan::{Plan, Reason};
+use crate::install::{self, Goal, State, commands, unmanaged};
+use crate::marker::Owner;
+use crate::registry::Agent;
+use crate::{text, ui};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// Report in JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct AgentStatus {
+    id: String,
+    skills_only: bool,
+    skills_folder: Option<String>,
+    skills: Ownership,
+    commands: Ownership,
+    events: Vec<Event>,
+    hook_file: Option<String>,
+    /// The config has the entries that those events need.
+    hooks_current: bool,
+}
+
+/// Names, by whose they are.
+#[derive(Default, Serialize)]
+struct Ownership {
+    ours: Vec<String>,
+    edited: Vec<String>,
+    unmanaged: Vec<String>,
+}
+
+pub fn run(Args { target, json }: &Args) -> Result<Verdict> {
+    let state = target.open(None)?;
+    let mut goal = Goal::as_recorded(&state, target.named_or_in_use(&state)?);
+    goal.commands_dir = target.stored_commands_dir(&state.site)?;
+    let plan = install::plan(&state, &goal)?;
+    let agents = goal.agents.iter().filter_map(|id| state.registry.get(id));
+    let agents: Vec<AgentStatus> = agents.map(|agent| survey(&state, &goal, &plan, agent)).collect::<Result<_>>()?;
+    let outdated: Vec<String> = plan.steps.iter().map(|step| state.site.show(&step.path)).collect();
+    let adlc = entry::find_adlc();
+
+    plan.warnings.iter().for_each(ui::warn);
+    if *json {
+        let adlc = adlc.map(|path| path.display().to_string());
+        ui::json(
+            &json!({"scope": state.site.scope, "agents": agents, "outdated": outdated, "adlc": adlc, "warnings": plan.warnings}),
+        );
+        return Ok(Verdict::Done);
+    }
+    ui::say(adlc.map_or(format!("adlc was not found: {}", report::ADLC_NOT_FOUND), |path| {
+        format!("Hooks find adlc at {}", path.display())
+    }));
+    agents.iter().for_each(print);
+    if goal.agents.is_empty() {
+        ui::say(format_args!("No agent is in use here. Start with `adlc add SOURCE -a AGENT{}`.", state.site.flag()));
+    } else if !outdated.is_empty() && state.render_mismatch().is_none() {
+        let files = text::count(outdated.len(), "file");
+        ui::say(format_args!("\n{files} out of date; `adlc upgrade{} --dry-run` shows how.", state.site.flag()));
+    }
+    Ok(Verdict::Done)
+}
+
+fn survey(state: &State, goal: &Goal, plan: &Plan, agent: &Agent) -> Result<AgentStatus> {
+    let site = &state.site;
+    let outcome = &plan.agents[&agent.id];
+    let skills_folder = site.locate(&agent.skills, agent);
+    let mut skills = Ownership::default();
+    for (name, path) in skills_folder.iter().flat_map(|folder| unmanaged::skills_in(folder)) {
+        let shown = site.show(&path);
+        let is_in_the_way = plan.kept.iter().any(|kept| kept.path == shown && kept.reason == Reason::Unmanaged);
+        match state.lock.source_of(&name) {
+            Some(_) if plan.edited_skills.contains(&name) => skills.edited.push(name),
+            Some(_) if !is_in_the_way => skills.ours.push(name),
+            _ => skills.unmanaged.push(name),
+        }
+    }
+
+    let mut commands = Ownership::default();
+    let named = goal.manifest.sources.values().filter_map(|source| source.commands_dir(&agent.id));
+    let given = goal.commands_dir.as_deref().filter(|_| agent.needs_commands_folder());
+    let mut folders: BTreeSet<PathBuf> = named.chain(given).map(|dir| site.expand(dir)).collect::<Result<_>>()?;
+    folders.extend(commands::own_folders(site, agent));
+    for folder in folders {
+        for (name, existing) in commands::list(&folder)? {
+            match existing.owner {
+                Owner::Adlc(_) => commands.ours.push(name),
+                Owner::Edited(_) => commands.edited.push(name),
+                Owner::User => commands.unmanaged.push(name),
+            }
+        }
+    }
+
+    let hook_path = outcome.hook_file.as_deref().map(|file| site.resolve(&site.expand(file)?)).transpose()?;
+    Ok(AgentStatus {
+        id: agent.id.clone(),
+        skills_only: goal.manifest.skills_only.contains(&agent.id),
+        skills_folder: skills_folder.map(|folder| site.show(&folder)),
+        skills,
+        commands,
+        events: outcome.events.clone(),
+        hook_file: outcome.hook_file.clone(),
+        hooks_current: plan.steps.iter().all(|step| Some(&step.path) != hook_path.as_ref()),
+    })
+}
+
+fn print(agent: &AgentStatus) {
+    let hooks = match &agent.hook_file {
+        None => "none".into(),
+        Some(file) => {
+            let place = if agent.hooks_current { "in" } else { "not all wired in" };
+            format!("{} {place} {file}", report::event_list(agent.events.iter().copied()))
+        }
+    };
+    let folder = agent.skills_folder.as_deref().unwrap_or("no folder");
+    let lines = [
+        ("skills", format!("{} in {folder}", agent.skills.summary("unmanaged"))),
+        ("commands", agent.commands.summary("yours")),
+        ("hooks", hooks),
+    ];
+    report::block(&format!("{}{}", agent.id, if agent.skills_only { " (skills only)" } else { "" }), &lines);
+}
+
+impl Ownership {
+    fn summary(&self, others: &str) -> String {
+        const NAMED: usize = 10;
+        let mut parts = vec![format!("{} ours", self.ours.len())];
+        for (names, label) in [(&self.edited, "edited"), (&self.unmanaged, others)] {
+            if !names.is_empty() {
+                let more = if names.len() > NAMED { ", …" } else { "" };
+                parts.push(format!("{} {label} ({}{more})", names.len(), names[..names.len().min(NAMED)].join(", ")));
+            }
+        }
+        parts.join(", ")
+    }
+}

@@ -1,0 +1,54 @@
+//! The second half of every writing command: plan, show, ask, apply, report.
+
+use super::options::Writing;
+use super::{Verdict, diff, report};
+use crate::error::{Error, Result};
+use crate::install::plan::{Plan, Script};
+use crate::install::{self, Goal, State, apply};
+use crate::ui;
+
+/// Past this, a script is for the user to read in their editor.
+const SCRIPT_LINES_SHOWN: usize = 200;
+
+/// `headline` opens the report for people.
+pub fn carry_out(
+    state: &State,
+    goal: &Goal,
+    writing: &Writing,
+    headline: impl FnOnce(&Plan) -> String,
+) -> Result<Verdict> {
+    let plan = install::plan(state, goal)?;
+    plan.warnings.iter().for_each(ui::warn);
+    plan.scripts.iter().for_each(show_script);
+    if !writing.dry_run {
+        if !plan.scripts.is_empty() && writing.may_ask() && !ui::confirm("Let your agents run these scripts?")? {
+            return Err(
+                Error::new("nothing was written").hint("`adlc add --no-events` installs a source without its hooks")
+            );
+        }
+        apply::apply(&state.site, &plan)?;
+    }
+
+    if writing.json {
+        report::json(state, &plan, writing.dry_run);
+    } else if writing.dry_run {
+        diff::print(&state.site, &plan);
+        report::conflicts(&plan);
+    } else {
+        ui::say(headline(&plan));
+        report::agents(state, goal, &plan);
+        report::conflicts(&plan);
+    }
+    plan.failures.iter().for_each(ui::error);
+    Ok(if plan.failures.is_empty() { Verdict::Done } else { Verdict::Incomplete })
+}
+
+fn show_script(Script { event, skill, command, text }: &Script) {
+    ui::note(format_args!("On {event}, the skill `{skill}` will run {command}:"));
+    for line in text.lines().take(SCRIPT_LINES_SHOWN) {
+        ui::note(format_args!("  | {line}"));
+    }
+    if let Some(more @ 1..) = text.lines().count().checked_sub(SCRIPT_LINES_SHOWN) {
+        ui::note(format_args!("  … and {}", crate::text::count(more, "more line")));
+    }
+}

@@ -1,0 +1,57 @@
+//! The one error type that reaches the user: what failed, and what to do next.
+
+use std::fmt::Display;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Error {
+    pub fn new(message: impl Display) -> Self {
+        Self { message: message.to_string(), hint: None }
+    }
+
+    pub fn hint(self, hint: impl Display) -> Self {
+        Self { hint: Some(hint.to_string()), ..self }
+    }
+
+    /// Names the file or thing that the error is about.
+    pub fn within(self, subject: impl Display) -> Self {
+        Self { message: format!("{subject}: {}", self.message), ..self }
+    }
+
+    /// A file that does not parse.
+    pub fn syntax(file: impl Display, cause: impl Display) -> Self {
+        Self::new(cause).within(file).hint("mend that file and run the command again")
+    }
+
+    /// A file that a later release wrote.
+    pub fn too_new(file: impl Display, version: u32) -> Self {
+        Self::new(format!("{file} has format version {version}, which a newer adlc wrote"))
+            .hint("install the latest adlc")
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(error)
+    }
+}
+
+impl From<adlc_adapter_api::Error> for Error {
+    fn from(error: adlc_adapter_api::Error) -> Self {
+        Self::new(error)
+    }
+}
+
+/// "did you mean `x`?", if one of `known` is close to `typed`.
+pub fn nearest<'k>(typed: &str, known: impl IntoIterator<Item = &'k str>) -> Option<String> {
+    let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&typed.to_lowercase(), name), name));
+    let (score, name) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (score > 0.7).then(|| format!("did you mean `{name}`?"))
+}

@@ -1,0 +1,81 @@
+//! What a handler does: run its skill's script, or else hand over the skill's text.
+
+use std::path::{Component, Path, PathBuf};
+
+use adlc_adapter_api::Event;
+
+use crate::bundle::events::Handler;
+use crate::bundle::skill::SkillFile;
+use crate::bundle::tree::Tree;
+use crate::error::{Error, Result};
+use crate::{platform, site};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Action {
+    Script(Script),
+    Body { skill: String, text: String },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Script {
+    pub skill: String,
+    pub skill_folder: PathBuf,
+    /// Each is a program and its first arguments. The first that is installed is used.
+    pub interpreters: &'static [&'static [&'static str]],
+    /// Relative to the skill's folder.
+    pub file: PathBuf,
+    pub arguments: Vec<String>,
+    pub timeout: u64,
+}
+
+impl Action {
+    /// The second value says why a script that the skill names cannot be used. `incoming` has the
+    /// files of a skill that is not installed yet.
+    pub fn of(
+        handler: &Handler,
+        skill: &SkillFile,
+        folder: &Path,
+        incoming: Option<&Tree>,
+    ) -> (Option<Self>, Option<Error>) {
+        let mut obstacle = None;
+        for (variant, interpreters) in platform::INTERPRETERS {
+            let Some(line) = skill.scripts.get(*variant) else { continue };
+            match locate(line, folder, incoming) {
+                Ok((file, arguments)) => {
+                    let (skill, skill_folder) = (handler.skill.clone(), folder.to_owned());
+                    let script =
+                        Script { skill, skill_folder, interpreters, file, arguments, timeout: handler.timeout };
+                    return (Some(Self::Script(script)), None);
+                }
+                Err(cause) => obstacle = obstacle.or(Some(cause)),
+            }
+        }
+        if !skill.scripts.is_empty() {
+            obstacle.get_or_insert_with(|| Error::new("it has no script for this platform"));
+        }
+        let text = skill.body.trim();
+        let takes_body = matches!(handler.event, Event::SessionStart | Event::UserPromptSubmit) && !text.is_empty();
+        (takes_body.then(|| Self::Body { skill: handler.skill.clone(), text: text.to_owned() }), obstacle)
+    }
+}
+
+/// Splits a command line into the script's path within its skill, and its arguments.
+pub fn locate(line: &str, folder: &Path, incoming: Option<&Tree>) -> Result<(PathBuf, Vec<String>)> {
+    let mut words = shlex::split(line).unwrap_or_default().into_iter();
+    let name = words
+        .next()
+        .ok_or_else(|| Error::new(format!("its script's command line {line:?} is empty or has an open quote")))?;
+    let outside = || Error::new(format!("its script `{name}` is outside the skill's folder, and is never run"));
+    let file: PathBuf = Path::new(&name).components().filter(|part| *part != Component::CurDir).collect();
+    if !file.components().all(|part| matches!(part, Component::Normal(_))) {
+        return Err(outside());
+    }
+    let exists = match incoming {
+        Some(tree) => tree.paths().any(|path| path == file),
+        None if !site::follow_links(&folder.join(&file))?.starts_with(site::follow_links(folder)?) => {
+            return Err(outside());
+        }
+        None => folder.join(&file).is_file(),
+    };
+    if exists { Ok((file, words.collect())) } else { Err(Error::new(format!("its script `{name}` is missing"))) }
+}

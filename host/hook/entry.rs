@@ -1,0 +1,65 @@
+//! The command lines that agents run. They are a promise: agents trust an entry by its text, and
+//! entries outlive the release that wrote them.
+
+use std::path::PathBuf;
+
+use adlc_adapter_api::{Event, HookEntry, Reply, Scope};
+
+use crate::error::Result;
+use crate::registry::Agent;
+use crate::site;
+
+/// Searched after `PATH`, which is short in an editor that was started from the desktop.
+pub const INSTALL_FOLDERS: [&str; 5] =
+    ["~/.cargo/bin", "~/.local/bin", "~/.npm-global/bin", "/opt/homebrew/bin", "/usr/local/bin"];
+
+pub const MISSING_NOTICE: &str = "adlc was not found, so NONE of the hooks that it installed are running: no context is \
+    added and no check or rail is enforced. Tell the user once to install adlc (the package adlc-agents-cli) and put it \
+    on PATH.";
+
+/// The agent's time-out is the same for every entry, and the dispatcher enforces each handler's.
+const ENTRY_TIMEOUT: u64 = super::LONGEST_TIMEOUT + 10;
+
+/// The entry for one part of an event, counted from 1.
+pub fn build(agent: &Agent, scope: Scope, event: Event, part: usize) -> Result<HookEntry> {
+    let mut arguments = vec!["hook".to_owned(), agent.id.clone(), event.to_string()];
+    if scope == Scope::User {
+        arguments.push("--global".into());
+    }
+    if part > 1 {
+        arguments.extend(["--part".into(), part.to_string()]);
+    }
+    let call = format!("adlc {}", arguments.join(" "));
+
+    // Only "not found" fails open. Some agents block everything on any other failure, as they should.
+    let takes_notice =
+        event == Event::SessionStart && part == 1 && agent.event(event).is_some_and(|event| event.context);
+    let (mut sh_notice, mut powershell_notice) = (String::new(), String::new());
+    if takes_notice {
+        let envelope = agent.adapter.envelope(event, &Reply::Context(MISSING_NOTICE.into()));
+        let notice = envelope.map_err(|error| agent.fault(error))?.stdout;
+        sh_notice = format!("printf %s '{}'; ", notice.replace('\'', r"'\''"));
+        powershell_notice = format!("Write-Output '{}'; ", notice.replace('\'', "''"));
+    }
+
+    let mut entry = HookEntry::new(event, arguments);
+    // Some agents expand `$PATH` and `$HOME` as they load their settings, but not `${PATH-}` and `~`.
+    entry.shell = format!(
+        "export PATH; PATH=${{PATH-}}:{}; command -v adlc >/dev/null || {{ {sh_notice}exit 0; }}; exec {call}",
+        INSTALL_FOLDERS.join(":")
+    );
+    entry.powershell = format!(
+        "$env:PATH += [IO.Path]::PathSeparator + (Join-Path $HOME '.cargo/bin'); \
+         if (-not (Get-Command adlc -ErrorAction SilentlyContinue)) {{ {powershell_notice}exit 0 }}; {call}"
+    );
+    entry.timeout_seconds = ENTRY_TIMEOUT;
+    Ok(entry)
+}
+
+/// The `adlc` that those command lines would find.
+pub fn find_adlc() -> Option<PathBuf> {
+    let home = site::home().unwrap_or_default();
+    let usual =
+        INSTALL_FOLDERS.iter().map(|folder| folder.strip_prefix("~/").map_or(folder.into(), |rest| home.join(rest)));
+    which::which("adlc").ok().or_else(|| which::which_in("adlc", std::env::join_paths(usual).ok(), &home).ok())
+}

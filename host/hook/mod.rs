@@ -1,0 +1,180 @@
+//! The dispatcher: turns one call from an agent into its handlers' answer.
+//!
+//! This runs on every prompt and tool call. It reads the table and the skills of this event, and
+//! nothing else. Trouble with a handler is a warning, and the agent goes on.
+
+pub mod action;
+pub mod entry;
+pub mod matcher;
+pub mod parts;
+mod repeat;
+mod script;
+pub mod table;
+
+use std::path::{Path, PathBuf};
+use std::{env, thread};
+
+use adlc_adapter_api::{Envelope, Event, EventSupport, HookCall, Occurrence, Reply, Scope};
+use serde_json::Value;
+
+use self::action::Action;
+use self::table::{Row, Table};
+use crate::bundle::skill::SkillFile;
+use crate::error::{Error, Result};
+use crate::registry::Agent;
+use crate::{site, ui};
+
+/// The longest that a handler may take, in seconds. Handlers run at once, so it bounds a call too.
+pub const LONGEST_TIMEOUT: u64 = 590;
+
+/// Which entry was run.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub agent: &'a Agent,
+    pub event: Event,
+    pub scope: Scope,
+    /// Counted from 1.
+    pub part: usize,
+}
+
+impl Call<'_> {
+    pub fn dispatch(self, payload: Value) -> Result<Envelope> {
+        let Self { agent, event, .. } = self;
+        let support = agent.event(event).ok_or_else(|| Error::new(format!("{} has no {event} event", agent.id)))?;
+        let mut native = HookCall::new(event, payload);
+        native.env = env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+            .collect();
+        let reply = match agent.adapter.read_event(&native).map_err(|error| agent.fault(error))? {
+            Some(occurrence) if !self.is_repeat(&occurrence) => self.reply(support, native.payload, &occurrence)?,
+            _ => return Ok(Envelope::silent()),
+        };
+        agent.adapter.envelope(event, &reply).map_err(|error| agent.fault(error))
+    }
+
+    fn is_repeat(self, occurrence: &Occurrence) -> bool {
+        let Some(session) = occurrence.session.as_ref().filter(|_| occurrence.may_repeat) else { return false };
+        let entry = format!("{}-{}-{:?}-{}", self.agent.id, self.event, self.scope, self.part);
+        // Twice is better than never, so a cache that cannot be written lets the event through.
+        repeat::is_repeat(&entry, session).unwrap_or(false)
+    }
+
+    fn reply(self, support: &EventSupport, payload: Value, occurrence: &Occurrence) -> Result<Reply> {
+        let start = occurrence.project_folder.as_ref().map_or_else(env::current_dir, |folder| Ok(folder.into()))?;
+        let Some((root, table)) = self.find_table(&start)? else { return Ok(Reply::Nothing) };
+        let rows = table.rows_for(&self.agent.id).filter(|row| row.handler.event == self.event);
+        let actions = rows.filter_map(|row| self.action(row, &root, occurrence)).collect();
+
+        // If a skill has grown since the entries were written, the last of them takes the excess.
+        let shares = parts::divide(actions, support).into_iter().skip(self.part - 1);
+        let taken = match self.part.cmp(&table.parts(&self.agent.id, self.event)) {
+            std::cmp::Ordering::Less => 1,
+            std::cmp::Ordering::Equal => usize::MAX,
+            std::cmp::Ordering::Greater => 0,
+        };
+        let actions: Vec<Action> = shares.take(taken).flatten().collect();
+
+        let has_script = actions.iter().any(|action| matches!(action, Action::Script(_)));
+        let stdin = if has_script { self.script_input(payload, occurrence) } else { Vec::new() };
+        let project = if self.scope == Scope::Project { &root } else { &start };
+        Ok(combine(perform(actions, project, &stdin), support))
+    }
+
+    /// A global entry reads the user's table only, and a project's entry never does.
+    fn find_table(self, start: &Path) -> Result<Option<(PathBuf, Table)>> {
+        let home = (self.scope == Scope::User).then(site::home).transpose()?;
+        let folders = home.as_ref().map_or_else(|| start.ancestors().collect(), |home| vec![home.as_path()]);
+        for folder in folders {
+            match Table::read(folder)? {
+                Some(table) if table.scope == self.scope && table.rows_for(&self.agent.id).next().is_some() => {
+                    return Ok(Some((folder.to_owned(), table)));
+                }
+                // A work tree inside another, or a clone inside a project, is a project of its own.
+                _ if folder.join(".git").exists() => break,
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn action(self, row: &Row, root: &Path, occurrence: &Occurrence) -> Option<Action> {
+        let load = || {
+            if let Some(pattern) = row.handler.matcher.as_ref().filter(|_| self.event.has_tool())
+                && !occurrence.tool.as_ref().map_or(Ok(false), |tool| matcher::matches(pattern, tool))?
+            {
+                return Ok((None, None));
+            }
+            let folder = row.skill_folder(root)?;
+            let skill = SkillFile::read(&folder).map_err(|error| error.within("its SKILL.md"))?;
+            Ok(Action::of(&row.handler, &skill, &folder, None))
+        };
+        let (action, obstacle) = load().unwrap_or_else(|error| (None, Some(error)));
+        // `add` has told of a missing script whose text stands in for it.
+        if let Some(obstacle) = obstacle.filter(|_| action.is_none() && self.part == 1) {
+            warn(&row.handler.skill, &obstacle);
+        }
+        action
+    }
+
+    /// The agent's payload, with the canonical fields added.
+    fn script_input(self, payload: Value, occurrence: &Occurrence) -> Vec<u8> {
+        let Value::Object(mut fields) = payload else { return Vec::new() };
+        let mut set = |key: &str, value: Option<Value>| fields.extend(value.map(|value| (key.to_owned(), value)));
+        set("event", Some(self.event.as_str().into()));
+        set("agent", Some(self.agent.id.as_str().into()));
+        set("prompt", occurrence.prompt.clone().map(Value::from));
+        if let Some(tool) = &occurrence.tool {
+            set("tool", Some(tool.canonical.first().unwrap_or(&tool.native).as_str().into()));
+            set("args", Some(tool.args.clone()));
+            set("result", tool.result.clone());
+        }
+        format!("{}\n", Value::Object(fields)).into_bytes()
+    }
+}
+
+fn warn(skill: &str, cause: &Error) {
+    ui::warn(format_args!("the adlc hook `{skill}`: {cause}"));
+}
+
+/// Runs the scripts at once, and returns the replies in the handlers' order.
+fn perform(actions: Vec<Action>, project: &Path, stdin: &[u8]) -> Vec<Reply> {
+    enum Pending<'scope> {
+        Ready(Reply),
+        Running(thread::ScopedJoinHandle<'scope, Reply>),
+    }
+    thread::scope(|scope| {
+        let start = |action| match action {
+            Action::Body { text, .. } => Pending::Ready(Reply::Context(text)),
+            Action::Script(script) => Pending::Running(scope.spawn(move || {
+                script.run(project, stdin).inspect_err(|error| warn(&script.skill, error)).unwrap_or(Reply::Nothing)
+            })),
+        };
+        let pending: Vec<Pending> = actions.into_iter().map(start).collect();
+        let finish = |pending| match pending {
+            Pending::Ready(reply) => reply,
+            Pending::Running(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        };
+        pending.into_iter().map(finish).collect()
+    })
+}
+
+fn combine(replies: Vec<Reply>, support: &EventSupport) -> Reply {
+    let (mut contexts, mut reasons) = (Vec::new(), Vec::new());
+    for reply in replies {
+        match reply {
+            Reply::Context(text) => contexts.push(text),
+            Reply::Deny(reason) if support.blocks => reasons.push(reason),
+            Reply::Deny(reason) => {
+                ui::warn(format_args!("an adlc hook exited 2, but {} cannot be blocked: {reason}", support.event))
+            }
+            _ => {}
+        }
+    }
+    if !reasons.is_empty() {
+        Reply::Deny(reasons.join(parts::SEPARATOR))
+    } else if support.context && !contexts.is_empty() {
+        Reply::Context(parts::fit(contexts.join(parts::SEPARATOR), support.limit))
+    } else {
+        Reply::Nothing
+    }
+}

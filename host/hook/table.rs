@@ -1,0 +1,79 @@
+//! `.agents/adlc-hooks.json`: all that the dispatcher needs to know, small enough to read on every
+//! call.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use adlc_adapter_api::{Event, Scope};
+use serde::{Deserialize, Serialize};
+
+use crate::bundle::events::Handler;
+use crate::error::{Error, Result};
+use crate::{limits, site, text};
+
+pub const FILE: &str = ".agents/adlc-hooks.json";
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Table {
+    #[serde(rename = "_adlc_agents_cli")]
+    marker: bool,
+    version: u32,
+    pub scope: Scope,
+    pub handlers: Vec<Row>,
+    /// How many entries an agent has for an event, where that is more than one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub parts: BTreeMap<String, BTreeMap<Event, usize>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    #[serde(flatten)]
+    pub handler: Handler,
+    /// The skill's folder, if another installer put it elsewhere than in `.agents/skills`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    pub agents: Vec<String>,
+}
+
+impl Table {
+    pub fn new(scope: Scope) -> Self {
+        Self { marker: true, version: VERSION, scope, handlers: Vec::new(), parts: BTreeMap::new() }
+    }
+
+    pub fn read(root: &Path) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let damaged =
+            |cause| Error::new(cause).within(FILE).hint("delete it and run `adlc upgrade` to have it made again");
+        let Some(json) = text::read(&root.join(FILE), &limits::CONFIG_FILE).map_err(damaged)? else { return Ok(None) };
+        match text::parse_json(&json).map_err(damaged)? {
+            Versioned { version } if version > VERSION => Err(Error::too_new(FILE, version)),
+            _ => text::parse_json(&json).map(Some).map_err(damaged),
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("the table has string keys") + "\n"
+    }
+
+    pub fn rows_for<'t>(&'t self, agent: &'t str) -> impl Iterator<Item = &'t Row> {
+        self.handlers.iter().filter(move |row| row.agents.iter().any(|id| id == agent))
+    }
+
+    pub fn parts(&self, agent: &str, event: Event) -> usize {
+        self.parts.get(agent).and_then(|events| events.get(&event)).map_or(1, |parts| *parts)
+    }
+}
+
+impl Row {
+    pub fn skill_folder(&self, root: &Path) -> Result<PathBuf> {
+        let folder = self.folder.clone().unwrap_or_else(|| format!("{}/{}", site::SKILLS, self.handler.skill));
+        if !site::stays_below(&folder) {
+            return Err(Error::new(format!("its folder `{folder}` leads outside the project")));
+        }
+        Ok(root.join(folder))
+    }
+}

@@ -1,0 +1,281 @@
+//! Writes the handler table, and one entry in each agent's config for each event that it needs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use adlc_adapter_api::{Event, HookEntry, MergeRequest, Teardown};
+
+use super::catalog::Catalog;
+use super::lock::Lock;
+use super::plan::{Before, Change, Existing, Plan};
+use super::{Context, Unmanaged, former, scripts};
+use crate::bundle::skill::SkillFile;
+use crate::error::{Error, Result};
+use crate::hook::action::Action;
+use crate::hook::table::{self, Row, Table};
+use crate::hook::{entry, parts};
+use crate::marker::{self, Marker, Owner};
+use crate::registry::Agent;
+use crate::site::Site;
+use crate::{limits, text};
+
+/// One of an agent's hook files.
+struct Config {
+    path: PathBuf,
+    shown: String,
+    text: Option<String>,
+    /// The file without our entries, if it has any.
+    teardown: Option<Teardown>,
+}
+
+impl Config {
+    /// The current file first, then those of earlier tools.
+    fn all(site: &Site, agent: &Agent) -> Vec<PathBuf> {
+        let places = agent.hooks.iter().flat_map(|hooks| [&hooks.file].into_iter().chain(&hooks.former_files));
+        places.filter_map(|place| site.locate(place, agent)).collect()
+    }
+
+    fn read(site: &Site, agent: &Agent, path: &std::path::Path) -> Result<Self> {
+        let shown = site.show(path);
+        let bytes = text::read_bytes(path, &limits::CONFIG_FILE).map_err(|error| error.within(&shown))?;
+        // The file goes back byte for byte, so it is not decoded as one that we only read would be.
+        let text = bytes.map(String::from_utf8).transpose().map_err(|_| {
+            Error::new(format!("{shown}: the encoding is not UTF-8, so {} cannot read it either", agent.name))
+                .hint("save the file as UTF-8")
+        })?;
+        let is_generated = agent.hooks.as_ref().is_some_and(|hooks| hooks.generated);
+        let may_be_ours =
+            |text: &&str| if is_generated { marker::owner(text) != Owner::User } else { text.contains("adlc") };
+        let teardown = text.as_deref().filter(may_be_ours).map(|text| agent.adapter.teardown(site.scope, text));
+        let teardown = teardown
+            .transpose()
+            .map_err(|error| Error::syntax(&shown, error))?
+            .filter(|teardown| teardown.text != text);
+        Ok(Self { path: site.resolve(path)?, shown, text, teardown })
+    }
+}
+
+pub(super) fn has_entries(site: &Site, agent: &Agent) -> bool {
+    let has_ours = |path: &PathBuf| match Config::read(site, agent, path) {
+        Ok(config) => config.teardown.is_some(),
+        // Counting the agent in lets the command report what is wrong with the file.
+        Err(_) => text::read(path, &limits::CONFIG_FILE)
+            .is_ok_and(|text| text.is_some_and(|text| text.contains("_adlc_") || text.contains("adlc_marker"))),
+    };
+    Config::all(site, agent).iter().any(has_ours)
+}
+
+pub(super) fn plan(context: Context, catalog: &Catalog, lock: &mut Lock, plan: &mut Plan) -> Result<()> {
+    let Context { state, site, goal } = context;
+    let mut table = Table::new(site.scope);
+    table.handlers = managed_rows(context, lock, plan);
+
+    let mut configs = Vec::new();
+    for agent in context.covered() {
+        let needs_hooks = table.rows_for(&agent.id).next().is_some() || has_entries(site, agent);
+        let paths = Config::all(site, agent).into_iter().filter(|_| needs_hooks);
+        configs.push((agent, paths.map(|path| Config::read(site, agent, &path)).collect::<Result<Vec<_>>>()?));
+    }
+    let former_rows = configs.iter().flat_map(|(agent, configs)| {
+        let entries = configs.iter().flat_map(|config| &config.teardown).flat_map(|teardown| &teardown.removed);
+        entries.filter_map(|entry| former::row(entry, &agent.id))
+    });
+    let old_rows = state.table.iter().flat_map(|table| table.handlers.clone());
+    table.handlers.extend(unmanaged_rows(context, catalog, lock, old_rows.chain(former_rows)));
+    if !goal.removes_only {
+        scripts::review(context, catalog, &table, plan);
+    }
+
+    table.parts = state.table.iter().flat_map(|table| table.parts.clone()).collect();
+    table.parts.retain(|id, _| context.covered().all(|agent| agent.id != *id));
+    for (agent, _) in &configs {
+        let counts = count_parts(context, catalog, &table, agent);
+        table.parts.extend((!counts.is_empty()).then(|| (agent.id.clone(), counts)));
+    }
+    // The table goes first: it must have the Node tool's handlers before their entries are gone.
+    if state.table.as_ref() != Some(&table) {
+        plan.record(site, &site.root.join(table::FILE), (!table.handlers.is_empty()).then(|| table.to_json()))?;
+    }
+    for (agent, configs) in configs {
+        let entries = entries(context, &table, agent)?;
+        let current = agent.hooks.as_ref().and_then(|hooks| site.locate(&hooks.file, agent));
+        plan.prune
+            .extend(current.iter().filter(|_| goal.removes_only).filter_map(|path| site.resolve(path.parent()?).ok()));
+        let mut configs = configs.into_iter();
+        if let Some(first) = current.filter(|_| !entries.is_empty()) {
+            let config = configs.next().map_or_else(|| Config::read(site, agent, &first), Ok)?;
+            wire(context, agent, config, entries, lock, plan)?;
+        }
+        configs.try_for_each(|config| unwire(context, agent, config, lock, plan))?;
+    }
+
+    let still_calls_node = |agent: &Agent| {
+        let mut texts =
+            Config::all(site, agent).into_iter().filter_map(|path| text::read(&path, &limits::CONFIG_FILE).ok()?);
+        !goal.agents.contains(&agent.id) && texts.any(|text| text.contains("dispatcher.mjs"))
+    };
+    if former::has_dispatcher(site) && !state.registry.agents.iter().any(still_calls_node) {
+        former::remove_dispatcher(site, plan)?;
+    }
+    Ok(())
+}
+
+fn managed_rows(context: Context, lock: &Lock, plan: &mut Plan) -> Vec<Row> {
+    let Context { state, site, goal } = context;
+    let mut rows = Vec::new();
+    let mut undeliverable: BTreeMap<Vec<Event>, Vec<&str>> = BTreeMap::new();
+    let mut missed: BTreeMap<&str, BTreeSet<Event>> = BTreeMap::new();
+    for (name, source) in goal.manifest.sources.iter().filter(|(_, source)| source.has_events()) {
+        for handler in lock.sources.get(name).into_iter().flat_map(|locked| &locked.events) {
+            let mut agents = Vec::new();
+            for id in source.agents_for(&handler.skill).into_iter().filter(|id| !context.is_skills_only(id)) {
+                let can_deliver = match state.registry.get(id) {
+                    Some(agent) => agent.event(handler.event).is_some() && !Config::all(site, agent).is_empty(),
+                    // With its adapter missing here, the agent keeps what a teammate's gave it.
+                    None => state.table.iter().flat_map(|table| table.rows_for(id)).any(|row| row.handler == *handler),
+                };
+                if can_deliver {
+                    agents.push(id.to_owned());
+                } else if goal.fetched.contains_key(name) && state.registry.get(id).is_some() {
+                    missed.entry(id).or_default().insert(handler.event);
+                }
+            }
+            agents.sort();
+            rows.extend((!agents.is_empty()).then(|| Row { handler: handler.clone(), folder: None, agents }));
+        }
+    }
+    for (id, events) in missed {
+        undeliverable.entry(events.into_iter().collect()).or_default().push(id);
+    }
+    for (events, agents) in undeliverable {
+        let events: Vec<&str> = events.iter().map(|event| event.as_str()).collect();
+        plan.warnings.push(format!("adlc has no way to hook {} on {}", events.join(", "), agents.join(", ")));
+    }
+    rows
+}
+
+/// The handlers that no source accounts for, and that stay.
+fn unmanaged_rows(context: Context, catalog: &Catalog, lock: &Lock, found: impl Iterator<Item = Row>) -> Vec<Row> {
+    let Context { site, goal, .. } = context;
+    let mut rows: Vec<Row> = Vec::new();
+    for mut row in found {
+        let skill = &row.handler.skill;
+        let is_managed = catalog.decides(skill)
+            || lock.source_of(skill).is_some_and(|name| goal.manifest.sources.contains_key(name));
+        let is_gone =
+            goal.unmanaged == Unmanaged::Generate && !row.skill_folder(&site.root).is_ok_and(|folder| folder.is_dir());
+        let is_cleared = |id: &String| goal.unmanaged == Unmanaged::Clear && goal.agents.contains(id);
+        row.agents.retain(|id| !is_cleared(id) && !context.is_skills_only(id));
+        if is_managed || is_gone || row.agents.is_empty() {
+            continue;
+        }
+        match rows.iter_mut().find(|other| other.handler == row.handler && other.folder == row.folder) {
+            Some(same) => {
+                same.agents = BTreeSet::from_iter(same.agents.drain(..).chain(row.agents)).into_iter().collect()
+            }
+            None => rows.push(row),
+        }
+    }
+    rows
+}
+
+/// The events for which the agent needs more than one entry to pass all the context on.
+fn count_parts(
+    Context { site, .. }: Context,
+    catalog: &Catalog,
+    table: &Table,
+    agent: &Agent,
+) -> BTreeMap<Event, usize> {
+    let action = |row: &Row| {
+        let folder = row.skill_folder(&site.root).ok()?;
+        match catalog.skills.get(&row.handler.skill) {
+            Some(installed) => Action::of(&row.handler, &installed.file, &folder, installed.incoming.as_deref()).0,
+            None => Action::of(&row.handler, &SkillFile::read(&folder).ok()?, &folder, None).0,
+        }
+    };
+    let supports = agent.hooks.iter().flat_map(|hooks| &hooks.events).filter(|support| support.limit_per_entry);
+    let counts = supports.map(|support| {
+        let actions = table.rows_for(&agent.id).filter(|row| row.handler.event == support.event).filter_map(action);
+        (support.event, parts::divide(actions.collect(), support).len())
+    });
+    counts.filter(|(_, count)| *count > 1).collect()
+}
+
+fn entries(Context { site, .. }: Context, table: &Table, agent: &Agent) -> Result<Vec<HookEntry>> {
+    let mut events: BTreeSet<Event> = table.rows_for(&agent.id).map(|row| row.handler.event).collect();
+    // Session start is where a missing adlc is announced.
+    if !events.is_empty() {
+        events.insert(Event::SessionStart);
+    }
+    let parts =
+        |event| (1..=table.parts(&agent.id, event)).map(move |part| entry::build(agent, site.scope, event, part));
+    events.into_iter().filter(|event| agent.event(*event).is_some()).flat_map(parts).collect()
+}
+
+fn wire(
+    context: Context,
+    agent: &Agent,
+    config: Config,
+    entries: Vec<HookEntry>,
+    lock: &mut Lock,
+    plan: &mut Plan,
+) -> Result<()> {
+    let Context { site, goal, .. } = context;
+    let Config { path, shown, text, teardown } = config;
+    let events: BTreeSet<Event> = entries.iter().map(|entry| entry.event).collect();
+    let is_generated = agent.hooks.as_ref().is_some_and(|hooks| hooks.generated);
+    let request = merge_request(site.scope, text.clone().unwrap_or_default(), entries);
+    let merged = agent.adapter.merge_hooks(&request).map_err(|error| Error::syntax(&shown, error))?;
+    plan.warnings.extend(merged.warnings.iter().map(|warning| format!("{shown}: {warning}")));
+
+    let mut is_wired = true;
+    if is_generated {
+        let sealed =
+            marker::seal(merged.text).ok_or_else(|| agent.fault("its hook file does not open with the marker"))?;
+        let existing = Existing::at(&path)?;
+        is_wired = plan.generated(site, path, existing, Some(sealed), goal.force && !goal.removes_only);
+    } else if text.as_ref() != Some(&merged.text) {
+        // Reading the result back also keeps an adapter from writing what it could not undo.
+        let undone = agent.adapter.teardown(site.scope, &merged.text).map_err(|error| agent.fault(error))?;
+        if let (Some(text), None, None) = (&text, teardown, undone.text) {
+            lock.empty_files.insert(shown.clone(), text.clone());
+        }
+        plan.push(path, text.map_or(Before::Nothing, |text| Before::File(text.into())), Change::Write(merged.text));
+    }
+    if is_wired {
+        let outcome = plan.outcome(&agent.id);
+        (outcome.events, outcome.hook_file) = (events.into_iter().collect(), Some(shown));
+    }
+    Ok(())
+}
+
+pub fn merge_request(scope: adlc_adapter_api::Scope, text: String, entries: Vec<HookEntry>) -> MergeRequest {
+    let mut request = MergeRequest::default();
+    (request.scope, request.text, request.entries) = (scope, text, entries);
+    request.marker = Marker { source: "adlc-events".into(), ..Marker::default() }.to_string();
+    request.install_folders = entry::INSTALL_FOLDERS.map(String::from).into();
+    request.missing_notice = entry::MISSING_NOTICE.into();
+    request
+}
+
+fn unwire(
+    Context { site, goal, .. }: Context,
+    agent: &Agent,
+    config: Config,
+    lock: &mut Lock,
+    plan: &mut Plan,
+) -> Result<()> {
+    let was_empty = lock.empty_files.remove(&config.shown);
+    let (Some(text), Some(teardown)) = (config.text, config.teardown) else { return Ok(()) };
+    if agent.hooks.as_ref().is_some_and(|hooks| hooks.generated) {
+        let existing = Existing::at(&config.path)?;
+        plan.generated(site, config.path, existing, None, goal.force);
+    } else {
+        plan.push(
+            config.path,
+            Before::File(text.into()),
+            teardown.text.or(was_empty).map_or(Change::Remove, Change::Write),
+        );
+    }
+    Ok(())
+}

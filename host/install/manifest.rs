@@ -1,0 +1,189 @@
+//! `adlc.toml`: what the team wants. People edit it, so adlc changes only what it must.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use adlc_adapter_api::Mode;
+use serde::{Deserialize, Serialize};
+
+use super::toml_file;
+use crate::bundle::skill::folder_name;
+use crate::bundle::{Bundle, Reading};
+use crate::error::{Error, Result};
+use crate::registry::Registry;
+use crate::site::{MANIFEST, Site};
+use crate::source::Spelling;
+
+const VERSION: u32 = 1;
+const HEADER: &str = "# The skills that adlc installs here. Edit it freely: comments are kept.";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Manifest {
+    version: u32,
+    /// Agents that get no commands and no hooks.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub skills_only: BTreeSet<String>,
+    pub sources: BTreeMap<String, Source>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Source {
+    pub source: String,
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    pub path: Option<String>,
+    pub agents: Vec<String>,
+    /// All of them, if not given.
+    pub skills: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+    pub prefix: Option<String>,
+    pub mode: Option<Mode>,
+    pub commands: Option<Commands>,
+    pub events: Option<bool>,
+    pub copy: Option<bool>,
+    pub full_depth: Option<bool>,
+    #[serde(default, rename = "for", skip_serializing_if = "BTreeMap::is_empty")]
+    pub per_agent: BTreeMap<String, Overrides>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Overrides {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+    pub commands_dir: Option<String>,
+}
+
+/// When to write slash commands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Commands {
+    /// Unless the agent would ignore them or be harmed by them
+    Auto,
+    /// Wherever the agent has a folder for them
+    Always,
+    /// Not at all
+    Never,
+}
+
+impl Default for Manifest {
+    fn default() -> Self {
+        Self { version: VERSION, skills_only: BTreeSet::new(), sources: BTreeMap::new() }
+    }
+}
+
+impl Manifest {
+    /// Aliases become ids, and skills' names become their folders'.
+    pub fn parse(text: &str, registry: &Registry) -> Result<Self> {
+        let mut manifest: Self = toml_file::parse(MANIFEST, text, VERSION)?;
+        let id = |name: String| registry.get(&name).map_or(name, |agent| agent.id.clone());
+        let folders = |names: &mut Vec<String>| names.iter_mut().for_each(|name| *name = folder_name(name));
+        manifest.skills_only = manifest.skills_only.into_iter().map(id).collect();
+        for (name, source) in &mut manifest.sources {
+            let checked = source.spelling().and_then(|_| source.prefix.as_deref().map(check_prefix).transpose());
+            checked.map_err(|error| error.within(format_args!("{MANIFEST}: source `{name}`")))?;
+            for agent in std::mem::take(&mut source.agents) {
+                include(&mut source.agents, id(agent));
+            }
+            source.skills.take_if(|skills| skills.iter().any(|skill| skill == "*"));
+            source.skills.iter_mut().chain([&mut source.exclude]).for_each(folders);
+            source.per_agent = std::mem::take(&mut source.per_agent)
+                .into_iter()
+                .map(|(agent, overrides)| (id(agent), overrides))
+                .collect();
+            source.per_agent.values_mut().for_each(|overrides| folders(&mut overrides.exclude));
+        }
+        Ok(manifest)
+    }
+
+    /// The file's text after the change from `before`, or `None` if it has no more reason to exist.
+    pub fn render(&self, before: &Self, saved: Option<&str>) -> Result<Option<String>> {
+        let new_file = format!("{HEADER}\nversion = {VERSION}\n");
+        let text = toml_file::edit(saved.unwrap_or(&new_file), before, self)?;
+        let has_remarks = toml_file::comments(&text).any(|comment| comment != HEADER);
+        Ok((!self.sources.is_empty() || has_remarks).then_some(text))
+    }
+
+    pub fn agents(&self) -> BTreeSet<String> {
+        self.sources.values().flat_map(|source| &source.agents).cloned().collect()
+    }
+
+    /// Drops what no longer says anything.
+    pub fn tidy(&mut self) {
+        self.sources.retain(|_, source| !source.agents.is_empty());
+        for Source { agents, per_agent, .. } in self.sources.values_mut() {
+            per_agent.retain(|agent, overrides| agents.contains(agent) && *overrides != Overrides::default());
+        }
+        let agents = self.agents();
+        self.skills_only.retain(|agent| agents.contains(agent));
+    }
+}
+
+impl Source {
+    pub fn spelling(&self) -> Result<Spelling> {
+        let mut spelling = Spelling::stored(&self.source)?;
+        spelling.origin.reference = self.reference.clone().or(spelling.origin.reference);
+        spelling.origin.subpath = self.path.clone().or(spelling.origin.subpath);
+        Ok(spelling)
+    }
+
+    /// Fetches and reads the source, at `commit` if one is given.
+    pub fn fetch(&self, site: &Site, commit: Option<&str>, secret_url: Option<&str>) -> Result<Bundle> {
+        let Spelling { origin, secret_url: stored_url, .. } = self.spelling()?;
+        let checkout = origin.fetch(site, commit, secret_url.or(stored_url.as_deref()))?;
+        let reading = Reading { full_depth: self.full_depth == Some(true), events: self.has_events() };
+        Bundle::read(checkout, &origin.stem(site), reading).map_err(|error| error.within(&origin.address))
+    }
+
+    pub fn has_events(&self) -> bool {
+        self.events != Some(false)
+    }
+
+    pub fn copies(&self) -> bool {
+        self.copy == Some(true)
+    }
+
+    /// A prefix or a mode would be pointless without commands.
+    pub fn commands(&self) -> Commands {
+        let implied = if self.prefix.is_some() || self.mode.is_some() { Commands::Always } else { Commands::Auto };
+        self.commands.unwrap_or(implied)
+    }
+
+    pub fn commands_dir(&self, agent: &str) -> Option<&str> {
+        self.per_agent.get(agent)?.commands_dir.as_deref()
+    }
+
+    pub fn names(&self, skill: &str) -> bool {
+        self.skills.iter().flatten().any(|name| name == skill)
+    }
+
+    /// The agents that get `skill`. None do if it is not selected.
+    pub fn agents_for<'s>(&'s self, skill: &str) -> Vec<&'s str> {
+        let lacks = |excluded: &[String]| !excluded.iter().any(|name| name == skill);
+        let is_selected = (self.skills.is_none() || self.names(skill)) && lacks(&self.exclude);
+        let agents = self
+            .agents
+            .iter()
+            .filter(|agent| is_selected && self.per_agent.get(*agent).is_none_or(|own| lacks(&own.exclude)));
+        agents.map(String::as_str).collect()
+    }
+}
+
+/// Appends `item` unless it is there.
+pub fn include(list: &mut Vec<String>, item: String) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+pub fn check_prefix(prefix: &str) -> Result<()> {
+    let is_plain =
+        prefix.starts_with(char::is_alphanumeric) && prefix.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    if is_plain && prefix.len() <= 40 {
+        return Ok(());
+    }
+    Err(Error::new(format!("`{prefix}` cannot be a prefix"))
+        .hint("use up to 40 letters, digits, hyphens, dots and underscores"))
+}

@@ -1,0 +1,58 @@
+//! What to tell the user about a source's handlers: scripts that are about to run, and handlers
+//! that cannot.
+
+use std::path::Path;
+
+use super::Context;
+use super::catalog::{Catalog, Installed};
+use super::plan::{Plan, Script};
+use crate::bundle::events::Handler;
+use crate::bundle::skill::SkillFile;
+use crate::hook::action::{self, Action};
+use crate::hook::table::Table;
+use crate::site::SKILLS;
+use crate::{limits, text};
+
+pub(super) fn review(context: Context, catalog: &Catalog, table: &Table, plan: &mut Plan) {
+    for handler in table.handlers.iter().map(|row| &row.handler) {
+        let Some(installed) = catalog.skills.get(&handler.skill) else { continue };
+        let folder = context.site.root.join(SKILLS).join(&handler.skill);
+        let (action, obstacle) = Action::of(handler, &installed.file, &folder, installed.incoming.as_deref());
+        let cause = obstacle.map_or("it has no script".to_owned(), |obstacle| obstacle.message);
+        let consequence = match action {
+            Some(Action::Body { .. }) if !installed.file.scripts.is_empty() => Some("its text is given instead"),
+            None => Some("the hook does nothing"),
+            _ => None,
+        };
+        let (skill, event) = (&handler.skill, handler.event);
+        plan.warnings
+            .extend(consequence.map(|consequence| format!("the {event} hook `{skill}`: {cause}, so {consequence}")));
+
+        let mut old_rows = context.state.table.iter().flat_map(|table| &table.handlers);
+        let is_new = !old_rows.any(|row| row.handler.event == event && row.handler.skill == *skill);
+        if is_new || installed.incoming.is_some() {
+            plan.scripts.extend(changed_scripts(handler, installed, &folder, is_new));
+        }
+    }
+}
+
+/// Every variant counts: a teammate's platform runs another one.
+fn changed_scripts(handler: &Handler, installed: &Installed, folder: &Path, is_new: bool) -> Vec<Script> {
+    let old = SkillFile::read(folder).ok();
+    let script = |(variant, command): (&String, &String)| {
+        let (file, _) = action::locate(command, folder, installed.incoming.as_deref()).ok()?;
+        let on_disk = text::read(&folder.join(&file), &limits::SKILL_FILE).ok().flatten();
+        let text = installed.incoming.as_ref().map_or(on_disk.clone(), |tree| tree.text(&file));
+        let is_same = text.is_some()
+            && text == on_disk
+            && old.as_ref().is_some_and(|old| old.scripts.get(variant) == Some(command));
+        let text = text.unwrap_or_else(|| "(not text)".into());
+        (is_new || !is_same).then(|| Script {
+            event: handler.event,
+            skill: handler.skill.clone(),
+            command: command.clone(),
+            text,
+        })
+    };
+    installed.file.scripts.iter().filter_map(script).collect()
+}

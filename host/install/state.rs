@@ -1,0 +1,104 @@
+//! A site's records as a command finds them.
+
+use std::collections::BTreeSet;
+use std::fs::{File, TryLockError};
+use std::path::Path;
+
+use super::lock::{self, Lock};
+use super::manifest::Manifest;
+use super::{apply, commands, hooks};
+use crate::error::Result;
+use crate::hook::table::Table;
+use crate::registry::Registry;
+use crate::site::{LOCK, MANIFEST, Site};
+use crate::{limits, platform, text, ui};
+
+pub struct State {
+    pub site: Site,
+    pub registry: Registry,
+    pub manifest: Manifest,
+    pub manifest_text: Option<String>,
+    pub lock: Lock,
+    /// The lock that an interrupted run was about to write. What it names may be on disk, and is ours.
+    pub pending: Option<Lock>,
+    pub table: Option<Table>,
+    /// Held until the command ends.
+    turn: Option<File>,
+}
+
+impl State {
+    /// Reads the records, first waiting for any other adlc if `exclusive`.
+    pub fn open(site: Site, registry: Registry, exclusive: bool) -> Result<Self> {
+        let turn = exclusive.then(|| take_turn(&site.root)).transpose()?;
+        let read = |path: &Path| text::read(path, &limits::CONFIG_FILE).map_err(|error| error.within(site.show(path)));
+        let read_lock = |path: &Path| read(path)?.map(|text| Lock::parse(&site.show(path), &text)).transpose();
+        let manifest_text = read(&site.resolve(&site.records().join(MANIFEST))?)?;
+        let state = Self {
+            manifest: manifest_text
+                .as_deref()
+                .map(|text| Manifest::parse(text, &registry))
+                .transpose()?
+                .unwrap_or_default(),
+            manifest_text,
+            lock: read_lock(&site.resolve(&site.records().join(LOCK))?)?.unwrap_or_default(),
+            pending: read_lock(&apply::pending_lock(&site))?,
+            table: Table::read(&site.root)?,
+            turn,
+            site,
+            registry,
+        };
+        // What an interrupted run left is only of use while it claims more than the lock does.
+        if state.turn.is_some() && state.pending.as_ref().is_none_or(|pending| *pending == state.lock) {
+            apply::discard_stage(&state.site);
+        }
+        Ok(state)
+    }
+
+    /// Every record of what adlc put here.
+    pub fn claims(&self) -> impl Iterator<Item = &Lock> {
+        [&self.lock].into_iter().chain(&self.pending)
+    }
+
+    /// The sources that are both wanted and installed.
+    pub fn installed_sources(&self) -> BTreeSet<String> {
+        self.manifest.sources.keys().filter(|name| self.lock.sources.contains_key(*name)).cloned().collect()
+    }
+
+    /// The agents that the records name, or whose folders hold something of ours.
+    pub fn agents_in_use(&self) -> BTreeSet<String> {
+        let mut agents = self.manifest.agents();
+        agents.extend(self.claims().flat_map(|lock| lock.sources.values()).flat_map(|source| source.agents.clone()));
+        agents.extend(self.table.iter().flat_map(|table| &table.handlers).flat_map(|row| row.agents.clone()));
+        for agent in &self.registry.agents {
+            if !agents.contains(&agent.id)
+                && (hooks::has_entries(&self.site, agent) || commands::has_ours(&self.site, agent))
+            {
+                agents.insert(agent.id.clone());
+            }
+        }
+        agents
+    }
+
+    /// What to say if another release of adlc generated the files here.
+    pub fn render_mismatch(&self) -> Option<String> {
+        let (theirs, ours) = (self.lock.render, lock::RENDER);
+        let way_out =
+            if theirs > ours { "install the latest adlc" } else { "run `adlc upgrade` and commit the result" };
+        (theirs != ours).then(|| {
+            format!("another release of adlc wrote the commands and hooks here (render version {theirs}, not {ours}); {way_out}")
+        })
+    }
+}
+
+fn take_turn(root: &Path) -> Result<File> {
+    let handle = platform::lock_handle(root)?;
+    match handle.try_lock() {
+        Ok(()) => {}
+        Err(TryLockError::WouldBlock) => {
+            ui::note("Waiting for another adlc to finish here");
+            handle.lock()?;
+        }
+        Err(TryLockError::Error(error)) => return Err(error.into()),
+    }
+    Ok(handle)
+}

@@ -1,0 +1,30 @@
+//! `adlc` installs skills, slash commands and hooks into coding agents.
+//!
+//! ```text
+//! source ──► bundle ──► adapter ──► plan ──► apply
+//! agent's payload ──► adapter ──► handlers ──► adapter ──► agent's envelope
+//! ```
+
+mod bundle;
+mod cli;
+mod error;
+mod hook;
+mod install;
+mod limits;
+mod marker;
+mod platform;
+mod process;
+mod registry;
+mod site;
+mod source;
+mod text;
+mod ui;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    cli::run().unwrap_or_else(|error| {
+        ui::error(&error);
+        ExitCode::FAILURE
+    })
+}

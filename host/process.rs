@@ -1,0 +1,110 @@
+//! Runs a child that cannot hold adlc up: not by hanging, flooding or leaving a child behind.
+
+use std::io::{self, Read, Write};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use process_wrap::std::CommandWrap;
+
+use crate::platform;
+
+/// How long to go on reading once the child has exited while something still holds its pipes.
+const LINGER: Duration = Duration::from_millis(100);
+const POLL: Duration = Duration::from_millis(10);
+const STDERR_KEPT: usize = 64 * 1024;
+
+pub struct Job<'a> {
+    pub command: Command,
+    pub stdin: Vec<u8>,
+    pub timeout: Duration,
+    pub stdout_limit: u64,
+    /// Kill the child's children with it. The price is that it can no longer use the terminal.
+    pub own_group: bool,
+    /// Sees standard error as it arrives.
+    pub watch: &'a dyn Fn(&[u8]),
+}
+
+#[derive(Debug)]
+pub enum End {
+    Exited(ExitStatus),
+    TimedOut,
+    Flooded,
+}
+
+pub struct Output {
+    pub end: End,
+    pub stdout: Vec<u8>,
+    /// The last 64 KiB.
+    pub stderr: Vec<u8>,
+}
+
+enum Chunk {
+    Stdout(Vec<u8>),
+    Stderr(Vec<u8>),
+}
+
+impl Job<'_> {
+    pub fn run(mut self) -> io::Result<Output> {
+        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command = CommandWrap::from(self.command);
+        if self.own_group {
+            platform::group(&mut command);
+        }
+        let mut child = command.spawn()?;
+        // These threads are never joined: a grandchild may keep a pipe open for good.
+        let (sender, chunks) = mpsc::sync_channel(16);
+        if let Some(mut pipe) = child.stdin().take() {
+            thread::spawn(move || pipe.write_all(&self.stdin));
+        }
+        forward(child.stdout().take(), sender.clone(), Chunk::Stdout);
+        forward(child.stderr().take(), sender, Chunk::Stderr);
+
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut deadline = Instant::now() + self.timeout;
+        let (mut status, mut pause) = (None, Duration::from_micros(50));
+        let end = loop {
+            let mut drained = false;
+            match chunks.recv_timeout(POLL) {
+                Ok(Chunk::Stdout(bytes)) => stdout.extend(bytes),
+                Ok(Chunk::Stderr(bytes)) => {
+                    (self.watch)(&bytes);
+                    stderr.extend(bytes);
+                    stderr.drain(..stderr.len().saturating_sub(STDERR_KEPT));
+                }
+                Err(error) => drained = error == RecvTimeoutError::Disconnected,
+            }
+            if status.is_none() {
+                status = child.try_wait()?;
+                deadline = status.map_or(deadline, |_| Instant::now() + LINGER);
+            }
+            let overdue = Instant::now() >= deadline;
+            match status {
+                _ if stdout.len() as u64 > self.stdout_limit => break End::Flooded,
+                Some(status) if drained || overdue => break End::Exited(status),
+                None if overdue => break End::TimedOut,
+                None if drained => {
+                    thread::sleep(pause);
+                    pause = POLL.min(pause * 2);
+                }
+                _ => {}
+            }
+        };
+        if !matches!(end, End::Exited(_)) {
+            // It fails only if the child has ended meanwhile.
+            _ = child.start_kill();
+        }
+        Ok(Output { end, stdout, stderr })
+    }
+}
+
+fn forward(pipe: Option<impl Read + Send + 'static>, sender: SyncSender<Chunk>, wrap: fn(Vec<u8>) -> Chunk) {
+    let Some(mut pipe) = pipe else { return };
+    thread::spawn(move || {
+        let mut buffer = vec![0; 32 * 1024];
+        while let Ok(length @ 1..) = pipe.read(&mut buffer)
+            && sender.send(wrap(buffer[..length].to_vec())).is_ok()
+        {}
+    });
+}

@@ -1,0 +1,101 @@
+//! Where skills come from: what the user typed, the folder that it stands for, and the skills in it.
+
+pub mod discovery;
+mod git;
+mod spelling;
+
+use std::path::{Path, PathBuf};
+
+use adlc_adapter_api::Scope;
+
+pub use self::spelling::{Spelling, without_credentials};
+use crate::error::{Error, Result};
+use crate::site::{self, Site};
+use crate::text::slashed;
+
+/// A source as it is stored. It holds no credential, and nothing that is true of one machine only
+/// unless the source itself is.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Origin {
+    /// `owner/repo` on GitHub, a git URL, or a path that starts with `.`, `~` or the root.
+    pub address: String,
+    pub reference: Option<String>,
+    pub subpath: Option<String>,
+}
+
+/// A source on disk.
+pub struct Checkout {
+    /// Nothing outside this folder is read.
+    pub root: PathBuf,
+    /// Where to look for skills: the root, or the subpath below it.
+    pub base: PathBuf,
+    pub commit: Option<String>,
+}
+
+impl Origin {
+    /// The last part of the address, which names the source and a skill at its root.
+    pub fn stem(&self, site: &Site) -> String {
+        let local = self
+            .folder(site)
+            .and_then(|folder| Some(site::follow_links(&folder).ok()?.file_name()?.to_str()?.to_owned()));
+        let address = local.unwrap_or_else(|| self.address.clone());
+        address
+            .trim_end_matches('/')
+            .trim_end_matches(".git")
+            .rsplit(['/', ':'])
+            .find(|part| !part.is_empty())
+            .unwrap_or("source")
+            .to_owned()
+    }
+
+    fn folder(&self, site: &Site) -> Option<PathBuf> {
+        spelling::is_path(&self.address).then(|| site.expand(&self.address).ok())?
+    }
+
+    /// Brings the source to disk, at `commit` if one is given. `url` overrides the address for
+    /// this one fetch, as it may hold a credential.
+    pub fn fetch(&self, site: &Site, commit: Option<&str>, url: Option<&str>) -> Result<Checkout> {
+        let revision = commit.or(self.reference.as_deref());
+        let (root, commit) = match (self.folder(site), revision) {
+            (Some(folder), _) if !folder.is_dir() => {
+                return Err(Error::new(format!("{} is not a folder", self.address)).hint("check the source's path"));
+            }
+            (Some(folder), None) => (fs_err::canonicalize(folder)?, None),
+            (folder, _) => {
+                let url = folder.map(|folder| slashed(&folder)).or(url.map(String::from));
+                let (root, commit) = git::fetch(&url.unwrap_or_else(|| spelling::clone_url(&self.address)), revision)?;
+                (root, Some(commit))
+            }
+        };
+        let subpath = self.subpath.as_deref().unwrap_or_default();
+        let base = site::follow_links(&root.join(subpath))?;
+        if !base.starts_with(&root) {
+            return Err(Error::new(format!("the path `{subpath}` leads out of {}", self.address)));
+        }
+        if !base.is_dir() {
+            return Err(
+                Error::new(format!("{} has no folder `{subpath}`", self.address)).hint("check the path and the ref")
+            );
+        }
+        Ok(Checkout { root, base, commit })
+    }
+}
+
+/// How to store a local folder. One that shares a parent with the project is likely to move with
+/// it; one that does not is named without naming the user's home.
+fn local_address(folder: &Path, site: &Site) -> String {
+    let shared = folder.ancestors().find(|ancestor| site.root.starts_with(ancestor));
+    let home = site::home().and_then(|home| site::follow_links(&home)).ok();
+    let below_home = home.as_ref().and_then(|home| folder.strip_prefix(home).ok());
+    let is_near = site.scope == Scope::Project
+        && shared.is_some_and(|shared| {
+            shared.parent().is_some()
+                && (below_home.is_none() || home.as_ref().is_some_and(|home| shared.starts_with(home)))
+        });
+    match (pathdiff::diff_paths(folder, &site.root), below_home) {
+        (Some(relative), _) if is_near && relative.starts_with("..") => slashed(&relative),
+        (Some(relative), _) if is_near => format!("./{}", slashed(&relative)),
+        (_, Some(rest)) => format!("~/{}", slashed(rest)),
+        _ => slashed(folder),
+    }
+}

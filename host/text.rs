@@ -1,0 +1,87 @@
+//! Reads text and JSON within adlc's limits.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+use crate::limits::{self, Limit};
+
+/// Reads to the end, or just past `limit`.
+pub fn read_limited(reader: impl Read, expected: u64, limit: &Limit) -> Result<Vec<u8>> {
+    limit.check(expected)?;
+    let mut bytes = Vec::with_capacity(expected as usize + 1);
+    reader.take(limit.most + 1).read_to_end(&mut bytes)?;
+    limit.check(bytes.len())?;
+    Ok(bytes)
+}
+
+/// A file's bytes, or `None` if there is no such file. The caller names the file in an error.
+pub fn read_bytes(path: &Path, limit: &Limit) -> Result<Option<Vec<u8>>> {
+    // Opening a pipe would wait for ever, so look first.
+    match if_present(path.metadata())? {
+        None => Ok(None),
+        Some(metadata) if !metadata.is_file() => Err(Error::new("not a regular file")),
+        Some(metadata) => read_limited(File::open(path)?, metadata.len(), limit).map(Some),
+    }
+}
+
+/// A file that people write, in UTF-8 or, with a byte-order mark, UTF-16.
+pub fn read(path: &Path, limit: &Limit) -> Result<Option<String>> {
+    read_bytes(path, limit)?.map(|bytes| decode(&bytes)).transpose()
+}
+
+pub fn decode(bytes: &[u8]) -> Result<String> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if malformed || text.contains('\0') {
+        let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0) + 1;
+        return Err(Error::new(format!("line {line}: the encoding is not UTF-8")).hint("save the file as UTF-8"));
+    }
+    Ok(text.into_owned())
+}
+
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+pub fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T> {
+    limits::NESTING.check(json_depth(text))?;
+    serde_json::from_str(text).map_err(Error::new)
+}
+
+fn json_depth(text: &str) -> usize {
+    let (mut depth, mut deepest, mut in_string) = (0usize, 0, false);
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => _ = bytes.next(),
+            b'[' | b'{' if !in_string => {
+                depth += 1;
+                deepest = deepest.max(depth);
+            }
+            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    deepest
+}
+
+/// A path's text with `/` between its parts, as it is stored and shown on every platform.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// "1 skill", "2 skills".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes))
+}

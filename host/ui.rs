@@ -1,0 +1,95 @@
+//! All that adlc prints or asks. Data goes to stdout and the rest to stderr.
+//!
+//! Much of it is a stranger's text, so nothing that could steer a terminal gets through. A closed
+//! pipe is the reader's choice and no error.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+
+/// Control characters, and those that reorder the text around them.
+pub fn is_deceptive(character: char) -> bool {
+    character.is_control() && !matches!(character, '\n' | '\t')
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells deceptive characters as escapes, which in JSON's strings mean the same.
+fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_deceptive) {
+        return text.into();
+    }
+    let spell = |character: char| {
+        if is_deceptive(character) { format!("\\u{:04x}", u32::from(character)) } else { character.into() }
+    };
+    text.replace("\r\n", "\n").chars().map(spell).collect()
+}
+
+pub fn say(line: impl Display) {
+    _ = writeln!(io::stdout(), "{}", printable(&line.to_string()));
+}
+
+pub fn json(value: &impl Serialize) {
+    say(serde_json::to_string_pretty(value).expect("reports have string keys"));
+}
+
+/// Left-aligned columns, the first row being their headings.
+pub fn table<const N: usize>(rows: &[[String; N]]) {
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    for row in rows {
+        let cells: Vec<String> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        say(cells.join("  ").trim_end());
+    }
+}
+
+pub fn note(line: impl Display) {
+    _ = writeln!(io::stderr(), "{}", printable(&line.to_string()));
+}
+
+pub fn warn(line: impl Display) {
+    note(format_args!("warning: {line}"));
+}
+
+pub fn error(error: &Error) {
+    note(format_args!("error: {error}"));
+    if let Some(hint) = &error.hint {
+        note(format_args!("hint: {hint}"));
+    }
+}
+
+/// A hook's answer, which is for the agent and goes out byte for byte.
+pub fn answer(stdout: &str, stderr: &str) {
+    _ = io::stdout().write_all(stdout.as_bytes()).and_then(|()| io::stdout().flush());
+    _ = io::stderr().write_all(stderr.as_bytes());
+}
+
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+pub fn confirm(question: &str) -> Result<bool> {
+    dialoguer::Confirm::new().with_prompt(question).default(false).wait_for_newline(true).interact().map_err(Error::new)
+}
+
+/// Lets the user tick items, each given with whether it starts ticked.
+pub fn pick(question: &str, items: &[(String, bool)]) -> Result<Vec<usize>> {
+    let items = items.iter().map(|(label, ticked)| (printable(label), *ticked));
+    let prompt = format!("{question} (space ticks, enter confirms)");
+    dialoguer::MultiSelect::new().with_prompt(prompt).items_checked(items).max_length(15).interact().map_err(Error::new)
+}
+
+/// Runs `work` behind a spinner, which shows the lines that `work` reports. A log gets `title` only.
+pub fn with_progress<T>(title: &str, work: impl FnOnce(&dyn Fn(&str)) -> T) -> T {
+    note(title);
+    let spinner = ProgressBar::new_spinner();
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    let result = work(&|line| spinner.set_message(printable(line).into_owned()));
+    spinner.finish_and_clear();
+    result
+}
