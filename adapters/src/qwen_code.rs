@@ -1,6 +1,6 @@
 //! Qwen Code, as seen on 0.24.4.
 
-use adlc_adapter_api::kit::{Agent, Commands, Config, Hazard, Hooks, protocol};
+use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
 use adlc_adapter_api::{Event, HookCall, Occurrence, Place, Topic};
 
 crate::builtin!("qwen-code", |id| {
@@ -12,6 +12,8 @@ crate::builtin!("qwen-code", |id| {
         .commands(
             Commands::markdown(Place::new(".qwen/commands", "commands"))
                 .placeholder("{{args}}")
+                // Without the flag, the command would show a user-only skill to the model.
+                .fields(&[Field::ArgumentHint, Field::DisableModelInvocation])
                 .hazards(&[Hazard::BangBrace]),
         )
         .hooks(

@@ -33,8 +33,8 @@ pub fn is_true(flag: Option<&str>) -> bool {
 }
 
 /// Parses `yaml`, whose first line is `first_line` of its file. Each entry that is not YAML is
-/// taken as plain text, with a warning.
-pub fn parse(yaml: &str, first_line: usize, warnings: &mut Vec<String>) -> Result<Frontmatter> {
+/// taken as plain text, with a warning, and is quoted in `yaml`.
+pub fn parse(yaml: &mut String, first_line: usize, warnings: &mut Vec<String>) -> Result<Frontmatter> {
     if let Some(frontmatter) = strictly(yaml)? {
         return Ok(frontmatter);
     }
@@ -52,10 +52,9 @@ pub fn parse(yaml: &str, first_line: usize, warnings: &mut Vec<String>) -> Resul
         let line = first_line + index;
         match usable {
             None => warnings.push(format!("line {line}: `{}` is not understood, and is ignored", key.trim())),
-            Some(_) if strictly::<BTreeMap<String, IgnoredAny>>(&entry)?.is_none() => {
-                warnings.push(format!(
-                    "line {line}: `{key}` is not valid YAML; read as it stands, but some agents skip such a skill"
-                ));
+            Some(valid) if strictly::<BTreeMap<String, IgnoredAny>>(&entry)?.is_none() => {
+                warnings.push(format!("line {line}: `{key}` is not valid YAML, so it is read as plain text"));
+                *yaml = yaml.replacen(&entry, valid, 1);
             }
             Some(_) => {}
         }

@@ -95,7 +95,10 @@ impl Offer {
             _ if name.is_empty() => {
                 return Err(Error::new("neither its `name` nor its folder's can name a skill").within(shown));
             }
-            None => file.warnings.push(format!("it has no `name`, so it is installed as `{name}`")),
+            None => {
+                file.warnings.push(format!("it has no `name`, so it is installed as `{name}`"));
+                file.christen(&name);
+            }
             Some(declared) if declared.to_lowercase().replace(' ', "-") != name => {
                 file.warnings
                     .push(format!("the name {declared:?} is not safe in a path, so it is installed as `{name}`"));

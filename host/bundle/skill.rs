@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use adlc_adapter_api::kit::quote;
+
 use super::frontmatter::{self, is_true};
 use crate::error::{Error, Result};
 use crate::source::discovery::SKILL_FILE;
@@ -21,8 +23,10 @@ pub struct SkillFile {
     /// Command lines by variant: `sh`, `ps` or `py`.
     pub scripts: BTreeMap<String, String>,
     pub body: String,
-    /// The text to install instead, where agents could not read the file as it was saved.
-    pub readable_text: Option<String>,
+    /// The frontmatter, as valid YAML.
+    yaml: String,
+    /// Some agent would skip the file as it was saved.
+    is_mended: bool,
     pub warnings: Vec<String>,
 }
 
@@ -45,9 +49,9 @@ impl SkillFile {
         limits::FRONTMATTER.check(yaml.len())?;
 
         let mut warnings = Vec::new();
-        let fields = frontmatter::parse(yaml, opening_line + 1, &mut warnings)?;
+        let mut valid_yaml = yaml.to_owned();
+        let fields = frontmatter::parse(&mut valid_yaml, opening_line + 1, &mut warnings)?;
         let filled = |field: Option<String>| field.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
-        let agents_can_read = bytes.starts_with(b"---") && !has_bare_returns;
         Ok(Self {
             name: filled(fields.name),
             description: filled(fields.description)
@@ -57,9 +61,25 @@ impl SkillFile {
             internal: is_true(fields.metadata.and_then(|metadata| metadata.internal).as_deref()),
             scripts: fields.scripts.unwrap_or_default(),
             body: body.to_owned(),
-            readable_text: (!agents_can_read).then(|| text.to_owned()),
+            is_mended: !bytes.starts_with(b"---") || has_bare_returns || valid_yaml != yaml,
+            yaml: valid_yaml,
             warnings,
         })
+    }
+
+    /// Gives a skill that has no name one.
+    pub fn christen(&mut self, name: &str) {
+        if !self.yaml.lines().any(|line| line.starts_with("name:")) {
+            self.yaml.insert_str(0, &format!("name: {}\n", quote::string(name)));
+            self.is_mended = true;
+        }
+    }
+
+    /// The text to install instead of the file, where agents would not read that: some skip a skill
+    /// with a byte-order mark, with nearly-YAML or with no name, and say nothing. Locked hashes
+    /// cover this text, so it must stay as it is for any file that is accepted today.
+    pub fn mended_text(&self) -> Option<String> {
+        self.is_mended.then(|| format!("---\n{}---\n{}", self.yaml, self.body))
     }
 
     /// The skill as an adapter sees it, installed as `name` in `folder`.

@@ -42,13 +42,13 @@ pub struct Bounds<'a> {
 
 impl Tree {
     /// A skill as a source offers it.
-    pub fn offered(folder: &Path, bounds: Bounds, readable_text: Option<&str>) -> Result<Self> {
+    pub fn offered(folder: &Path, bounds: Bounds, mended_text: Option<String>) -> Result<Self> {
         let mut tree = Self::list(folder, Some(bounds))?;
         tree.files.retain(|(path, _)| path != Path::new("metadata.json"));
         if let (Some(text), Some((_, content))) =
-            (readable_text, tree.files.iter_mut().find(|(path, _)| path == Path::new(SKILL_FILE)))
+            (mended_text, tree.files.iter_mut().find(|(path, _)| path == Path::new(SKILL_FILE)))
         {
-            *content = Content::Text(text.to_owned());
+            *content = Content::Text(text);
         }
         Ok(tree)
     }

@@ -9,7 +9,7 @@ use super::{Verdict, write};
 use crate::bundle::Bundle;
 use crate::bundle::skill::folder_name;
 use crate::error::{self, Error, Result};
-use crate::install::manifest::{Commands, Source, check_prefix, include};
+use crate::install::manifest::{ALL, Commands, Source, check_prefix, include};
 use crate::install::{Goal, State};
 use crate::source::{Origin, Spelling};
 use crate::{text, ui};
@@ -73,14 +73,19 @@ pub fn run(mut args: Args) -> Result<Verdict> {
     let name = source_name(&state, &origin);
     let before = state.manifest.sources.get(&name);
     let agents = args.choose_agents(&state, before)?;
-    let source = args.apply_to(before.cloned().unwrap_or_default(), &origin, &agents, &state)?;
+    let mut source = args.apply_to(before.cloned().unwrap_or_default(), &origin, &agents, &state)?;
 
     // Bringing in another agent must not move the skills of those that are there.
     let adds_agents = before.is_some_and(|before| before.agents != source.agents);
     let locked = state.lock.sources.get(&name).filter(|locked| adds_agents && locked.origin() == origin);
     let bundle =
         source.fetch(&state.site, locked.and_then(|locked| locked.commit.as_deref()), secret_url.as_deref())?;
-    check_names(args.skills.iter().filter(|skill| *skill != "*"), &bundle, &origin)?;
+    check_names(args.skills.iter().filter(|skill| *skill != ALL), &bundle, &origin)?;
+    // An internal skill is only installed by name, even where all the others are.
+    let is_internal = |skill: &String| bundle.skills.get(skill).is_some_and(|offer| offer.file.internal);
+    for skill in args.skills.iter().map(|skill| folder_name(skill)).filter(is_internal) {
+        include(source.skills.get_or_insert_with(|| vec![ALL.into()]), skill);
+    }
     check_names(&args.exclude, &bundle, &origin).unwrap_or_else(ui::warn);
     let commit = bundle.checkout.commit.as_ref().map(|commit| format!(" at {commit:.7}")).unwrap_or_default();
 
@@ -180,7 +185,7 @@ impl Args {
     }
 
     fn select_skills(&self, source: &mut Source, is_new: bool, agents: &[String]) {
-        let wants_all = self.skills.iter().any(|skill| skill == "*");
+        let wants_all = self.skills.iter().any(|skill| skill == ALL);
         let named: Vec<String> = self.skills.iter().map(|skill| folder_name(skill)).collect();
         if wants_all {
             source.skills = None;

@@ -50,6 +50,11 @@ pub fn run(Args { mut names, skills, all, mut target, writing }: Args) -> Result
         goal.sources.clear();
         for name in &names {
             match find_source(&state, name) {
+                Some(source) if state.lock.source_of(name).is_some_and(|owner| owner != source) => {
+                    let address = state.lock.sources.get(source).map_or(source, |locked| &locked.source);
+                    return Err(Error::new(format!("`{name}` names both a source and another source's skill"))
+                        .hint(format!("run `adlc remove --skill {name}` or `adlc remove {address}`")));
+                }
                 Some(source) => drop_source(&state, &mut goal, source),
                 None => drop_skill(&state, &mut goal, name)?,
             }
@@ -121,9 +126,9 @@ fn drop_skill(state: &State, goal: &mut Goal, typed: &str) -> Result<()> {
         .hint(hint));
     };
     if source.agents_for(&skill).iter().all(|agent| goal.agents.contains(*agent)) {
-        match &mut source.skills {
-            Some(selected) => selected.retain(|other| *other != skill),
-            None => include(&mut source.exclude, skill.clone()),
+        source.skills.iter_mut().for_each(|selected| selected.retain(|other| *other != skill));
+        if source.takes_all() {
+            include(&mut source.exclude, skill.clone());
         }
         source.per_agent.values_mut().for_each(|overrides| overrides.exclude.retain(|other| *other != skill));
         if source.skills.as_ref().is_some_and(Vec::is_empty) {

@@ -101,12 +101,15 @@ pub(super) fn plan(context: Context, catalog: &Catalog, lock: &mut Lock, plan: &
         let current = agent.hooks.as_ref().and_then(|hooks| site.locate(&hooks.file, agent));
         plan.prune
             .extend(current.iter().filter(|_| goal.removes_only).filter_map(|path| site.resolve(path.parent()?).ok()));
+        let was_empty =
+            current.as_ref().filter(|_| entries.is_empty()).and_then(|path| lock.empty_files.remove(&site.show(path)));
         let mut configs = configs.into_iter();
         if let Some(first) = current.filter(|_| !entries.is_empty()) {
             let config = configs.next().map_or_else(|| Config::read(site, agent, &first), Ok)?;
             wire(context, agent, config, entries, lock, plan)?;
         }
-        configs.try_for_each(|config| unwire(context, agent, config, lock, plan))?;
+        let leftovers = [was_empty].into_iter().chain(std::iter::repeat(None));
+        configs.zip(leftovers).try_for_each(|(config, was_empty)| unwire(context, agent, config, was_empty, plan))?;
     }
 
     let still_calls_node = |agent: &Agent| {
@@ -258,14 +261,14 @@ pub fn merge_request(scope: adlc_adapter_api::Scope, text: String, entries: Vec<
     request
 }
 
+/// `was_empty` is what the file held before our entries, if that was nothing of substance.
 fn unwire(
     Context { site, goal, .. }: Context,
     agent: &Agent,
     config: Config,
-    lock: &mut Lock,
+    was_empty: Option<String>,
     plan: &mut Plan,
 ) -> Result<()> {
-    let was_empty = lock.empty_files.remove(&config.shown);
     let (Some(text), Some(teardown)) = (config.text, config.teardown) else { return Ok(()) };
     if agent.hooks.as_ref().is_some_and(|hooks| hooks.generated) {
         let existing = Existing::at(&config.path)?;

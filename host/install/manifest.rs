@@ -13,6 +13,8 @@ use crate::registry::Registry;
 use crate::site::{MANIFEST, Site};
 use crate::source::Spelling;
 
+/// Among a source's `skills`, stands for all that are not internal.
+pub const ALL: &str = "*";
 const VERSION: u32 = 1;
 const HEADER: &str = "# The skills that adlc installs here. Edit it freely: comments are kept.";
 
@@ -79,7 +81,9 @@ impl Manifest {
     pub fn parse(text: &str, registry: &Registry) -> Result<Self> {
         let mut manifest: Self = toml_file::parse(MANIFEST, text, VERSION)?;
         let id = |name: String| registry.get(&name).map_or(name, |agent| agent.id.clone());
-        let folders = |names: &mut Vec<String>| names.iter_mut().for_each(|name| *name = folder_name(name));
+        let folders = |names: &mut Vec<String>| {
+            names.iter_mut().filter(|name| *name != ALL).for_each(|name| *name = folder_name(name))
+        };
         manifest.skills_only = manifest.skills_only.into_iter().map(id).collect();
         for (name, source) in &mut manifest.sources {
             let checked = source.spelling().and_then(|_| source.prefix.as_deref().map(check_prefix).transpose());
@@ -87,7 +91,7 @@ impl Manifest {
             for agent in std::mem::take(&mut source.agents) {
                 include(&mut source.agents, id(agent));
             }
-            source.skills.take_if(|skills| skills.iter().any(|skill| skill == "*"));
+
             source.skills.iter_mut().chain([&mut source.exclude]).for_each(folders);
             source.per_agent = std::mem::take(&mut source.per_agent)
                 .into_iter()
@@ -155,6 +159,10 @@ impl Source {
         self.per_agent.get(agent)?.commands_dir.as_deref()
     }
 
+    pub fn takes_all(&self) -> bool {
+        self.skills.is_none() || self.names(ALL)
+    }
+
     pub fn names(&self, skill: &str) -> bool {
         self.skills.iter().flatten().any(|name| name == skill)
     }
@@ -162,7 +170,7 @@ impl Source {
     /// The agents that get `skill`. None do if it is not selected.
     pub fn agents_for<'s>(&'s self, skill: &str) -> Vec<&'s str> {
         let lacks = |excluded: &[String]| !excluded.iter().any(|name| name == skill);
-        let is_selected = (self.skills.is_none() || self.names(skill)) && lacks(&self.exclude);
+        let is_selected = (self.takes_all() || self.names(skill)) && lacks(&self.exclude);
         let agents = self
             .agents
             .iter()

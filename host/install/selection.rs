@@ -97,7 +97,13 @@ fn take_from<'a>(
         bundle.skills.iter().filter(|(skill, offer)| is_selected(skill, offer)).collect();
 
     let bounds = Bounds { source: &bundle.checkout.root, project: &site.root };
-    let list = |(_, offer): &(_, &Offer)| Tree::offered(&offer.folder, bounds, offer.file.readable_text.as_deref());
+    let list = |(skill, offer): &(&String, &Offer)| {
+        // A skill that is already in its place is taken as it stands.
+        if offer.folder == canonical.join(skill) {
+            return Tree::installed(&offer.folder);
+        }
+        Tree::offered(&offer.folder, bounds, offer.file.mended_text())
+    };
     let trees: Vec<Result<Tree>> = selected.par_iter().map(list).collect();
     limits::SOURCE_BYTES.check(trees.iter().flatten().map(|tree| tree.bytes).sum::<u64>()).map_err(about)?;
     let hashed: Vec<Result<_>> =

@@ -96,7 +96,12 @@ fn update_list(array: &mut toml_edit::Array, items: &[Value]) {
     array.retain(|old| items.iter().any(|item| item.as_str() == old.as_str()));
     for item in items {
         if !array.iter().any(|old| old.as_str() == item.as_str()) {
-            array.push_formatted(convert(item).decorated(line_start.as_deref().unwrap_or(" "), ""));
+            // A comment after the last item stays on that item's line.
+            let trailing = array.trailing().as_str().unwrap_or_default().to_owned();
+            let (remark, rest) = trailing.split_at(trailing.rfind('\n').unwrap_or(0));
+            let gap = line_start.as_deref().unwrap_or(if remark.is_empty() { " " } else { "\n" });
+            array.push_formatted(convert(item).decorated(format!("{}{gap}", remark.trim_end()), ""));
+            array.set_trailing(rest);
         }
     }
     if let Some(first) = array.get_mut(0).filter(|_| line_start.is_none()) {

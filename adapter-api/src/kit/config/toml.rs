@@ -53,7 +53,7 @@ fn lines(path: &[&str], table: &Value) -> Vec<String> {
     own
 }
 
-/// Takes out the lines on which `spans` stand, and the blank line before the first. A comment at
+/// Takes out the lines on which `spans` stand, the blank ones between them, and one before. A comment at
 /// the end of one of them stays.
 pub(super) fn remove_lines(text: &mut String, mut spans: Vec<Range<usize>>) {
     spans.sort_by_key(|span| span.start);
@@ -62,6 +62,7 @@ pub(super) fn remove_lines(text: &mut String, mut spans: Vec<Range<usize>>) {
     for span in spans.iter().rev() {
         let start = text[..span.start].rfind('\n').map_or(0, |end| end + 1);
         let end = text[span.end..].find('\n').map_or(text.len(), |end| span.end + end + 1);
+        let end = next_line.filter(|next| *next > end && text[end..*next].trim().is_empty()).unwrap_or(end);
         let comment = text[span.end..end].find('#');
         text.replace_range(start..comment.map_or(end, |comment| span.end + comment), "");
         next_line = Some(start);

@@ -1,0 +1,18 @@
+//! Drives the `adlc` binary from outside, as users and agents do.
+#![cfg(unix)]
+
+mod add;
+mod commands;
+mod containment;
+mod contract;
+mod crashes;
+mod git;
+mod hooks;
+mod limits;
+mod ownership;
+mod reading;
+mod remove;
+mod settings;
+mod takeover;
+mod terminal;
+mod world;
