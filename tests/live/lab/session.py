@@ -1,0 +1,113 @@
+"""Runs a real agent once against the scripted model, and reports what the model was sent.
+
+Agents call out by default. Here they get an empty environment, a scratch home and loopback only.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from lab.agents import AGENTS, LAB, MODULES, RIPGREP, Run
+from lab.model import Json, Model, tools_of
+from lab.terminal import Terminal
+
+TIMEOUT = 120
+
+
+def texts(node: object) -> Iterator[str]:
+    if isinstance(node, str):
+        yield node
+    elif isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from texts(child)
+
+
+@dataclass(frozen=True)
+class Record:
+    output: str
+    requests: list[Json]
+
+    def turns(self) -> list[str]:
+        """The text of each request of the conversation. Side requests, as for a title, offer no tools."""
+        return ["\n".join(texts(request)) for request in self.requests if tools_of(request)]
+
+    def sent(self) -> str:
+        """The last turn, which holds all the history."""
+        turns = self.turns()
+        assert turns, f"the model was never asked:\n{self.output[-3000:]}"
+        return turns[-1]
+
+
+@dataclass
+class Session:
+    agent: str
+    project: Path
+    home: Path
+    path: list[Path]
+    """Folders to put first on the agent's PATH."""
+    calls: Sequence[Json] = ()
+    subfolder: str = "."
+    resume: bool = False
+    model: Model = field(init=False)
+
+    def ask(self, prompt: str) -> Record:
+        """Run the agent headless."""
+        with tempfile.TemporaryFile("w+") as log:
+            with self.started(prompt, subprocess.DEVNULL, log, "dumb") as child:
+                child.wait(TIMEOUT)
+            log.seek(0)
+            return Record(log.read(), self.model.requests)
+
+    def type(self, line: str, done: Callable[[Record], bool], quit_with: str | None = None) -> Record:
+        """Type a line into the terminal interface, and wait until `done`."""
+        with contextlib.closing(Terminal()) as terminal:
+            with self.started(None, terminal.theirs, terminal.theirs, "xterm-256color") as child:
+                terminal.wait(TIMEOUT, lambda: AGENTS[self.agent].ready in terminal.screen())
+                # Skills are still being loaded when the input line first shows.
+                terminal.wait(5)
+                terminal.submit(line)
+                terminal.wait(TIMEOUT / 2, lambda: done(Record("", self.model.requests)))
+                if quit_with:
+                    terminal.wait(3)
+                    terminal.submit(quit_with)
+                    terminal.wait(TIMEOUT / 2, lambda: child.poll() is not None)
+            return Record(terminal.screen(), self.model.requests)
+
+    @contextlib.contextmanager
+    def started(
+        self, prompt: str | None, stdin: int, output: int | IO[str], term: str
+    ) -> Iterator[subprocess.Popen[bytes]]:
+        if [name for _, name in socket.if_nameindex() if name != "lo" and is_routed(name)]:
+            raise RuntimeError("agents may only start with loopback alone: use tests/live/run")
+        self.model = Model(list(self.calls), "scripted answer")
+        launch = AGENTS[self.agent].launch(Run(self.project, self.home, self.model.url, prompt, self.resume))
+        path = [*self.path, LAB / "node/bin", MODULES / ".bin", RIPGREP, "/usr/local/bin", "/usr/bin", "/bin"]
+        env = {"HOME": str(self.home), "PATH": ":".join(map(str, path)), "LANG": "C.UTF-8", "TERM": term}
+        env |= {"SHELL": "/bin/bash", "DO_NOT_TRACK": "1", **launch.env}
+        cwd = self.project / self.subfolder
+        child = subprocess.Popen(
+            launch.argv, cwd=cwd, env=env, stdin=stdin, stdout=output, stderr=output, start_new_session=True
+        )
+        try:
+            yield child
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+            self.model.shutdown()
+            self.model.server_close()
+
+
+def is_routed(interface: str) -> bool:
+    """A new network namespace may list tunnel devices, which are down and have no route."""
+    routes = Path("/proc/net/route").read_text() + Path("/proc/net/ipv6_route").read_text()
+    return interface in routes.split()
