@@ -6,6 +6,7 @@ mod commands;
 mod containment;
 mod contract;
 mod crashes;
+mod docs;
 mod git;
 mod hooks;
 mod limits;
