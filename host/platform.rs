@@ -1,6 +1,29 @@
 //! Every call that differs between Unix and Windows.
 
+use std::cell::Cell;
+use std::sync::atomic::{AtomicI32, Ordering};
+
 pub use imp::*;
+
+static CRASH_STATUS: AtomicI32 = AtomicI32::new(1);
+
+thread_local! {
+    static LAST_WORDS: Cell<Option<&'static str>> = const { Cell::new(None) };
+}
+
+/// Runs a library's code. If that crashes, adlc prints `words` and exits, instead of dying by a
+/// signal with nothing said.
+pub fn with_last_words<T>(words: &'static str, work: impl FnOnce() -> T) -> T {
+    catch_crashes();
+    LAST_WORDS.set(Some(words));
+    let result = work();
+    LAST_WORDS.set(None);
+    result
+}
+
+pub fn exit_on_crash_with(status: i32) {
+    CRASH_STATUS.store(status, Ordering::Relaxed);
+}
 
 #[cfg(unix)]
 mod imp {
@@ -33,6 +56,33 @@ mod imp {
     /// Makes killing the child end all that it started.
     pub fn group(command: &mut CommandWrap) {
         command.wrap(ProcessGroup::leader());
+    }
+
+    pub(super) fn catch_crashes() {
+        extern "C" fn on_crash(signal: libc::c_int) {
+            // SAFETY: these four calls are async-signal-safe, and `words` is a live string.
+            unsafe {
+                if let Some(words) = super::LAST_WORDS.get() {
+                    libc::write(libc::STDERR_FILENO, words.as_ptr().cast(), words.len());
+                    libc::_exit(super::CRASH_STATUS.load(super::Ordering::Relaxed));
+                }
+                libc::signal(signal, libc::SIG_DFL);
+                libc::raise(signal);
+            }
+        }
+        static INSTALLED: std::sync::Once = std::sync::Once::new();
+        INSTALLED.call_once(|| {
+            for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT, libc::SIGILL, libc::SIGFPE] {
+                // SAFETY: all zeros is a valid `sigaction`, and the handler has the plain signature.
+                unsafe {
+                    let mut action: libc::sigaction = std::mem::zeroed();
+                    action.sa_sigaction = on_crash as *const () as libc::sighandler_t;
+                    // std gives each thread a second stack, on which an overflow can still be told.
+                    action.sa_flags = libc::SA_ONSTACK;
+                    libc::sigaction(signal, &action, std::ptr::null_mut());
+                }
+            }
+        });
     }
 }
 
@@ -69,4 +119,7 @@ mod imp {
     pub fn group(command: &mut CommandWrap) {
         command.wrap(JobObject);
     }
+
+    /// There are no such signals here. Only the probe stands between a crash and the user.
+    pub(super) fn catch_crashes() {}
 }

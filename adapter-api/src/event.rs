@@ -96,6 +96,23 @@ impl HookCall {
     pub fn text(&self, key: &str) -> Option<&str> {
         self.payload.get(key)?.as_str()
     }
+
+    /// Reads the payload by the field names that most agents use: `session_id`, `prompt`,
+    /// `tool_name`, `tool_input` and `tool_response`, or their usual variants.
+    pub fn read_common(&self) -> Occurrence {
+        let field = |keys: &[&str]| keys.iter().find_map(|key| self.payload.get(key));
+        let text = |keys: &[&str]| field(keys).and_then(Value::as_str);
+        let tool = text(&["tool_name", "toolName"]).map(|native| ToolCall {
+            result: field(&["tool_response", "tool_output", "toolResult"]).cloned(),
+            ..ToolCall::new(native, field(&["tool_input", "toolArgs"]).cloned().unwrap_or_default())
+        });
+        Occurrence {
+            session: text(&["session_id", "sessionId", "conversation_id"]).map(String::from),
+            prompt: text(&["prompt"]).map(String::from),
+            tool,
+            ..Occurrence::default()
+        }
+    }
 }
 
 /// An event in canonical form.
@@ -129,6 +146,13 @@ pub struct ToolCall {
     pub args: Value,
     /// What the tool returned.
     pub result: Option<Value>,
+}
+
+impl ToolCall {
+    /// A call of `native`, whose canonical name is that in lower case.
+    pub fn new(native: &str, args: Value) -> Self {
+        Self { native: native.into(), canonical: vec![native.to_lowercase()], args, result: None }
+    }
 }
 
 /// What the handlers of an event came to.

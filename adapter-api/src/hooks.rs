@@ -14,7 +14,7 @@ pub struct HookEntry {
     /// The arguments of `adlc`, for an agent that starts it without a shell. They also tell one
     /// entry from another.
     pub arguments: Vec<String>,
-    /// A POSIX command line that finds `adlc` and ends with [`arguments`](Self::arguments).
+    /// One line of POSIX shell that finds `adlc` and ends with [`arguments`](Self::arguments).
     #[serde(default)]
     pub shell: String,
     /// The same for PowerShell.

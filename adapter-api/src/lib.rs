@@ -4,7 +4,8 @@
 //! hooks are configured and what they must print. Adapters are pure. They get data and return data;
 //! `adlc` does all reading and writing, and checks every path first.
 //!
-//! Most agents need no code of their own: describe one with [`kit::Agent`].
+//! Most agents need no code of their own: describe one with [`kit::Agent`], and make a
+//! shared library of it with [`export_adapter!`].
 //!
 //! # Stability
 //!
@@ -13,6 +14,9 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod abi;
 mod command;
 mod description;
 mod event;
@@ -69,7 +73,7 @@ pub trait Adapter: Send + Sync {
     /// Translates what the agent sent to a hook. `None` skips the call, as is right for a repeat
     /// or when another agent has loaded this one's hooks.
     fn read_event(&self, call: &HookCall) -> Result<Option<Occurrence>> {
-        Ok(Some(kit::protocol::read_common(call)))
+        Ok(Some(call.read_common()))
     }
 
     /// Wraps a reply in what the agent expects a hook to print.

@@ -38,7 +38,7 @@ crate::builtin!("claude-code", |id| {
 });
 
 fn read(call: &HookCall) -> Option<Occurrence> {
-    (!is_another_agent(call) && !protocol::resumes_session(call)).then(|| protocol::read_common(call))
+    (!is_another_agent(call) && !protocol::resumes_session(call)).then(|| call.read_common())
 }
 
 /// Copilot, Cursor and Devin run Claude Code's hooks as well as their own.

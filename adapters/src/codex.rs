@@ -27,7 +27,7 @@ crate::builtin!("codex", |id| {
                 .on(Event::SessionEnd.named("SessionEnd"))
                 .on(Event::Stop.named("Stop").blocking())
                 .tools(&[("apply_patch", "edit"), ("apply_patch", "write"), ("collaborationspawn_agent", "task")])
-                .reader(|call| (!protocol::resumes_session(call)).then(|| protocol::read_common(call))),
+                .reader(|call| (!protocol::resumes_session(call)).then(|| call.read_common())),
         )
         .note(Topic::Hooks.project_note("Trust this project when Codex asks: it reads .codex/config.toml only then."))
         .note(

@@ -58,7 +58,7 @@ fn hooks(file: &str) -> Hooks {
 }
 
 fn read(call: &HookCall) -> Option<Occurrence> {
-    let mut occurrence = protocol::read_common(call);
+    let mut occurrence = call.read_common();
     // Headless, the session's context is glued to the front of the first prompt.
     if let Some(prompt) = &mut occurrence.prompt
         && prompt.starts_with("<hook_context>")

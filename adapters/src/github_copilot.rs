@@ -46,7 +46,7 @@ crate::builtin!("github-copilot", |id| {
 fn read(call: &HookCall) -> Option<Occurrence> {
     // A subagent's task is not the user's prompt, and its end is not the turn's.
     let is_subagent_turn = !call.event.has_tool() && call.payload.get("parentAgentId").is_some();
-    (!is_subagent_turn).then(|| protocol::read_common(call))
+    (!is_subagent_turn).then(|| call.read_common())
 }
 
 fn reply(support: &EventSupport, reply: &Reply) -> Envelope {

@@ -37,7 +37,7 @@ crate::builtin!("qwen-code", |id| {
 });
 
 fn read(call: &HookCall) -> Option<Occurrence> {
-    let mut occurrence = protocol::read_common(call);
+    let mut occurrence = call.read_common();
     match call.text("submitted_prompt") {
         Some(typed) => occurrence.prompt = Some(typed.to_owned()),
         // The event comes again, with no prompt, after every tool result.

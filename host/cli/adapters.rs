@@ -1,47 +1,197 @@
 //! `adlc adapters`: the code behind the agents.
 
-use serde_json::json;
+use std::path::{Path, PathBuf};
 
-use super::Verdict;
-use crate::error::Result;
-use crate::registry::{Registry, contract};
-use crate::ui;
+use serde_json::{Value, json};
+
+use super::{Verdict, agents, report, scaffold};
+use crate::error::{Error, Result};
+use crate::registry::search::{self, Named};
+use crate::registry::{self, Agent, Registry, contract, probe};
+use crate::{platform, text, ui};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// List every adapter
+    /// List every adapter, and every library that did not load
     List {
         /// Report in JSON
         #[arg(long)]
         json: bool,
     },
+    /// Show what one adapter says about its agent
+    Info {
+        /// The agent
+        id: String,
+        /// Report in JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write a crate for a new adapter into the current folder
+    New(scaffold::Args),
     /// Run the contract suite on an adapter; exit 2 if a rule fails
-    Check { id: String },
+    Check {
+        /// A library, or the id of a loaded adapter
+        #[arg(value_name = "FILE")]
+        file: PathBuf,
+    },
+    /// Copy a library into your adapter folder; it then runs with your rights
+    Install {
+        /// The library
+        file: PathBuf,
+        /// Accepted for scripts; nothing is asked
+        #[arg(short, long, hide = true)]
+        yes: bool,
+    },
+    /// Delete a library from your adapter folder
+    Uninstall {
+        /// The agent
+        id: String,
+        #[arg(short, long, hide = true)]
+        yes: bool,
+    },
+    /// The child process in which a library is first tried.
+    #[command(hide = true)]
+    Probe { file: PathBuf },
 }
 
-pub fn run(command: Command) -> Result<Verdict> {
-    let registry = Registry::load()?;
+pub fn run(command: Command, named: &Named) -> Result<Verdict> {
     match command {
-        Command::List { json: true } => {
-            let adapters =
-                registry.agents.iter().map(|agent| json!({"id": agent.id, "version": agent.version, "builtin": true}));
-            ui::json(&adapters.collect::<Vec<_>>());
-        }
-        Command::List { json: false } => {
-            let rows = registry.agents.iter().map(|agent| [agent.id.clone(), agent.version.clone(), "built-in".into()]);
-            ui::table(&[["ID", "VERSION", "FROM"].map(String::from)].into_iter().chain(rows).collect::<Vec<_>>());
-        }
-        Command::Check { id } => {
-            let results = contract::check(registry.require(&id)?);
-            for (rule, result) in &results {
-                ui::say(
-                    result.as_ref().map_or_else(|cause| format!("FAIL  {rule}: {cause}"), |()| format!("ok    {rule}")),
-                );
+        Command::List { json } => list(&Registry::load(named)?, json),
+        Command::Info { id, json } => info(Registry::load(named)?.require(&id)?, json),
+        Command::New(args) => scaffold::run(&args)?,
+        Command::Check { file } => return check(&file, named),
+        Command::Install { file, .. } => install(&std::path::absolute(file)?, named.replace_builtin)?,
+        Command::Uninstall { id, .. } => uninstall(&id)?,
+        Command::Probe { file } => match Agent::library(&file) {
+            Ok(_) => ui::say(probe::LOADED),
+            Err(rejection) => {
+                ui::error(&rejection.error);
+                return Ok(if rejection.broke_contract { Verdict::Failed } else { Verdict::Incomplete });
             }
-            if results.iter().any(|(_, result)| result.is_err()) {
-                return Ok(Verdict::Failed);
-            }
-        }
+        },
     }
     Ok(Verdict::Done)
+}
+
+fn origin(agent: &Agent) -> String {
+    agent.library.as_ref().map_or("built-in".into(), |path| path.display().to_string())
+}
+
+fn capabilities(agent: &Agent) -> Vec<&str> {
+    let parts = [("skills", true), ("commands", agent.commands.is_some()), ("hooks", agent.hooks.is_some())];
+    parts
+        .into_iter()
+        .filter(|(_, has)| *has)
+        .map(|(name, _)| name)
+        .chain(agent.capabilities.iter().map(String::as_str))
+        .collect()
+}
+
+fn to_json(agent: &Agent) -> Value {
+    json!({
+        "id": agent.id,
+        "version": agent.version,
+        "builtin": agent.library.is_none(),
+        "path": agent.library.as_ref().map(|path| path.display().to_string()),
+        "capabilities": capabilities(agent),
+        "error": null,
+    })
+}
+
+fn list(registry: &Registry, json: bool) {
+    if json {
+        let unloaded = registry.unloaded.iter().map(|unloaded| {
+            let path = unloaded.path.display().to_string();
+            json!({"id": null, "version": null, "builtin": false, "path": path, "capabilities": [], "error": unloaded.error.message})
+        });
+        return ui::json(&registry.agents.iter().map(to_json).chain(unloaded).collect::<Vec<_>>());
+    }
+    let rows = registry
+        .agents
+        .iter()
+        .map(|agent| [agent.id.clone(), agent.version.clone(), capabilities(agent).join(", "), origin(agent)]);
+    ui::table(
+        &[["ID", "VERSION", "CAPABILITIES", "FROM"].map(String::from)].into_iter().chain(rows).collect::<Vec<_>>(),
+    );
+    for unloaded in &registry.unloaded {
+        ui::say(format_args!("not loaded: {}", unloaded.error));
+    }
+}
+
+fn info(agent: &Agent, json: bool) {
+    if json {
+        let mut fields = to_json(agent);
+        fields["description"] = json!(**agent);
+        return ui::json(&fields);
+    }
+    let mut lines = vec![
+        ("adapter", format!("{}, {}, for adlc {}", agent.version, origin(agent), agent.host)),
+        ("checked", agents::evidence(agent)),
+        ("can", capabilities(agent).join(", ")),
+    ];
+    let summary = agents::to_json(agent);
+    for kind in ["skills", "commands", "hooks"].into_iter().filter(|kind| !summary[kind].is_null()) {
+        let [project, user] = ["project", "user"].map(|scope| summary[kind][scope].as_str().unwrap_or("none"));
+        lines.push((kind, format!("{project}; with -g, {user}")));
+    }
+    for support in agent.hooks.iter().flat_map(|hooks| &hooks.events) {
+        let abilities = [(support.context, ", takes context"), (support.blocks, ", can block")];
+        let abilities: String = abilities.into_iter().filter(|(has, _)| *has).map(|(_, words)| words).collect();
+        lines.push(("event", format!("{} as {}{abilities}", support.event, support.native)));
+    }
+    lines.extend(agent.notes.iter().map(|note| ("note", note.text.clone())));
+    report::block(&format!("{} ({})", agent.id, agent.name), &lines);
+}
+
+fn check(file: &Path, named: &Named) -> Result<Verdict> {
+    const DESCRIBES: &str = "it describes itself, suits this adlc, and keeps to its own folders";
+    platform::exit_on_crash_with(2);
+    let mut results = vec![(DESCRIBES, Ok(()))];
+    match file.to_str().filter(|name| !file.exists() && !name.contains(['/', '\\', '.'])) {
+        Some(id) => results.extend(contract::check(Registry::load(named)?.require(id)?)),
+        None => match probe::load(&std::path::absolute(file)?) {
+            Ok(agent) => results.extend(contract::check(&agent)),
+            Err(rejection) if rejection.broke_contract => results[0].1 = Err(rejection.error),
+            Err(rejection) => return Err(rejection.error),
+        },
+    }
+    for (rule, result) in &results {
+        ui::say(result.as_ref().map_or_else(|cause| format!("FAIL  {rule}: {cause}"), |()| format!("ok    {rule}")));
+    }
+    Ok(if results.iter().all(|(_, result)| result.is_ok()) { Verdict::Done } else { Verdict::Failed })
+}
+
+fn install(file: &Path, may_replace_builtin: bool) -> Result<()> {
+    let agent = probe::load(file).map_err(|rejection| rejection.error)?;
+    let replaces_builtin = registry::builtin(&agent.id).is_some();
+    if replaces_builtin && !may_replace_builtin {
+        return Err(Error::new(format!("{}: its id `{}` is that of a built-in adapter", file.display(), agent.id))
+            .hint("pass `--replace-builtin` to use the library instead"));
+    }
+    let folder = search::user_folder(replaces_builtin)?;
+    fs_err::create_dir_all(&folder)?;
+    // A hook may have the old file mapped, and would crash if it changed in place.
+    let staged = tempfile::NamedTempFile::new_in(&folder)?;
+    fs_err::copy(file, &staged)?;
+    let path = folder.join(search::file_name(&agent.id));
+    staged.persist(&path).map_err(|error| error.error)?;
+    ui::say(format_args!(
+        "Installed {} {} as {}\nUse it with `adlc add SOURCE -a {0}`",
+        agent.id,
+        agent.version,
+        path.display()
+    ));
+    Ok(())
+}
+
+fn uninstall(id: &str) -> Result<()> {
+    for replaces_builtin in [false, true].into_iter().filter(|_| !id.contains(['/', '\\'])) {
+        let path = search::user_folder(replaces_builtin)?.join(search::file_name(id));
+        if text::if_present(fs_err::remove_file(&path))?.is_some() {
+            ui::say(format_args!("Deleted {}", path.display()));
+            return Ok(());
+        }
+    }
+    let cause = if registry::builtin(id).is_some() { "is built in" } else { "is not in your adapter folder" };
+    Err(Error::new(format!("the adapter `{id}` {cause}")).hint("`adlc adapters list` shows where each adapter is"))
 }

@@ -11,6 +11,7 @@ use crate::bundle::skill::folder_name;
 use crate::error::{self, Error, Result};
 use crate::install::manifest::{ALL, Commands, Source, check_prefix, include};
 use crate::install::{Goal, State};
+use crate::registry::search::Named;
 use crate::source::{Origin, Spelling};
 use crate::{text, ui};
 
@@ -65,8 +66,8 @@ enum ModeFlag {
     Execution,
 }
 
-pub fn run(mut args: Args) -> Result<Verdict> {
-    let state = args.target.open(Some(&args.writing))?;
+pub fn run(mut args: Args, libraries: &Named) -> Result<Verdict> {
+    let state = args.target.open(libraries, Some(&args.writing))?;
     let typed = args.take_source(&state)?;
     let Spelling { origin, skill, secret_url } = Spelling::parse(&typed, &state.site)?;
     args.skills.extend(skill);

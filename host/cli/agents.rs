@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::Verdict;
 use crate::error::Result;
+use crate::registry::search::Named;
 use crate::registry::{Agent, Registry};
 use crate::ui;
 
@@ -18,8 +19,9 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<Verdict> {
-    let registry = Registry::load()?;
+pub fn run(args: &Args, libraries: &Named) -> Result<Verdict> {
+    let registry = Registry::load(libraries)?;
+    registry.unloaded.iter().for_each(|unloaded| ui::warn(&unloaded.error));
     if args.json {
         ui::json(&registry.agents.iter().map(to_json).collect::<Vec<_>>());
         return Ok(Verdict::Done);

@@ -10,7 +10,8 @@ use serde_json::{Map, Value};
 
 use crate::error::Result;
 use crate::hook::Call;
-use crate::{limits, registry, text, ui};
+use crate::registry::search::Named;
+use crate::{limits, platform, registry, text, ui};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,8 +47,9 @@ impl Args {
 
 /// Whatever keeps the handlers from running is a warning: on some agents, any other exit status
 /// than 0 would block every prompt and tool.
-pub fn run(args: &Args) -> Result<ExitCode> {
-    let envelope = answer(args).unwrap_or_else(|error| {
+pub fn run(args: &Args, libraries: &Named) -> Result<ExitCode> {
+    platform::exit_on_crash_with(0);
+    let envelope = answer(args, libraries).unwrap_or_else(|error| {
         ui::warn(format_args!(
             "adlc ran no {} hooks: {error}{}",
             args.event,
@@ -59,9 +61,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::from(envelope.status))
 }
 
-fn answer(args: &Args) -> Result<Envelope> {
+fn answer(args: &Args, libraries: &Named) -> Result<Envelope> {
     let payload = read_payload().map_err(|error| error.within("the payload"))?;
-    let agent = registry::load_one(&args.agent)?;
+    let agent = registry::load_one(&args.agent, libraries)?;
     let scope = if args.global { Scope::User } else { Scope::Project };
     Call { agent: &agent, event: args.event, scope, part: args.part.get() }.dispatch(Value::Object(payload))
 }

@@ -8,6 +8,7 @@ mod hook;
 mod options;
 mod remove;
 mod report;
+mod scaffold;
 mod status;
 mod upgrade;
 mod write;
@@ -17,6 +18,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::error::Result;
+use crate::registry::search::Named;
 
 /// Installs skills, slash commands and hooks into coding agents
 #[derive(Parser)]
@@ -24,6 +26,8 @@ use crate::error::Result;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    libraries: Named,
 }
 
 #[derive(Subcommand)]
@@ -40,7 +44,7 @@ enum Command {
     Status(status::Args),
     /// List the agents that adlc knows
     Agents(agents::Args),
-    /// List and check adapters
+    /// List, make, check and install adapters
     #[command(subcommand)]
     Adapters(adapters::Command),
     /// Run the handlers of an event; agents call this
@@ -60,9 +64,9 @@ enum Verdict {
 pub fn run() -> Result<ExitCode> {
     // Building the whole parser would take longer than all else that a hook call does.
     if let Some(args) = hook::Args::from_entry(std::env::args_os().skip(1)) {
-        return hook::run(&args);
+        return hook::run(&args, &Named::default());
     }
-    let cli = match Cli::try_parse() {
+    let Cli { command, libraries } = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(usage) => {
             _ = usage.print();
@@ -70,14 +74,14 @@ pub fn run() -> Result<ExitCode> {
             return Ok(if usage.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS });
         }
     };
-    let verdict = match cli.command {
-        Command::Add(args) => add::run(args),
-        Command::Upgrade(args) => upgrade::run(args),
-        Command::Remove(args) => remove::run(args),
-        Command::Status(args) => status::run(&args),
-        Command::Agents(args) => agents::run(&args),
-        Command::Adapters(command) => adapters::run(command),
-        Command::Hook(args) => return hook::run(&args),
+    let verdict = match command {
+        Command::Add(args) => add::run(args, &libraries),
+        Command::Upgrade(args) => upgrade::run(args, &libraries),
+        Command::Remove(args) => remove::run(args, &libraries),
+        Command::Status(args) => status::run(&args, &libraries),
+        Command::Agents(args) => agents::run(&args, &libraries),
+        Command::Adapters(command) => adapters::run(command, &libraries),
+        Command::Hook(args) => return hook::run(&args, &libraries),
     };
     Ok(ExitCode::from(match verdict? {
         Verdict::Done => 0,

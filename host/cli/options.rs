@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::error::{Error, Result};
 use crate::install::State;
 use crate::registry::Registry;
+use crate::registry::search::Named;
 use crate::site::{self, Site};
 
 /// Which agents, and whose folders.
@@ -45,8 +46,12 @@ impl Writing {
 
 impl Target {
     /// `writing` is `None` for a command that only reads.
-    pub fn open(&self, writing: Option<&Writing>) -> Result<State> {
-        State::open(Site::find(self.global)?, Registry::load()?, writing.is_some_and(|writing| !writing.dry_run))
+    pub fn open(&self, libraries: &Named, writing: Option<&Writing>) -> Result<State> {
+        State::open(
+            Site::find(self.global)?,
+            Registry::load(libraries)?,
+            writing.is_some_and(|writing| !writing.dry_run),
+        )
     }
 
     /// `-a` takes a list, so in `-a AGENT NAME` it also takes the name. Gives such names back.

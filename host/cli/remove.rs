@@ -8,10 +8,11 @@ use crate::bundle::skill::folder_name;
 use crate::error::{self, Error, Result};
 use crate::install::manifest::include;
 use crate::install::plan::Change;
-use crate::install::{Goal, State, Unmanaged};
+use crate::install::{self, Goal, State, Unmanaged};
+use crate::registry::search::Named;
 use crate::site::SKILLS;
 use crate::source::Spelling;
-use crate::text;
+use crate::{text, ui};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,12 +31,12 @@ pub struct Args {
     writing: Writing,
 }
 
-pub fn run(Args { mut names, skills, all, mut target, writing }: Args) -> Result<Verdict> {
-    let state = target.open(Some(&writing))?;
+pub fn run(Args { mut names, skills, all, mut target, writing }: Args, libraries: &Named) -> Result<Verdict> {
+    let state = target.open(libraries, Some(&writing))?;
     if !all {
         names.extend(target.take_trailing_names(&state.registry));
     }
-    let mut goal = Goal::as_recorded(&state, target.named_or_in_use(&state)?);
+    let mut goal = Goal::as_recorded(&state, covered_agents(&state, &target)?);
     goal.removes_only = true;
     goal.commands_dir = target.stored_commands_dir(&state.site)?;
     goal.force = writing.force;
@@ -73,6 +74,20 @@ pub fn run(Args { mut names, skills, all, mut target, writing }: Args) -> Result
             }
         }
     })
+}
+
+/// An agent whose adapter is missing keeps its record, since its files cannot be found to remove
+/// them. Naming it with `-a` drops the record all the same.
+fn covered_agents(state: &State, target: &Target) -> Result<BTreeSet<String>> {
+    let recorded = state.manifest.agents();
+    if !target.agents.is_empty() && target.agents.iter().all(|agent| recorded.contains(agent)) {
+        return Ok(target.agents.iter().cloned().collect());
+    }
+    let mut agents = target.named_or_in_use(state)?;
+    agents.retain(|id| {
+        state.registry.require(id).inspect_err(|error| ui::warn(install::missing_adapter(id, error))).is_ok()
+    });
+    Ok(agents)
 }
 
 fn source_names(state: &State) -> BTreeSet<&str> {

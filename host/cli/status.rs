@@ -15,6 +15,7 @@ use crate::install::plan::{Plan, Reason};
 use crate::install::{self, Goal, State, commands, unmanaged};
 use crate::marker::Owner;
 use crate::registry::Agent;
+use crate::registry::search::Named;
 use crate::{text, ui};
 
 #[derive(clap::Args)]
@@ -47,8 +48,8 @@ struct Ownership {
     unmanaged: Vec<String>,
 }
 
-pub fn run(Args { target, json }: &Args) -> Result<Verdict> {
-    let state = target.open(None)?;
+pub fn run(Args { target, json }: &Args, libraries: &Named) -> Result<Verdict> {
+    let state = target.open(libraries, None)?;
     let mut goal = Goal::as_recorded(&state, target.named_or_in_use(&state)?);
     goal.commands_dir = target.stored_commands_dir(&state.site)?;
     let plan = install::plan(&state, &goal)?;

@@ -4,6 +4,7 @@ use super::options::{self, Target, Writing};
 use super::{Verdict, write};
 use crate::error::Result;
 use crate::install::{Goal, Unmanaged};
+use crate::registry::search::Named;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -14,8 +15,8 @@ pub struct Args {
     writing: Writing,
 }
 
-pub fn run(Args { target, writing }: Args) -> Result<Verdict> {
-    let state = target.open(Some(&writing))?;
+pub fn run(Args { target, writing }: Args, libraries: &Named) -> Result<Verdict> {
+    let state = target.open(libraries, Some(&writing))?;
     let mut goal = Goal::as_recorded(&state, target.named_or_in_use(&state)?);
     if goal.agents.is_empty() {
         return Err(options::no_agents(&state));

@@ -38,8 +38,10 @@ pub fn build(agent: &Agent, scope: Scope, event: Event, part: usize) -> Result<H
     if takes_notice {
         let envelope = agent.adapter.envelope(event, &Reply::Context(MISSING_NOTICE.into()));
         let notice = envelope.map_err(|error| agent.fault(error))?.stdout;
-        sh_notice = format!("printf %s '{}'; ", notice.replace('\'', r"'\''"));
-        powershell_notice = format!("Write-Output '{}'; ", notice.replace('\'', "''"));
+        // An entry is one line, whatever the envelope.
+        let format = notice.replace('\\', r"\\").replace('%', "%%").replace('\n', r"\n").replace('\'', r"'\''");
+        sh_notice = format!("printf -- '{format}'; ");
+        powershell_notice = format!("Write-Output '{}'; ", notice.replace('\'', "''").replace('\n', "', '"));
     }
 
     let mut entry = HookEntry::new(event, arguments);

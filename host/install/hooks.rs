@@ -15,7 +15,7 @@ use crate::hook::action::Action;
 use crate::hook::table::{self, Row, Table};
 use crate::hook::{entry, parts};
 use crate::marker::{self, Marker, Owner};
-use crate::registry::Agent;
+use crate::registry::{self, Agent, contract};
 use crate::site::Site;
 use crate::{limits, text};
 
@@ -49,7 +49,7 @@ impl Config {
         let teardown = text.as_deref().filter(may_be_ours).map(|text| agent.adapter.teardown(site.scope, text));
         let teardown = teardown
             .transpose()
-            .map_err(|error| Error::syntax(&shown, error))?
+            .map_err(|error| agent.failed_on(&shown, error))?
             .filter(|teardown| teardown.text != text);
         Ok(Self { path: site.resolve(path)?, shown, text, teardown })
     }
@@ -228,7 +228,7 @@ fn wire(
     let events: BTreeSet<Event> = entries.iter().map(|entry| entry.event).collect();
     let is_generated = agent.hooks.as_ref().is_some_and(|hooks| hooks.generated);
     let request = merge_request(site.scope, text.clone().unwrap_or_default(), entries);
-    let merged = agent.adapter.merge_hooks(&request).map_err(|error| Error::syntax(&shown, error))?;
+    let merged = agent.adapter.merge_hooks(&request).map_err(|error| agent.failed_on(&shown, error))?;
     plan.warnings.extend(merged.warnings.iter().map(|warning| format!("{shown}: {warning}")));
 
     let mut is_wired = true;
@@ -238,12 +238,18 @@ fn wire(
         let existing = Existing::at(&path)?;
         is_wired = plan.generated(site, path, existing, Some(sealed), goal.force && !goal.removes_only);
     } else if text.as_ref() != Some(&merged.text) {
-        // Reading the result back also keeps an adapter from writing what it could not undo.
+        contract::check_syntax(&shown, &merged.text).map_err(|error| agent.fault(format_args!("it made {error}")))?;
         let undone = agent.adapter.teardown(site.scope, &merged.text).map_err(|error| agent.fault(error))?;
         if let (Some(text), None, None) = (&text, teardown, undone.text) {
             lock.empty_files.insert(shown.clone(), text.clone());
         }
         plan.push(path, text.map_or(Before::Nothing, |text| Before::File(text.into())), Change::Write(merged.text));
+    }
+    if let Some(library) =
+        agent.library.as_ref().filter(|path| registry::library_for_hook(&agent.id).as_ref() != Some(path))
+    {
+        plan.warnings
+            .push(format!("hooks will not load {0} until you run `adlc adapters install {0}`", library.display()));
     }
     if is_wired {
         let outcome = plan.outcome(&agent.id);

@@ -28,7 +28,7 @@ use self::manifest::Manifest;
 use self::plan::Plan;
 pub use self::state::State;
 use crate::bundle::Bundle;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::registry::Agent;
 use crate::site::{LOCK, MANIFEST, SKILLS, Site};
 
@@ -99,12 +99,11 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     for id in &goal.agents {
         match state.registry.require(id) {
             Ok(_) => _ = plan.outcome(id),
-            Err(error) => plan.warnings.push(format!(
-                "{error}, so its files are left as they are; {}",
-                error.hint.as_deref().unwrap_or_default()
-            )),
+            Err(error) => plan.warnings.push(missing_adapter(id, &error)),
         }
     }
+    let named = state.registry.unloaded.iter().filter(|unloaded| unloaded.is_named);
+    plan.warnings.extend(named.map(|unloaded| unloaded.error.to_string()));
     plan.warnings.extend(state.render_mismatch());
 
     let mut lock = state.lock.clone();
@@ -134,6 +133,10 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     }
     plan.check(site)?;
     Ok(plan)
+}
+
+pub fn missing_adapter(id: &str, error: &Error) -> String {
+    format!("the files of `{id}` are left as they are: {error}; {}", error.hint.as_deref().unwrap_or_default())
 }
 
 fn regenerates_everything(goal: &Goal, lock: &Lock) -> bool {

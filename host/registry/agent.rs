@@ -1,16 +1,22 @@
 //! One adapter, with the checks that its answers pass before anything acts on them.
 
+use std::fmt::Display;
 use std::ops::Deref;
+use std::path::{Path, PathBuf};
 
-use adlc_adapter_api::{Adapter, CommandRequest, Description, File, Place, SkillRequest, UserPath};
+use adlc_adapter_api::{Adapter, CommandRequest, Description, File, Place, SkillRequest};
 use adlc_adapters::Builtin;
 
+use super::library::{Library, OpenError};
+use super::probe::Rejection;
 use crate::error::{Error, Result};
 use crate::{marker, site};
 
 pub struct Agent {
     description: Description,
     pub adapter: Box<dyn Adapter>,
+    /// `None` for a built-in.
+    pub library: Option<PathBuf>,
 }
 
 impl Deref for Agent {
@@ -26,7 +32,36 @@ impl Agent {
         let adapter = (builtin.build)(builtin.id);
         let description = adapter.describe();
         check(&description)?;
-        Ok(Self { description, adapter: Box::new(adapter) })
+        Ok(Self { description, adapter: Box::new(adapter), library: None })
+    }
+
+    /// Loads a library into this process, with no trial run.
+    pub fn library(path: &Path) -> Result<Self, Rejection> {
+        let reject = |cause: &dyn Display, broke_contract| Rejection {
+            error: Error::new(cause).within(path.display()),
+            broke_contract,
+        };
+        let library = Library::open(path).map_err(|error| reject(&error, matches!(error, OpenError::Failed(_))))?;
+        let mut description = library.describe();
+        check(&description).and_then(|()| check_host(&description.host)).map_err(|error| reject(&error, true))?;
+        // That label is for what adlc's own live suite runs.
+        description.verified_live = None;
+        Ok(Self { description, adapter: Box::new(library), library: Some(path.to_owned()) })
+    }
+
+    /// An id ends up in command lines and file names.
+    pub fn check_id(id: &str) -> Result<()> {
+        let is_plain = id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+        if is_plain && id.starts_with(|first: char| first.is_ascii_lowercase()) {
+            return Ok(());
+        }
+        Err(Error::new(format!(
+            "{id:?} is not an id: use lower-case letters, digits and hyphens, starting with a letter"
+        )))
+    }
+
+    pub fn drop_aliases(&mut self, is_taken: impl Fn(&str) -> bool) {
+        self.description.aliases.retain(|alias| !is_taken(alias));
     }
 
     /// Whether the agent seems to be installed for this user.
@@ -62,8 +97,16 @@ impl Agent {
     }
 
     /// An error that is the adapter's doing.
-    pub fn fault(&self, cause: impl std::fmt::Display) -> Error {
-        Error::new(cause).within(format_args!("the adapter for {}", self.id))
+    pub fn fault(&self, cause: impl Display) -> Error {
+        match &self.library {
+            Some(path) => Error::new(cause).within(path.display()).hint("report this to the adapter's vendor"),
+            None => Error::new(cause).within(format_args!("the adapter for {}", self.id)),
+        }
+    }
+
+    /// An error from editing `file`. One with a position is the file's fault, and any other the adapter's.
+    pub fn failed_on(&self, file: &str, error: adlc_adapter_api::Error) -> Error {
+        if error.position.is_some() { Error::syntax(file, error) } else { self.fault(format_args!("{file}: {error}")) }
     }
 
     fn seal(&self, File { name, text, .. }: File) -> Result<File> {
@@ -83,19 +126,36 @@ fn places(description: &Description) -> impl Iterator<Item = &Place> {
     commands.chain(hooks).chain([&description.skills])
 }
 
-/// Ids end up in command lines and paths are written to, so neither is taken on trust.
-fn check(description: &Description) -> Result<()> {
-    let is_id = |id: &str| {
-        id.starts_with(|first: char| first.is_ascii_lowercase())
-            && id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-    };
-    if let Some(id) = description.aliases.iter().chain([&description.id]).find(|id| !is_id(id)) {
-        return Err(Error::new(format!("`{id}` is not an id: use lower-case letters, digits and hyphens")));
+fn check_host(range: &str) -> Result<()> {
+    let host = semver::Version::parse(env!("CARGO_PKG_VERSION")).map_err(Error::new)?;
+    match semver::VersionReq::parse(range) {
+        Ok(range) if range.matches(&host) => Ok(()),
+        Ok(_) => Err(Error::new(format!("it needs adlc {range}, and this is {host}"))),
+        Err(error) => Err(Error::new(format!("its host range {range:?} is not semver: {error}"))),
     }
-    let places: Vec<&Place> = places(description).collect();
-    let user = places.iter().map(|place| &place.user).chain([&description.home]).flat_map(|UserPath(paths)| paths);
-    match places.iter().flat_map(|place| &place.project).chain(user).find(|path| !site::stays_below(path)) {
-        Some(path) => Err(Error::new(format!("the path `{path}` leads outside the project or the agent's folder"))),
+}
+
+fn check(description: &Description) -> Result<()> {
+    description.aliases.iter().chain([&description.id]).try_for_each(|id| Agent::check_id(id))?;
+    // A path that does not start at the agent's own folder must still plainly be the agent's.
+    let names_agent = |path: &str| {
+        let path = path.to_lowercase();
+        description.aliases.iter().chain([&description.id]).any(|id| path.contains(id))
+            || path.ends_with("agents/skills")
+    };
+    let in_project = places(description).flat_map(|place| &place.project).map(|path| (path, true));
+    let in_home = places(description)
+        .flat_map(|place| &place.user.0)
+        .map(|path| (path, !path.starts_with(['~', '$']) || names_agent(path)));
+    let homes = description
+        .home
+        .0
+        .iter()
+        .map(|path| (path, path.starts_with(['~', '$']) && !["~", "$HOME"].contains(&path.as_str())));
+    match in_project.chain(in_home).chain(homes).find(|(path, is_its_own)| !is_its_own || !site::stays_below(path)) {
+        Some((path, _)) => {
+            Err(Error::new(format!("the path `{path}` leads outside the project or the agent's user folder")))
+        }
         None => Ok(()),
     }
 }

@@ -1,5 +1,6 @@
 //! The rules that every adapter must keep, ours and a vendor's alike.
 
+use adlc_adapter_api::kit::{Config, Editor};
 use adlc_adapter_api::{CommandRequest, Event, File, HookCall, HookEntry, Mode, Reply, Scope, Skill, SkillRequest};
 use serde_json::{Value, json};
 
@@ -35,7 +36,7 @@ const AWKWARD: [&str; 4] = [
 
 /// Each rule that applies to `agent`, with its result.
 pub fn check(agent: &Agent) -> Vec<(&'static str, Result<()>)> {
-    let mut rules: Vec<(&str, Rule)> = vec![("the version and the host range are semver", versions_parse)];
+    let mut rules: Vec<(&str, Rule)> = vec![("its version is semver", version_parses)];
     rules.extend(COMMAND_RULES.into_iter().filter(|_| agent.commands.is_some()));
     rules.extend(HOOK_RULES.into_iter().filter(|_| agent.hooks.is_some()));
     if agent.can("skill_files") {
@@ -48,9 +49,8 @@ fn require(holds: bool, otherwise: impl std::fmt::Display) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::new(otherwise)) }
 }
 
-fn versions_parse(agent: &Agent) -> Result<()> {
+fn version_parses(agent: &Agent) -> Result<()> {
     semver::Version::parse(&agent.version).map_err(|error| Error::new(error).within("version"))?;
-    semver::VersionReq::parse(&agent.host).map_err(|error| Error::new(error).within("host"))?;
     Ok(())
 }
 
@@ -67,6 +67,16 @@ fn parse(name: &str, text: &str) -> Result<Option<Value>> {
         },
     };
     parsed.map(Some).map_err(|error| error.within(name))
+}
+
+/// Keeps a broken config from being written. Comments in JSON are let through, being the user's.
+pub fn check_syntax(name: &str, text: &str) -> Result<()> {
+    let editor = match name.rsplit('.').next() {
+        Some("json") => Config::json_with_comments(),
+        Some("toml") => Config::toml(),
+        _ => return Ok(()),
+    };
+    editor.teardown(Scope::Project, text).map(drop).map_err(|error| Error::new(format!("{name} unreadable: {error}")))
 }
 
 fn sample_skill(name: &str, text: &str) -> Skill {

@@ -35,14 +35,14 @@ pub struct Hooks {
 
 impl Hooks {
     /// Hooks kept in `file`, with no events yet. Until told otherwise, payloads are read by
-    /// [`protocol::read_common`] and answered by [`protocol::hook_specific_output`].
+    /// [`HookCall::read_common`] and answered by [`protocol::hook_specific_output`].
     pub fn new(file: Place, editor: impl Editor + 'static) -> Self {
         Self {
             support: HookSupport { file, generated: editor.generates_whole_file(), ..HookSupport::default() },
             editor: Box::new(editor),
             tools: Vec::new(),
             project_variable: None,
-            reader: |call| Some(protocol::read_common(call)),
+            reader: |call| Some(call.read_common()),
             replier: protocol::hook_specific_output,
         }
     }

@@ -1,27 +1,8 @@
 //! Payloads and envelopes that several agents have in common.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{Envelope, Event, EventSupport, HookCall, Occurrence, Reply, ToolCall};
-
-/// Reads a payload by the field names that most agents use: `session_id`, `prompt`, `tool_name`,
-/// `tool_input` and `tool_response`, or their usual variants.
-pub fn read_common(call: &HookCall) -> Occurrence {
-    let field = |keys: &[&str]| keys.iter().find_map(|key| call.payload.get(key));
-    let text = |keys: &[&str]| field(keys).and_then(Value::as_str).map(String::from);
-    let tool = text(&["tool_name", "toolName"]).map(|native| ToolCall {
-        canonical: vec![native.to_lowercase()],
-        native,
-        args: field(&["tool_input", "toolArgs"]).cloned().unwrap_or_default(),
-        result: field(&["tool_response", "tool_output", "toolResult"]).cloned(),
-    });
-    Occurrence {
-        session: text(&["session_id", "sessionId", "conversation_id"]),
-        prompt: text(&["prompt"]),
-        tool,
-        ..Occurrence::default()
-    }
-}
+use crate::{Envelope, Event, EventSupport, HookCall, Reply};
 
 /// Whether this start resumes an earlier session. Where the agent restores that session's context
 /// with its history, the call must be skipped, or the model gets the context twice.

@@ -1,0 +1,5 @@
+struct Zeta;
+
+impl adlc_adapter_api::Adapter for Zeta {}
+
+fn main() {}

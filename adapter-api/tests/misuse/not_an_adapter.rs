@@ -1,0 +1,5 @@
+struct Zeta;
+
+adlc_adapter_api::export_adapter!(Zeta);
+
+fn main() {}

@@ -1,0 +1,3 @@
+adlc_adapter_api::export_adapter!(First, Second);
+
+fn main() {}

@@ -1,0 +1,120 @@
+//! `cargo bench`: times adlc as a whole process beside the floor for the same work.
+//!
+//! The contestants of a table take turns, so that a busy machine slows them all alike.
+#![allow(clippy::print_stdout)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const ADLC: &str = env!("CARGO_BIN_EXE_adlc");
+
+struct Bench {
+    top: PathBuf,
+}
+
+/// A name, what to do untimed before each run, and the shell line to time.
+type Contestant<'a> = (&'a str, &'a str, &'a str);
+
+impl Bench {
+    fn shell(&self, line: &str) -> Duration {
+        let path = format!("{}:{}", Path::new(ADLC).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let mut shell = Command::new("/bin/sh");
+        shell
+            .args(["-c", line])
+            .current_dir(self.top.join("project"))
+            .env_clear()
+            .env("HOME", self.top.join("home"))
+            .env("PATH", path);
+        shell.stdin(fs::File::open(self.top.join("payload.json")).unwrap()).stdout(Stdio::null()).stderr(Stdio::null());
+        let start = Instant::now();
+        assert!(shell.status().unwrap().success(), "`{line}` failed");
+        start.elapsed()
+    }
+
+    /// Prints each contestant's median, and its ratio to the first's.
+    fn table(&self, title: &str, rounds: usize, contestants: &[Contestant]) {
+        let mut times = vec![Vec::new(); contestants.len()];
+        for _ in 0..rounds {
+            for ((_, prepare, line), times) in contestants.iter().zip(&mut times) {
+                if !prepare.is_empty() {
+                    self.shell(prepare);
+                }
+                times.push(self.shell(line));
+            }
+        }
+        times.iter_mut().for_each(|times| times.sort());
+        println!("\n| {title} | Median of {rounds} | Ratio |\n|---|---|---|");
+        for ((name, ..), own) in contestants.iter().zip(&times) {
+            let [median, floor] = [own, &times[0]].map(|times| times[rounds / 2].as_secs_f64());
+            println!("| {name} | {:.2} ms | {:.2} |", median * 1000.0, median / floor);
+        }
+    }
+
+    fn source(&self, name: &str, skills: usize) {
+        let body = "A line of instructions, about as long as lines in skills tend to be.\n".repeat(40);
+        for number in 0..skills {
+            let folder = self.top.join(format!("{name}/skills/skill-{number}"));
+            fs::create_dir_all(folder.join("references")).unwrap();
+            let frontmatter = format!("---\nname: skill-{number}\ndescription: Does job number {number}\n---\n");
+            fs::write(folder.join("SKILL.md"), format!("{frontmatter}\n{body}")).unwrap();
+            fs::write(folder.join("references/more.md"), &body).unwrap();
+        }
+        fs::write(self.top.join(name).join(".events.json"), r#"{"events": {"session_start": {"skill": "skill-0"}}}"#)
+            .unwrap();
+    }
+
+    fn hooks(&self) {
+        let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("vendor");
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--quiet", "--release", "--package", "adlc-adapter-foo", "--target-dir"]).arg(&target);
+        assert!(cargo.status().unwrap().success());
+        let library = target.join("release/libadlc_adapter_foo").with_extension(std::env::consts::DLL_EXTENSION);
+        self.source("one", 1);
+        self.shell(&format!("adlc adapters install '{}' && adlc add ../one -a claude-code foo", library.display()));
+
+        let read = |file: &str| fs::read_to_string(self.top.join("project").join(file)).unwrap();
+        let settings: serde_json::Value = serde_json::from_str(&read(".claude/settings.json")).unwrap();
+        let built_in = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
+        let config = read(".foo/hooks.conf");
+        let vendors = config.split_once(" run ").unwrap().1;
+        let floor = ("A shell that runs `true`", "", "exec /usr/bin/true");
+        self.table(
+            "A hook's command line, 3 KB body",
+            501,
+            &[floor, ("Built-in adapter", "", built_in), ("Library", "", vendors)],
+        );
+        self.shell("adlc remove --all && adlc adapters uninstall foo");
+    }
+
+    fn installs(&self) {
+        // Deleting is left for the end, and writing back is done before each run: either would
+        // charge one contestant for another's files.
+        const CLEAR: &str = "find . -mindepth 1 -maxdepth 1 -exec mv -t \"$(mktemp -d -p ../spent)\" {} +; sync";
+        const ADD: &str = "adlc add ../many -a claude-code opencode";
+        self.source("many", 1000);
+        self.shell(&format!("{ADD} && cp -a . ../result"));
+        self.table(
+            "1,000 skills, two agents",
+            15,
+            &[
+                ("`cp -a` of the result", CLEAR, "cp -a ../result/. ."),
+                ("`add`", CLEAR, ADD),
+                ("`add` again", "", ADD),
+                ("`status`", "", "adlc status"),
+            ],
+        );
+    }
+}
+
+fn main() {
+    let scratch = tempfile::tempdir().unwrap();
+    let bench = Bench { top: scratch.path().to_owned() };
+    for folder in ["project", "home", "spent"] {
+        fs::create_dir(bench.top.join(folder)).unwrap();
+    }
+    fs::write(bench.top.join("payload.json"), r#"{"session_id": "1", "source": "startup"}"#).unwrap();
+    bench.hooks();
+    bench.installs();
+}
