@@ -54,6 +54,12 @@ pub fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_json::from_str(text).map_err(Error::new)
 }
 
+/// JSON that a person wrote, with comments and trailing commas as editors allow them.
+pub fn parse_jsonc<T: DeserializeOwned>(text: &str) -> Result<T> {
+    limits::NESTING.check(json_depth(text))?;
+    jsonc_parser::parse_to_serde_value(text, &Default::default()).map_err(Error::new)
+}
+
 fn json_depth(text: &str) -> usize {
     let (mut depth, mut deepest, mut in_string) = (0usize, 0, false);
     let mut bytes = text.bytes();

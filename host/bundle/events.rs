@@ -26,7 +26,7 @@ pub struct Handler {
 }
 
 pub fn parse(json: &str, warnings: &mut Vec<String>) -> Result<Vec<Handler>> {
-    let Manifest { events: Events(events) } = text::parse_json(json)?;
+    let Manifest { events: Events(events) } = text::parse_jsonc(json)?;
     let mut handlers = Vec::new();
     for (name, Entries(entries)) in events {
         let Ok(event) = name.parse::<Event>() else {

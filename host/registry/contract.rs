@@ -71,12 +71,12 @@ fn parse(name: &str, text: &str) -> Result<Option<Value>> {
 
 /// Keeps a broken config from being written. Comments in JSON are let through, being the user's.
 pub fn check_syntax(name: &str, text: &str) -> Result<()> {
-    let editor = match name.rsplit('.').next() {
-        Some("json") => Config::json_with_comments(),
-        Some("toml") => Config::toml(),
-        _ => return Ok(()),
+    let cause = match name.rsplit('.').next() {
+        Some("json") => Config::json().teardown(Scope::Project, text).err().map(|error| error.to_string()),
+        Some("toml") => toml_edit::Document::parse(text).err().map(|error| error.message().to_owned()),
+        _ => None,
     };
-    editor.teardown(Scope::Project, text).map(drop).map_err(|error| Error::new(format!("{name} unreadable: {error}")))
+    cause.map_or(Ok(()), |cause| Err(Error::new(format!("{name} unreadable: {cause}"))))
 }
 
 fn sample_skill(name: &str, text: &str) -> Skill {

@@ -238,6 +238,21 @@ mod tests {
     }
 
     #[test]
+    fn no_spelling_stores_a_password_or_a_way_out() {
+        let starts = ["", "https://me:s3cret@", "ssh://me:s3cret@", "git@", "github:", "file://"];
+        let pieces =
+            ["github.com", "o", "/", "/", "/r.git", "/tree/", "/-/", "..", "%2e", "#", "@", ":", "?path=", "é"];
+        let mut rng = fastrand::Rng::with_seed(4);
+        for _ in 0..20_000 {
+            let rest: String = (0..rng.usize(..9)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
+            let typed = format!("{}{rest}", starts[rng.usize(..starts.len())]);
+            let Ok(Spelling { origin, .. }) = parse_remote(&typed, GITHUB) else { continue };
+            assert!(!format!("{origin:?}").contains("s3cret"), "{typed}");
+            assert!(origin.subpath.iter().flat_map(|path| path.split('/')).all(|part| part != ".."), "{typed}");
+        }
+    }
+
+    #[test]
     fn what_is_not_git_is_refused_by_name() {
         for (typed, cause) in [
             ("https://github.com/o/r/archive/main.zip", "archive"),

@@ -1,5 +1,6 @@
 //! A killed run, a full disk or a second run at once leaves nothing half done.
 
+use std::io::Write;
 use std::process::Stdio;
 use std::time::Instant;
 
@@ -121,6 +122,7 @@ fn a_fault_at_every_system_call_is_survived() {
             }
         }
     }
+    _ = writeln!(std::io::stderr(), "{faults} faults survived");
     assert!(faults >= 200, "only {faults} faults were injected");
 }
 

@@ -58,3 +58,15 @@ fn the_agent_table_is_current() {
     }
     assert_current("agents.md", &(page + &global));
 }
+
+#[test]
+fn each_guarantee_names_a_test_that_exists() {
+    let root = crate::world::Folder(env!("CARGO_MANIFEST_DIR").into());
+    let page = root.read("docs/guarantees.md");
+    let rows = page.lines().filter(|line| line.starts_with('|'));
+    let tests: Vec<_> = rows.flat_map(|row| row.split('`')).filter_map(|code| code.split_once("::")).collect();
+    assert!(tests.len() > 20);
+    for (module, name) in tests {
+        assert!(root.read(&format!("tests/cli/{module}.rs")).contains(&format!("fn {name}()")), "{module}::{name}");
+    }
+}

@@ -77,6 +77,8 @@ fn a_skill_and_its_events_give_the_same_install_however_saved() {
     for ((how, skill), (_, events)) in saved(&skill).into_iter().zip(saved(events)) {
         assert_eq!(install(&skill, &events), clean, "{how}");
     }
+    let commented = "{\n// at the start\n\"events\": {\"session_start\": [{\"skill\": \"a\"},]},\n}";
+    assert_eq!(install(skill.as_bytes(), commented.as_bytes()), clean);
     assert_eq!(install(skill.replace('\n', "\r").as_bytes(), events.as_bytes()), clean);
 }
 
@@ -143,7 +145,7 @@ fn a_skill_at_the_root_is_the_only_one_unless_asked() {
 fn a_broken_events_file_is_an_error_with_its_place() {
     for (events, cause) in [
         ("{\n  \"events\": {\n    \"stop\": [,]\n", "line 3 column 14"),
-        ("{\"events\": {\"stop\": [\n{\"skil\": \"a\"}]}}", "missing field `skill` at line 2"),
+        ("{\"events\": {\"stop\": [\n{\"skil\": \"a\"}]}}", "missing field `skill` on line 2"),
         ("{\"events\": {\"stop\": \"a\"}}", "expected a handler"),
         ("{\"events\": {\"stop\": {\"skill\": \"a\", \"timeout\": 0}}}", "above 0"),
         ("{\"events\": {\"pre_tool_use\": {\"skill\": \"a\", \"matcher\": \"a)|(b\"}}}", "not a regular expression"),

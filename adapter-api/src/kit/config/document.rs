@@ -154,6 +154,12 @@ impl Document {
         self.reparse()
     }
 
+    /// What is left, less the object that a file of comments alone was given.
+    pub fn into_remains(mut self) -> String {
+        self.text = self.text.strip_prefix(&added_object(&self.text)).unwrap_or(&self.text).to_owned();
+        self.into_text()
+    }
+
     fn reparse(&mut self) -> Result<()> {
         self.root = parse(self.syntax, &mut self.text)?;
         Ok(())
@@ -169,12 +175,14 @@ fn parse(syntax: Syntax, text: &mut String) -> Result<Node> {
         Some(root) if root.is_map() => Ok(root),
         Some(root) => Err(Error::at(text, root.span.start, "the settings should be an object")),
         None => {
-            let newline = splice::newline(text);
-            let separator = if text.is_empty() || text.ends_with('\n') { "" } else { newline };
-            text.extend([separator, "{}", newline]);
+            text.insert_str(0, &added_object(text));
             parse(syntax, text)
         }
     }
+}
+
+fn added_object(text: &str) -> String {
+    format!("{{{0}}}{0}", splice::newline(text))
 }
 
 fn lineage<'n>(root: &'n Node, route: &[usize]) -> Vec<&'n Node> {
@@ -222,8 +230,9 @@ fn insert(syntax: Syntax, text: &mut String, root: &Node, container: &Node, key:
         return splice::append(text, container, None, |_| item);
     }
     let step = match root.children.first() {
+        // An empty object is opened up only in a file that teardown leaves nothing of.
+        _ if !text[root.span.clone()].contains('\n') && text.trim() != "{}" => None,
         None => Some("  ".to_owned()),
-        Some(_) if !text[root.span.clone()].contains('\n') => None,
         Some(first) => Some(splice::indentation(text, first.span.start).to_owned()),
     };
     let newline = splice::newline(text);

@@ -177,6 +177,6 @@ impl Editor for Config {
             document.remove_top_level("version")?;
         }
         let scaffold: &[&str] = if self.version.is_some() { &["version"] } else { &[] };
-        Ok(Teardown { text: (!document.is_hollow(scaffold)).then(|| document.into_text()), removed })
+        Ok(Teardown { text: (!document.is_hollow(scaffold)).then(|| document.into_remains()), removed })
     }
 }

@@ -7,6 +7,9 @@ use std::ops::Range;
 
 use super::tree::Node;
 
+/// Either ends a line comment.
+const LINE_ENDS: [char; 2] = ['\r', '\n'];
+
 /// The file's own line end.
 pub(super) fn newline(text: &str) -> &'static str {
     match text.find('\n') {
@@ -44,7 +47,7 @@ fn scan(text: &str, range: Range<usize>) -> Gap {
             _ => {
                 let length = match rest.strip_prefix("/*") {
                     Some(inside) => inside.find("*/").map_or(rest.len(), |end| end + 4),
-                    None => rest.find('\n').map_or(rest.len(), |end| rest[..end].trim_end_matches('\r').len()),
+                    None => rest.find(LINE_ENDS).unwrap_or(rest.len()),
                 };
                 gap.comments.push(offset..offset + length);
                 length
@@ -102,8 +105,8 @@ pub(super) fn append(
 
     let newline = newline(text);
     let outer = indentation(text, brackets.start);
-    let opens_up = indent_step.is_some() && at == inside && !text[at..close].contains('\n');
-    let mut insertion = if opens_up || text[at..close].contains('\n') {
+    let opens_up = indent_step.is_some() && at == inside && !text[at..close].contains(LINE_ENDS);
+    let mut insertion = if opens_up || text[at..close].contains(LINE_ENDS) {
         let indent = match last.filter(|last| text[inside..last.span.start].contains('\n')) {
             Some(last) => indentation(text, last.span.start).to_owned(),
             None => format!("{outer}{}", indent_step.unwrap_or("  ")),
@@ -145,7 +148,7 @@ pub(super) fn remove(text: &mut String, container: &Node, item: &Node) {
     // Without its line break, a line comment would swallow whatever follows the item.
     let ends_line_comment =
         before.comments.last().is_some_and(|comment| comment.end == start && is_line_comment(&text[comment.clone()]))
-            && !text[item.span.end..].starts_with(['\r', '\n']);
+            && !text[item.span.end..].starts_with(LINE_ENDS);
     let start = if ends_line_comment || !kept.is_empty() { item.span.start } else { start };
     text.replace_range(start..item.span.end, &kept);
     if let (None, Some(comma)) = (after.comma, before.comma) {
