@@ -1,4 +1,4 @@
-//! The binary interface between `adlc` and a library. Vendors use [`export_adapter!`] instead.
+//! The binary interface between `adlc` and a library. Vendors use `export_adapter!` instead.
 //!
 //! It is frozen. abi_stable checks the names and layouts here, and refuses an older library as soon
 //! as a method or a field is appended. So every operation carries JSON, which grows by defaulted
