@@ -183,6 +183,7 @@ impl RawAdapter for Exported {
         match operation.as_str() {
             "read_event" => answer(request, |call| self.0.read_event(&call)),
             "skill_files" => answer(request, |request| self.0.skill_files(&request)),
+            "render_subagent" => answer(request, |request| self.0.render_subagent(&request)),
             unknown => guard(|| Err(Error::unsupported(unknown))),
         }
     }

@@ -46,6 +46,8 @@ pub struct Skill {
     pub body: String,
     /// Its folder, relative to the project or starting with `~/`.
     pub folder: String,
+    /// It is a plugin's command and no skill, and the folder is the plugin's.
+    pub stands_alone: bool,
 }
 
 /// The input of [`Adapter::render_command`](crate::Adapter::render_command).

@@ -44,6 +44,8 @@ pub struct Description {
     pub commands: Option<CommandSupport>,
     /// Hooks, if the agent has them.
     pub hooks: Option<HookSupport>,
+    /// Where the files of subagents go, if the agent has them.
+    pub subagents: Option<Place>,
     /// Steps and caveats to show after an install.
     #[serde(deserialize_with = "known_only")]
     pub notes: Vec<Note>,
@@ -136,6 +138,10 @@ pub struct CommandSupport {
     pub call: String,
     /// Why commands are only written on request: the agent ignores them or is harmed by them.
     pub unwanted_because: Option<String>,
+    /// That reason holds only where the agent also sees a skill of the command's name.
+    pub unwanted_only_beside_skill: bool,
+    /// Some of the agent's interfaces ignore commands, so one that stands alone also becomes a skill.
+    pub needs_skill: bool,
     /// Folders that the agent no longer reads. Generated commands are cleared out of them.
     pub former_folders: Vec<Place>,
 }
@@ -238,6 +244,8 @@ pub enum Topic {
     Commands,
     /// Hooks.
     Hooks,
+    /// Subagents.
+    Subagents,
 }
 
 impl Topic {

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Error;
+use crate::{Error, ToolCall};
 
 /// A moment in a session, under its canonical name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -109,6 +109,8 @@ impl HookCall {
         Occurrence {
             session: text(&["session_id", "sessionId", "conversation_id"]).map(String::from),
             prompt: text(&["prompt"]).map(String::from),
+            cwd: text(&["cwd"]).map(String::from),
+            start: text(&["source"]).filter(|source| *source != "new").map(String::from),
             tool,
             ..Occurrence::default()
         }
@@ -124,35 +126,16 @@ pub struct Occurrence {
     pub session: Option<String>,
     /// Where to look for the project, if not in the hook's working folder.
     pub project_folder: Option<String>,
+    /// The folder in which a tool's relative paths start, if not the project's.
+    pub cwd: Option<String>,
+    /// How a session began: `resume`, `clear`, `compact`, or as if not given, `startup`.
+    pub start: Option<String>,
     /// What the user typed.
     pub prompt: Option<String>,
     /// The tool call.
     pub tool: Option<ToolCall>,
     /// The agent may send this several times in a row, and it must be handled once per session.
     pub may_repeat: bool,
-}
-
-/// A tool call in canonical form.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct ToolCall {
-    /// The agent's name for the tool.
-    pub native: String,
-    /// Its canonical names (`read`, `write`, `edit`, `bash`, ...), the closest first. A patch tool
-    /// both edits and writes.
-    pub canonical: Vec<String>,
-    /// The arguments, as the agent spells them.
-    pub args: Value,
-    /// What the tool returned.
-    pub result: Option<Value>,
-}
-
-impl ToolCall {
-    /// A call of `native`, whose canonical name is that in lower case.
-    pub fn new(native: &str, args: Value) -> Self {
-        Self { native: native.into(), canonical: vec![native.to_lowercase()], args, result: None }
-    }
 }
 
 /// What the handlers of an event came to.

@@ -22,13 +22,17 @@ mod description;
 mod event;
 mod hooks;
 pub mod kit;
+mod subagent;
+mod tool;
 
 pub use command::{CommandRequest, File, Mode, Skill, SkillRequest};
 pub use description::{CommandSupport, Description, EventSupport, HookSupport, Note, Place, Scope, Topic, UserPath};
-pub use event::{Envelope, Event, HookCall, Occurrence, Reply, ToolCall};
+pub use event::{Envelope, Event, HookCall, Occurrence, Reply};
 pub use hooks::{FoundEntry, HookEntry, MergeRequest, Merged, Teardown};
 /// The JSON library whose `Value` holds an agent's payload.
 pub use serde_json;
+pub use subagent::SubagentRequest;
+pub use tool::{ToolCall, patched_files};
 
 use serde::{Deserialize, Serialize};
 
@@ -85,6 +89,11 @@ pub trait Adapter: Send + Sync {
     /// first-line comment.
     fn skill_files(&self, _request: &SkillRequest) -> Result<Vec<File>> {
         Ok(Vec::new())
+    }
+
+    /// Renders the file of one subagent, with its marker placed as a command's is.
+    fn render_subagent(&self, _request: &SubagentRequest) -> Result<File> {
+        Err(Error::unsupported("render_subagent"))
     }
 }
 

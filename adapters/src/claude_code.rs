@@ -5,6 +5,17 @@ use adlc_adapter_api::{Event, HookCall, Occurrence, Place, Topic};
 
 /// Past 10,000 characters from one handler, the model gets only the first 2 KB.
 const LIMIT: usize = 9_900;
+const SUBAGENT_TOOLS: &[(&str, &str)] = &[
+    ("Read", "read"),
+    ("Grep", "grep"),
+    ("Glob", "glob"),
+    ("Write", "write"),
+    ("Edit", "edit"),
+    ("Bash", "bash"),
+    ("WebFetch", "webfetch"),
+    ("WebSearch", "websearch"),
+    ("Skill", "skill"),
+];
 
 crate::builtin!("claude-code", |id| {
     Agent::new(id, "Claude Code")
@@ -32,6 +43,7 @@ crate::builtin!("claude-code", |id| {
                 .project_variable("CLAUDE_PROJECT_DIR")
                 .reader(read),
         )
+        .subagents(Place::new(".claude/agents", "agents"), |request| request.markdown_with_tools("md", SUBAGENT_TOOLS))
         .note(Topic::Hooks.project_note(
             "Start Claude Code in the project's root and trust the folder: from a subfolder it loads none of these hooks.",
         ))

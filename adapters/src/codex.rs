@@ -1,7 +1,7 @@
 //! Codex CLI, as seen on 0.177.3.
 
-use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
-use adlc_adapter_api::{Event, File, HookEntry, Place, SkillRequest, Topic};
+use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol, quote};
+use adlc_adapter_api::{Event, File, HookEntry, Place, SkillRequest, SubagentRequest, Topic};
 use serde_json::{Value, json};
 
 crate::builtin!("codex", |id| {
@@ -29,6 +29,8 @@ crate::builtin!("codex", |id| {
                 .tools(&[("apply_patch", "edit"), ("apply_patch", "write"), ("collaborationspawn_agent", "task")])
                 .reader(|call| (!protocol::resumes_session(call)).then(|| call.read_common())),
         )
+        .subagents(Place::new(".codex/agents", "agents"), subagent)
+        .note(Topic::Subagents.note("Codex cannot limit a subagent's tools: each has those of its parent."))
         .note(Topic::Hooks.project_note("Trust this project when Codex asks: it reads .codex/config.toml only then."))
         .note(
             Topic::Hooks.note(
@@ -46,6 +48,14 @@ fn handler(entry: &HookEntry) -> Value {
         handler["additionalContextLimit"] = 0.into();
     }
     handler
+}
+
+fn subagent(SubagentRequest { name, description, prompt, marker, .. }: &SubagentRequest) -> File {
+    let (title, description, prompt) = (quote::string(name), quote::string(description), quote::toml_block(prompt));
+    File::new(
+        format!("{name}.toml"),
+        format!("# {marker}\nname = {title}\ndescription = {description}\ndeveloper_instructions = {prompt}\n"),
+    )
 }
 
 /// Codex ignores `disable-model-invocation` and reads this file instead.

@@ -9,6 +9,7 @@ pub(crate) const TOOLS: &[(&str, &str)] = &[
     ("replace", "edit"),
     ("run_shell_command", "bash"),
     ("grep_search", "grep"),
+    ("glob", "glob"),
     ("list_directory", "list"),
     ("web_fetch", "webfetch"),
     ("google_web_search", "websearch"),
@@ -23,8 +24,10 @@ crate::builtin!("gemini-cli", |id| {
         .home(["$GEMINI_CLI_HOME/.gemini", "~/.gemini"])
         .skills(".agents/skills", ["$GEMINI_CLI_HOME/.agents/skills", "~/.agents/skills"])
         .skill_call("/{name}")
-        .commands(commands(".gemini/commands").unwanted_because("a command named like a skill takes `/name` from both"))
+        .commands(commands(".gemini/commands").unwanted_beside_skill("a command named like a skill takes `/name` from both"))
         .hooks(hooks(".gemini/settings.json").project_variable("GEMINI_PROJECT_DIR"))
+        .subagents(Place::new(".gemini/agents", "agents"), |request| request.markdown_with_tools("md", TOOLS))
+        .note(Topic::Subagents.project_note("Acknowledge the subagents when Gemini CLI asks: it hides them until then."))
         .note(Topic::Skills.project_note(
             "Start Gemini CLI in the project's root and trust the folder: otherwise it loads no project skills or hooks.",
         ))

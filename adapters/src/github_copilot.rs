@@ -4,6 +4,18 @@ use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, proto
 use adlc_adapter_api::{Envelope, Event, EventSupport, HookCall, Occurrence, Place, Reply, Topic};
 use serde_json::json;
 
+/// A subagent's file names groups of tools.
+const SUBAGENT_TOOLS: &[(&str, &str)] = &[
+    ("read", "read"),
+    ("search", "grep"),
+    ("search", "glob"),
+    ("edit", "write"),
+    ("edit", "edit"),
+    ("execute", "bash"),
+    ("web", "webfetch"),
+    ("web", "websearch"),
+];
+
 crate::builtin!("github-copilot", |id| {
     let config = Config::json().flat().version(1).handler(|entry| {
         json!({"type": "command", "bash": entry.shell, "powershell": entry.powershell, "timeoutSec": entry.timeout_seconds})
@@ -17,6 +29,7 @@ crate::builtin!("github-copilot", |id| {
             Commands::markdown(Place::project(".github/prompts"))
                 .extension("prompt.md")
                 .wrappers()
+                .needing_skill()
                 .placeholder("${input:args}")
                 .fields(&[Field::ArgumentHint])
                 .hazards(&[Hazard::EditorVariable]),
@@ -37,6 +50,9 @@ crate::builtin!("github-copilot", |id| {
                 .reader(read)
                 .replier(reply),
         )
+        .subagents(Place::new(".github/agents", "agents"), |request| {
+            request.markdown_with_tools("agent.md", SUBAGENT_TOOLS)
+        })
         .note(Topic::Commands.note("Only Copilot's editors read these commands. In its CLI, every skill is `/name`."))
         .note(Topic::Hooks.project_note(
             "Trust this folder when Copilot asks. Until then, `copilot -p` skips the project's hooks without a word.",

@@ -3,6 +3,17 @@
 use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
 use adlc_adapter_api::{Event, HookCall, Occurrence, Place, Topic};
 
+const SUBAGENT_TOOLS: &[(&str, &str)] = &[
+    ("read_file", "read"),
+    ("grep_search", "grep"),
+    ("glob", "glob"),
+    ("write_file", "write"),
+    ("edit", "edit"),
+    ("run_shell_command", "bash"),
+    ("web_fetch", "webfetch"),
+    ("skill", "skill"),
+];
+
 crate::builtin!("qwen-code", |id| {
     Agent::new(id, "Qwen Code")
         .alias("qwen")
@@ -31,6 +42,7 @@ crate::builtin!("qwen-code", |id| {
                 .reader(read)
                 .replier(protocol::deny_decision),
         )
+        .subagents(Place::new(".qwen/agents", "agents"), |request| request.markdown_with_tools("md", SUBAGENT_TOOLS))
         .note(Topic::Skills.project_note(
             "Start Qwen Code in the project's root: from a subfolder it loads no project skills or hooks.",
         ))

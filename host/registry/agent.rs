@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use adlc_adapter_api::{Adapter, CommandRequest, Description, File, Place, SkillRequest};
+use adlc_adapter_api::{Adapter, CommandRequest, Description, File, Place, SkillRequest, SubagentRequest};
 use adlc_adapters::Builtin;
 
 use super::library::{Library, OpenError};
@@ -76,7 +76,15 @@ impl Agent {
     }
 
     pub fn command(&self, request: &CommandRequest) -> Result<File> {
-        let file = self.adapter.render_command(request).map_err(|error| self.fault(error))?;
+        self.seal_in_folder(self.adapter.render_command(request))
+    }
+
+    pub fn subagent(&self, request: &SubagentRequest) -> Result<File> {
+        self.seal_in_folder(self.adapter.render_subagent(request))
+    }
+
+    fn seal_in_folder(&self, rendered: adlc_adapter_api::Result<File>) -> Result<File> {
+        let file = rendered.map_err(|error| self.fault(error))?;
         if file.name.contains('/') {
             return Err(self.fault(format!("`{}` is not a plain file name", file.name)));
         }
@@ -123,7 +131,7 @@ fn places(description: &Description) -> impl Iterator<Item = &Place> {
     let commands =
         description.commands.iter().flat_map(|commands| commands.former_folders.iter().chain([&commands.folder]));
     let hooks = description.hooks.iter().flat_map(|hooks| hooks.former_files.iter().chain([&hooks.file]));
-    commands.chain(hooks).chain([&description.skills])
+    commands.chain(hooks).chain(&description.subagents).chain([&description.skills])
 }
 
 fn check_host(range: &str) -> Result<()> {

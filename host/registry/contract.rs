@@ -1,7 +1,9 @@
 //! The rules that every adapter must keep, ours and a vendor's alike.
 
 use adlc_adapter_api::kit::{Config, Editor};
-use adlc_adapter_api::{CommandRequest, Event, File, HookCall, HookEntry, Mode, Reply, Scope, Skill, SkillRequest};
+use adlc_adapter_api::{
+    CommandRequest, Event, File, HookCall, HookEntry, Mode, Reply, Scope, Skill, SkillRequest, SubagentRequest,
+};
 use serde_json::{Value, json};
 
 use super::Agent;
@@ -41,6 +43,9 @@ pub fn check(agent: &Agent) -> Vec<(&'static str, Result<()>)> {
     rules.extend(HOOK_RULES.into_iter().filter(|_| agent.hooks.is_some()));
     if agent.can("skill_files") {
         rules.push(("a parser reads back the files added to a skill", skill_files_read_back));
+    }
+    if agent.subagents.is_some() {
+        rules.push(("a parser reads back each subagent and its description", subagents_read_back));
     }
     rules.into_iter().map(|(name, rule)| (name, rule(agent))).collect()
 }
@@ -124,6 +129,18 @@ fn skill_files_read_back(agent: &Agent) -> Result<()> {
         let mut request = SkillRequest::default();
         (request.skill, request.marker) = (sample_skill("sample", text), Marker::default().to_string());
         agent.skill_files(&request)?.iter().try_for_each(|file| parse(&file.name, &file.text).map(drop))?;
+    }
+    Ok(())
+}
+
+fn subagents_read_back(agent: &Agent) -> Result<()> {
+    for (text, tools) in AWKWARD.into_iter().zip([None, Some(vec![]), Some(vec!["read".to_owned()]), None]) {
+        let mut request = SubagentRequest::default();
+        (request.name, request.description, request.prompt) = ("sample".into(), text.into(), text.into());
+        (request.tools, request.marker) = (tools, Marker::default().to_string());
+        let file = agent.subagent(&request)?;
+        let holds = parse(&file.name, &file.text)?.is_none_or(|fields| fields["description"] == text);
+        require(holds, format_args!("{} does not give back the description {text:?}", file.name))?;
     }
     Ok(())
 }

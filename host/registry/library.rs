@@ -9,7 +9,7 @@ use abi_stable::std_types::RStr;
 use adlc_adapter_api::abi::{Answer, EnvelopeRequest, PluginRef, RawAdapterBox, TeardownRequest};
 use adlc_adapter_api::{
     Adapter, CommandRequest, Description, Envelope, Error, Event, File, HookCall, MergeRequest, Merged, Occurrence,
-    Reply, Result, Scope, SkillRequest, Teardown,
+    Reply, Result, Scope, SkillRequest, SubagentRequest, Teardown,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -146,5 +146,9 @@ impl Adapter for Library {
 
     fn skill_files(&self, request: &SkillRequest) -> Result<Vec<File>> {
         self.call("skill_files", request, || Defaults.skill_files(request))
+    }
+
+    fn render_subagent(&self, request: &SubagentRequest) -> Result<File> {
+        self.call("render_subagent", request, || Defaults.render_subagent(request))
     }
 }

@@ -3,7 +3,7 @@
 use super::{Commands, Hooks};
 use crate::{
     Adapter, CommandRequest, Description, Envelope, Error, Event, File, HookCall, MergeRequest, Merged, Note,
-    Occurrence, Place, Reply, Result, Scope, SkillRequest, Teardown, UserPath,
+    Occurrence, Place, Reply, Result, Scope, SkillRequest, SubagentRequest, Teardown, UserPath,
 };
 
 /// An [`Adapter`] made of data. Each setter fills the [`Description`] field of its name.
@@ -13,12 +13,19 @@ pub struct Agent {
     commands: Option<Commands>,
     hooks: Option<Hooks>,
     skill_files: fn(&SkillRequest) -> Vec<File>,
+    subagent: Option<fn(&SubagentRequest) -> File>,
 }
 
 impl Agent {
     /// An agent that reads `.agents/skills` and has nothing else yet.
     pub fn new(id: &str, name: &str) -> Self {
-        Self { description: Description::new(id, name), commands: None, hooks: None, skill_files: |_| Vec::new() }
+        Self {
+            description: Description::new(id, name),
+            commands: None,
+            hooks: None,
+            skill_files: |_| Vec::new(),
+            subagent: None,
+        }
     }
 
     /// Adds another spelling of the id.
@@ -94,6 +101,14 @@ impl Agent {
         self
     }
 
+    /// Gives the agent subagents, whose files go in `folder`.
+    pub fn subagents(mut self, folder: Place, render: fn(&SubagentRequest) -> File) -> Self {
+        self.description.subagents = Some(folder);
+        self.description.capabilities.push("render_subagent".into());
+        self.subagent = Some(render);
+        self
+    }
+
     fn hooks_for(&self, operation: &str) -> Result<&Hooks> {
         self.hooks.as_ref().ok_or_else(|| Error::unsupported(operation))
     }
@@ -131,5 +146,9 @@ impl Adapter for Agent {
 
     fn skill_files(&self, request: &SkillRequest) -> Result<Vec<File>> {
         Ok((self.skill_files)(request))
+    }
+
+    fn render_subagent(&self, request: &SubagentRequest) -> Result<File> {
+        self.subagent.map(|render| render(request)).ok_or_else(|| Error::unsupported("render_subagent"))
     }
 }

@@ -13,6 +13,7 @@ pub(super) fn prompt(skill: &Skill, mode: Mode, placeholder: Option<&str>, hazar
     let base = format!("Base folder of this skill: `{folder}`\nRelative paths in the skill start there.");
     let body = skill.body.trim_matches('\n');
     let plain = match mode {
+        _ if skill.stands_alone => body.to_owned(),
         Mode::Wrapper => format!("Invoke the `{title}` skill.\n\n{}", summary(skill)),
         Mode::Inline => format!("{base}\n\n{body}"),
         Mode::Execution => format!("Carry out the steps below now. Do not just describe them.\n\n{base}\n\n{body}"),
@@ -21,7 +22,7 @@ pub(super) fn prompt(skill: &Skill, mode: Mode, placeholder: Option<&str>, hazar
     let pieces: Vec<&str> = plain.trim_end().split(ARGUMENTS).collect();
     let inert: Vec<String> = pieces.iter().map(|piece| disarm(piece, placeholder, hazards)).collect();
     let mut prompt = inert.join(placeholder.unwrap_or("the user's request"));
-    if mode != Mode::Wrapper && inert != pieces {
+    if mode != Mode::Wrapper && !skill.stands_alone && inert != pieces {
         prompt += &format!(
             "\n\n(Some symbols above were escaped so that they stay text. `{folder}/SKILL.md` has the exact spelling.)"
         );

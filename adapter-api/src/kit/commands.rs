@@ -133,6 +133,18 @@ impl Commands {
         self
     }
 
+    /// As [`unwanted_because`](Self::unwanted_because), but a command that has no skill is written.
+    pub fn unwanted_beside_skill(mut self, reason: &str) -> Self {
+        self.support.unwanted_only_beside_skill = true;
+        self.unwanted_because(reason)
+    }
+
+    /// Sets [`CommandSupport::needs_skill`].
+    pub fn needing_skill(mut self) -> Self {
+        self.support.needs_skill = true;
+        self
+    }
+
     /// Adds a folder that the agent no longer reads.
     pub fn former_folder(mut self, folder: Place) -> Self {
         self.support.former_folders.push(folder);

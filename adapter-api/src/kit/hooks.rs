@@ -28,6 +28,7 @@ pub struct Hooks {
     support: HookSupport,
     editor: Box<dyn Editor>,
     tools: Vec<(&'static str, &'static str)>,
+    arguments: Vec<(&'static str, &'static str)>,
     project_variable: Option<&'static str>,
     reader: fn(&HookCall) -> Option<Occurrence>,
     replier: fn(&EventSupport, &Reply) -> Envelope,
@@ -41,6 +42,7 @@ impl Hooks {
             support: HookSupport { file, generated: editor.generates_whole_file(), ..HookSupport::default() },
             editor: Box::new(editor),
             tools: Vec::new(),
+            arguments: Vec::new(),
             project_variable: None,
             reader: |call| Some(call.read_common()),
             replier: protocol::hook_specific_output,
@@ -57,6 +59,13 @@ impl Hooks {
     /// stands in none is known by its name in lower case.
     pub fn tools(mut self, pairs: &[(&'static str, &'static str)]) -> Self {
         self.tools.extend(pairs);
+        self
+    }
+
+    /// Maps native argument names to [canonical](crate::ToolCall::canonical_args) ones, beyond the
+    /// common spellings.
+    pub fn arguments(mut self, pairs: &[(&'static str, &'static str)]) -> Self {
+        self.arguments.extend(pairs);
         self
     }
 
@@ -107,6 +116,7 @@ impl Hooks {
             if !mapped.is_empty() {
                 tool.canonical = mapped;
             }
+            tool.spellings.extend(self.arguments.iter().map(|(native, own)| ((*native).into(), (*own).into())));
         }
         Some(occurrence)
     }

@@ -2,7 +2,8 @@
 
 use adlc_adapter_api::kit::{Agent, Commands, Editor, Hazard, Hooks};
 use adlc_adapter_api::{
-    Envelope, Event, EventSupport, FoundEntry, MergeRequest, Merged, Place, Reply, Result, Scope, Teardown,
+    Envelope, Event, EventSupport, File, FoundEntry, MergeRequest, Merged, Place, Reply, Result, Scope,
+    SubagentRequest, Teardown,
 };
 use serde_json::{Map, json};
 
@@ -40,7 +41,19 @@ crate::builtin!("opencode", |id| {
                     _ => Envelope::silent(),
                 }),
         )
+        .subagents(Place::new(".opencode/agents", "agents"), subagent)
 });
+
+fn subagent(request: &SubagentRequest) -> File {
+    // One permission covers every tool that changes a file.
+    let same =
+        ["read", "grep", "glob", "list", "edit", "bash", "webfetch", "websearch", "skill"].map(|tool| (tool, tool));
+    let permission = request.native_tools(&[&same[..], &[("edit", "write")]].concat()).map(|tools| {
+        let allowed: String = tools.iter().map(|tool| format!("  {tool}: allow\n")).collect();
+        format!("permission:\n  \"*\": deny\n{allowed}")
+    });
+    request.markdown("md", &format!("mode: subagent\n{}", permission.unwrap_or_default()))
+}
 
 struct Plugin;
 
