@@ -23,6 +23,9 @@ pub struct Handler {
     pub matcher: Option<String>,
     /// In seconds.
     pub timeout: u64,
+    /// A plugin's shell line. `skill` then names the plugin's source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
 }
 
 pub fn parse(json: &str, warnings: &mut Vec<String>) -> Result<Vec<Handler>> {
@@ -50,7 +53,7 @@ pub fn parse(json: &str, warnings: &mut Vec<String>) -> Result<Vec<Handler>> {
                 ));
             }
             let timeout = (seconds.ceil() as u64).min(hook::LONGEST_TIMEOUT);
-            let handler = Handler { event, skill: folder_name(&skill), matcher, timeout };
+            let handler = Handler { event, skill: folder_name(&skill), matcher, timeout, command: None };
             if !handlers.contains(&handler) {
                 handlers.push(handler);
             }
@@ -59,12 +62,19 @@ pub fn parse(json: &str, warnings: &mut Vec<String>) -> Result<Vec<Handler>> {
     Ok(handlers)
 }
 
+/// Whether `json` has the right fields and types, whatever their values.
+pub fn check_shape(json: &str) -> Result<()> {
+    text::parse_jsonc::<Manifest>(json).map(drop)
+}
+
 #[derive(Deserialize)]
+#[serde(expecting = "an object with `events`")]
 struct Manifest {
     events: Events,
 }
 
 #[derive(Deserialize)]
+#[serde(expecting = "an object with `skill`")]
 struct Entry {
     skill: String,
     matcher: Option<String>,

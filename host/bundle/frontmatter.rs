@@ -63,6 +63,26 @@ pub fn parse(yaml: &mut String, first_line: usize, warnings: &mut Vec<String>) -
     strictly(&repaired)?.ok_or_else(|| Error::new(format!("line {first_line}: the frontmatter is not YAML")))
 }
 
+/// One entry of valid frontmatter that only some files have.
+pub fn field(yaml: &str, key: &str) -> Option<serde_json::Value> {
+    strictly::<serde_json::Map<_, _>>(yaml).ok()??.remove(key)
+}
+
+/// The entries with the types that YAML 1.2 gives them, or the index of the line at fault and why.
+pub fn as_written(yaml: &str) -> Result<serde_json::Map<String, serde_json::Value>, (usize, String)> {
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! { max_depth: limits::MAX_NESTING },
+        strict_booleans: true,
+        with_snippet: false,
+    };
+    serde_saphyr::from_str_with_options(yaml, options).map(Option::unwrap_or_default).map_err(|error| {
+        let index = error.location().map_or(0, |location| location.line().saturating_sub(1) as usize);
+        // The parser counts lines from the start of the frontmatter, which would mislead.
+        let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        (index, message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned())
+    })
+}
+
 /// `None` if `yaml` is not a `T`; an error only if it is over a limit.
 fn strictly<T: DeserializeOwned + Default>(yaml: &str) -> Result<Option<T>> {
     let options = serde_saphyr::options! {

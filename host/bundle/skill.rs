@@ -97,7 +97,8 @@ impl SkillFile {
     }
 }
 
-fn split(text: &str) -> Result<(&str, &str), &'static str> {
+/// The frontmatter and the body.
+pub fn split(text: &str) -> Result<(&str, &str), &'static str> {
     let mut lines = text.split_inclusive('\n');
     let start = lines
         .next()

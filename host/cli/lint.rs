@@ -1,0 +1,38 @@
+//! `adlc lint`: what an author should mend before publishing skills.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::Verdict;
+use crate::error::Result;
+use crate::lint::{self, Report, Severity};
+use crate::{text, ui};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A repository of skills, a skill's folder or a SKILL.md
+    #[arg(default_value = ".")]
+    path: PathBuf,
+    /// Look for skills in every folder, as `add --full-depth` does
+    #[arg(long)]
+    full_depth: bool,
+    /// Report in JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(Args { path, full_depth, json }: &Args) -> Result<Verdict> {
+    let Report { skills, findings } = lint::check(path, *full_depth)?;
+    let errors = findings.iter().filter(|finding| finding.rule.severity == Severity::Error).count();
+    let warnings = findings.len() - errors;
+    if *json {
+        ui::json(&json!({"skills": skills, "errors": errors, "warnings": warnings, "findings": findings}));
+    } else {
+        findings.iter().for_each(ui::say);
+        let [skills, errors, warnings] = [(skills, "skill"), (errors, "error"), (warnings, "warning")]
+            .map(|(number, noun)| text::count(number, noun));
+        ui::say(format_args!("Checked {skills}: {errors}, {warnings}."));
+    }
+    Ok(if errors == 0 { Verdict::Done } else { Verdict::Failed })
+}
