@@ -37,6 +37,7 @@ pub struct Commands {
     hazards: Vec<Hazard>,
     dots: bool,
     reserved: &'static [&'static str],
+    most_characters: Option<usize>,
 }
 
 impl Commands {
@@ -69,7 +70,17 @@ impl Commands {
             ..CommandSupport::default()
         };
         let (fields, hazards) = (Vec::new(), Vec::new());
-        Self { support, format, extension, placeholder: None, fields, hazards, dots: true, reserved: &[] }
+        Self {
+            support,
+            format,
+            extension,
+            placeholder: None,
+            fields,
+            hazards,
+            dots: true,
+            reserved: &[],
+            most_characters: None,
+        }
     }
 
     /// Sets what follows the first dot after the command's name.
@@ -107,6 +118,11 @@ impl Commands {
     /// Names that a command must not have. Such a skill's command is called `NAME-skill`.
     pub fn reserved(self, reserved: &'static [&'static str]) -> Self {
         Self { reserved, ..self }
+    }
+
+    /// The agent takes no longer file, so a longer skill's command points at its `SKILL.md`.
+    pub fn at_most(self, characters: usize) -> Self {
+        Self { most_characters: Some(characters), ..self }
     }
 
     /// Makes wrapper the default mode, for an agent whose model can load skills.
@@ -158,6 +174,18 @@ impl Commands {
 
     /// Renders one command.
     pub fn render(&self, request: &CommandRequest) -> File {
+        let file = self.render_whole(request);
+        let fits = self.most_characters.is_none_or(|most| file.text.encode_utf16().count() <= most);
+        // One that stands alone has no `SKILL.md` to point at.
+        if fits || request.skill.stands_alone {
+            return file;
+        }
+        let mut pointer = request.clone();
+        pointer.skill.body = format!("Read all of `{}/SKILL.md`, and do as it says.", request.skill.folder);
+        self.render_whole(&pointer)
+    }
+
+    fn render_whole(&self, request: &CommandRequest) -> File {
         let CommandRequest { skill, marker, .. } = request;
         let name = self.name(request);
         let prompt = body::prompt(skill, request.mode, self.placeholder, &self.hazards);

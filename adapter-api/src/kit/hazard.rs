@@ -28,6 +28,10 @@ pub enum Hazard {
     Handlebars,
     /// The body is a Jinja template.
     Jinja,
+    /// `$WORD` is a named argument, and `${WORD}` and `$word` are not.
+    UppercaseParameter,
+    /// A line `// turbo` or `// turbo-all` lets commands run with no approval. It is left out.
+    Turbo,
 }
 
 impl Hazard {
@@ -58,6 +62,13 @@ impl Hazard {
                 let word = word_length(after);
                 after.starts_with('{') || word > 0 && after[word..].starts_with('}')
             }),
+            Self::UppercaseParameter => brace_uppercase_names(text),
+            Self::Turbo => {
+                let is_directive = |line: &str| {
+                    line.trim().strip_prefix("//").is_some_and(|word| matches!(word.trim(), "turbo" | "turbo-all"))
+                };
+                text.split_inclusive('\n').filter(|line| !is_directive(line)).collect()
+            }
             // A backslash before the escape would cancel it.
             Self::Handlebars => text.replace("\\{{", "\\ {{").replace("{{", "\\{{"),
             // Goose also rewrites `: ""` before it renders.
@@ -123,6 +134,21 @@ fn brace_positionals(text: &str) -> String {
     result
 }
 
+/// `${HOME}` means the same to a shell as `$HOME`.
+fn brace_uppercase_names(text: &str) -> String {
+    let mut pieces = text.split('$');
+    let mut result = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        if piece.starts_with(|first: char| first.is_ascii_uppercase()) {
+            let (name, rest) = piece.split_at(word_length(piece));
+            result.extend(["${", name, "}", rest]);
+        } else {
+            result.extend(["$", piece]);
+        }
+    }
+    result
+}
+
 #[cfg(test)]
 mod tests {
     use super::Hazard::*;
@@ -138,6 +164,8 @@ mod tests {
             (Positional, "$1. $$2 $x $5.00 $100", "${1}. $${2} $x $ 5.00 $ 100"),
             (ShellParameter, "$1 $@ ${1:-x} ${@:2} ${x}", "$ 1 $ @ $ {1:-x} $ {@:2} ${x}"),
             (NamedParameter, "$x $ ${x}", "$ x $ ${x}"),
+            (UppercaseParameter, "$HOME/a $Path_2. $x $1 ${B}", "${HOME}/a ${Path_2}. $x $1 ${B}"),
+            (Turbo, "a\n// turbo\nb\n  //turbo-all\r\n// turbofish", "a\nb\n// turbofish"),
             (EditorVariable, "${input:x} ${file} ${HOME}", "$ {input:x} $ {file} ${HOME}"),
             (Braces, "{{x}} {y} {\"z\": 1}", "{ { x}} { y} {\"z\": 1}"),
             (Handlebars, "{{x}} \\{{y}}", "\\{{x}} \\ \\{{y}}"),

@@ -47,6 +47,23 @@ pub fn block_decision(support: &EventSupport, reply: &Reply) -> Envelope {
     }
 }
 
+/// As [`hook_specific_output`], but everything is refused by exit status 2, with the reason on
+/// standard error.
+pub fn refusal_by_status(support: &EventSupport, reply: &Reply) -> Envelope {
+    match reply {
+        Reply::Deny(_) => plain_text(support, reply),
+        _ => hook_specific_output(support, reply),
+    }
+}
+
+/// Context is a top-level `additionalContext`, and everything is refused by a `block` decision.
+pub fn top_level_context(support: &EventSupport, reply: &Reply) -> Envelope {
+    match reply {
+        Reply::Context(text) => Envelope::print(json!({"additionalContext": text})),
+        _ => block_decision(support, reply),
+    }
+}
+
 /// Context is plain standard output, and a refusal is exit status 2 with the reason on standard
 /// error.
 pub fn plain_text(_: &EventSupport, reply: &Reply) -> Envelope {

@@ -11,10 +11,11 @@ mod tree;
 use serde_json::{Map, Value, json};
 
 use self::document::{Document, Ours};
-use self::tree::Leniency;
+use self::tree::{Leniency, Node};
 use super::Editor;
 use crate::{Error, Event, EventSupport, HookEntry, MergeRequest, Merged, Result, Scope, Teardown};
 
+const HOOKS: &str = "hooks";
 /// On a handler, says that the file's `version` is ours too and goes when we do.
 const ADDED_VERSION: &str = "_adlc_added_version";
 
@@ -22,6 +23,15 @@ const ADDED_VERSION: &str = "_adlc_added_version";
 enum Syntax {
     Json,
     Toml,
+}
+
+/// When the events stand under `hooks`, and not at the top level.
+#[derive(Debug, Clone, Copy)]
+enum Wrapper {
+    Always,
+    Never,
+    ForUser,
+    IfPresent,
 }
 
 /// An [`Editor`] for settings of the common shape, and for its variations:
@@ -34,7 +44,13 @@ enum Syntax {
 pub struct Config {
     syntax: Syntax,
     grouped: bool,
-    bare_in_project: bool,
+    wrapper: Wrapper,
+    /// With one list for all events, the key under which a handler names its own.
+    event_key: Option<&'static str>,
+    siblings: Vec<(&'static str, &'static str)>,
+    any_case: bool,
+    named: bool,
+    marked: bool,
     comments: bool,
     version: Option<Value>,
     handler: fn(&HookEntry) -> Value,
@@ -46,7 +62,12 @@ impl Config {
         Self {
             syntax: Syntax::Json,
             grouped: true,
-            bare_in_project: false,
+            wrapper: Wrapper::Always,
+            event_key: None,
+            siblings: Vec::new(),
+            any_case: false,
+            named: false,
+            marked: true,
             comments: false,
             version: None,
             handler: |entry| json!({"type": "command", "command": entry.shell, "timeout": entry.timeout_seconds}),
@@ -70,7 +91,44 @@ impl Config {
 
     /// In the project's file, events stand at the top level instead of under `hooks`.
     pub fn bare_in_project(self) -> Self {
-        Self { bare_in_project: true, ..self }
+        Self { wrapper: Wrapper::ForUser, ..self }
+    }
+
+    /// Events stand at the top level instead of under `hooks`.
+    pub fn bare(self) -> Self {
+        Self { wrapper: Wrapper::Never, ..self }
+    }
+
+    /// Events stand at the top level, unless the user's file has them under `hooks`.
+    pub fn bare_or_wrapped(self) -> Self {
+        Self { wrapper: Wrapper::IfPresent, ..self }
+    }
+
+    /// `hooks` is one list for all events, and each handler names its own under `event_key`.
+    pub fn single_list(self, event_key: &'static str) -> Self {
+        Self { event_key: Some(event_key), ..self.flat() }
+    }
+
+    /// The entry of the event `native` also goes under `others`, for an agent that splits it up.
+    pub fn also_under(mut self, native: &'static str, others: &[&'static str]) -> Self {
+        self.siblings.extend(others.iter().map(|other| (native, *other)));
+        self
+    }
+
+    /// `PreToolUse` and `pre_tool_use` are one event, so entries join the list that the user has.
+    pub fn events_in_any_case(self) -> Self {
+        Self { any_case: true, ..self }
+    }
+
+    /// Each handler needs a `name` that no other has, in either scope.
+    pub fn named(self) -> Self {
+        Self { named: true, ..self }
+    }
+
+    /// The agent may reject a key that it does not know, so handlers get no marker and are known by
+    /// their command lines alone.
+    pub fn unmarked(self) -> Self {
+        Self { marked: false, ..self }
     }
 
     /// The JSON file needs a top-level `version`.
@@ -90,23 +148,50 @@ impl Config {
         Self { handler, ..self }
     }
 
-    fn fields(&self, entry: &HookEntry) -> Map<String, Value> {
-        (self.handler)(entry).as_object().cloned().unwrap_or_default()
+    fn fields(&self, entry: &HookEntry, native: &str) -> Map<String, Value> {
+        let mut fields = Map::new();
+        if self.named {
+            let words: Vec<&str> = entry.arguments.iter().map(|word| word.trim_start_matches('-')).collect();
+            fields.insert("name".into(), format!("adlc-{}", words.join("-")).into());
+        }
+        fields.extend(self.event_key.map(|key| (key.to_owned(), native.into())));
+        fields.extend((self.handler)(entry).as_object().cloned().unwrap_or_default());
+        fields
     }
 
-    fn item(&self, entry: &HookEntry, added_version: bool) -> Value {
-        let mut handler = self.fields(entry);
-        let marker = if self.syntax == Syntax::Toml { "adlc_marker" } else { "_adlc_agents_cli" };
-        handler.insert(marker.into(), true.into());
+    fn item(&self, entry: &HookEntry, native: &str, added_version: bool) -> Value {
+        let mut handler = self.fields(entry, native);
+        if self.marked {
+            let marker = if self.syntax == Syntax::Toml { "adlc_marker" } else { "_adlc_agents_cli" };
+            handler.insert(marker.into(), true.into());
+        }
         if added_version {
             handler.insert(ADDED_VERSION.into(), true.into());
         }
         if self.grouped { json!({"hooks": [handler]}) } else { handler.into() }
     }
 
+    /// The keys that lead to the list for the event `native`.
+    fn path(&self, root: &Node, scope: Scope, native: &str) -> Vec<String> {
+        if self.event_key.is_some() {
+            return vec![HOOKS.into()];
+        }
+        let is_wrapped = match self.wrapper {
+            Wrapper::Always => true,
+            Wrapper::Never => false,
+            Wrapper::ForUser => scope == Scope::User,
+            Wrapper::IfPresent => root.get(HOOKS).is_some(),
+        };
+        let lists = if is_wrapped { root.get(HOOKS) } else { Some(root) };
+        let mut keys = lists.into_iter().flat_map(|lists| &lists.children).filter_map(|list| list.key.as_deref());
+        let folded = |name: &str| name.replace('_', "").to_lowercase();
+        let key = keys.find(|key| self.any_case && folded(key) == folded(native)).unwrap_or(native);
+        is_wrapped.then_some(HOOKS).into_iter().chain([key]).map(String::from).collect()
+    }
+
     /// Removes, last first, each of our handlers that `is_stale` picks out of all of them.
     fn remove_where(&self, document: &mut Document, is_stale: impl Fn(&[Ours], usize) -> bool) -> Result<()> {
-        let sample = self.fields(&HookEntry::new(Event::SessionStart, Vec::new()));
+        let sample = self.fields(&HookEntry::new(Event::SessionStart, Vec::new()), "");
         let written: Vec<&str> = sample.keys().map(String::as_str).collect();
         loop {
             let ours = document.ours();
@@ -126,7 +211,7 @@ impl Editor for Config {
     fn merge(&self, request: &MergeRequest, events: &[EventSupport]) -> Result<Merged> {
         let mut document = Document::parse(self.syntax, &request.text)?;
         let rejection = document.rejected_by(Leniency { comments: self.comments, trailing_commas: false });
-        let warnings = Vec::from_iter(rejection.map(|error| {
+        let mut warnings = Vec::from_iter(rejection.map(|error| {
             format!("{error}; the agent does not accept that, and runs none of this file's hooks until it is gone")
         }));
 
@@ -135,27 +220,36 @@ impl Editor for Config {
             && document.root().get("version").is_none()
         {
             // In a file of our own making, `version` stays for hooks that the user adds later.
-            added_version = !request.text.trim().is_empty();
-            document.set_top_level("version", version)?;
+            let is_users = !request.text.trim().is_empty();
+            if is_users && !self.marked {
+                // With no key of ours to say who added it, teardown could not take it out again.
+                warnings.push(format!("the agent runs none of this file's hooks until it has \"version\": {version}"));
+            } else {
+                added_version = is_users;
+                document.set_top_level("version", version)?;
+            }
         }
 
-        let wrapper: &[&str] = if self.bare_in_project && request.scope == Scope::Project { &[] } else { &["hooks"] };
         let mut wanted = Vec::new();
         for entry in &request.entries {
             let support = events.iter().find(|support| support.event == entry.event);
             let support = support.ok_or_else(|| Error::new(format!("the agent has no `{}` event", entry.event)))?;
-            wanted.push((entry, [wrapper, &[&support.native]].concat()));
+            let siblings = self.siblings.iter().filter(|(native, _)| *native == support.native);
+            for native in [support.native.as_str()].into_iter().chain(siblings.map(|(_, other)| *other)) {
+                wanted.push((entry, native, self.path(document.root(), request.scope, native)));
+            }
         }
         let stands_for = |ours: &Ours| {
-            wanted.iter().position(|(entry, path)| {
-                entry.is_run_by(&ours.entry.command) && ours.keys.iter().take(path.len()).eq(path)
-            })
+            wanted
+                .iter()
+                .position(|(entry, _, path)| entry.is_run_by(&ours.entry.command) && ours.keys.starts_with(path))
         };
         // Appending before removing keeps a list from vanishing and coming back elsewhere.
         let present: Vec<usize> = document.ours().iter().filter_map(stands_for).collect();
-        for (index, (entry, path)) in wanted.iter().enumerate() {
+        for (index, (entry, native, path)) in wanted.iter().enumerate() {
             if !present.contains(&index) {
-                document.append(path, self.item(entry, added_version))?;
+                let path: Vec<&str> = path.iter().map(String::as_str).collect();
+                document.append(&path, self.item(entry, native, added_version))?;
             }
         }
         self.remove_where(&mut document, |ours, index| match stands_for(&ours[index]) {
