@@ -3,12 +3,7 @@
 use adlc_adapter_api::kit::{Agent, Commands, Field, Hazard};
 use adlc_adapter_api::{Place, Topic};
 
-use crate::builtin;
-
-/// Markdown commands in `FOLDER/commands`, and in `commands` of the agent's user folder.
-fn markdown(folder: &str) -> Commands {
-    Commands::markdown(Place::new(&format!("{folder}/commands"), "commands"))
-}
+use crate::{builtin, markdown_commands};
 
 builtin!("generic", |id| {
     Agent::new(id, "Any other agent")
@@ -23,21 +18,17 @@ builtin!("amp", |id| {
         .skills(".agents/skills", ["$XDG_CONFIG_HOME/agents/skills", "~/.config/agents/skills"])
 });
 
-builtin!("augment", |id| {
-    Agent::new(id, "Augment")
-        .alias("auggie")
-        .home("~/.augment")
-        .skills(".augment/skills", "skills")
+builtin!("antigravity", |id| {
+    Agent::new(id, "Antigravity")
+        .alias("antigravity-cli")
+        .home(["~/.gemini/antigravity-cli", "~/.gemini/antigravity"])
+        .program("agy")
+        .skills(".agents/skills", "skills")
         .skill_call("/{name}")
         .commands(
-            markdown(".augment").fields(&[Field::ArgumentHint]).hazards(&[Hazard::ShellParameter, Hazard::Braces]),
+            Commands::markdown(Place::project(".agents/workflows")).without_placeholder().hazards(&[Hazard::Turbo]),
         )
 });
-
-builtin!("bob", |id| Agent::new(id, "IBM Bob")
-    .home("~/.bob")
-    .skills(".bob/skills", "skills")
-    .commands(markdown(".bob")));
 
 builtin!("cline", |id| {
     Agent::new(id, "Cline")
@@ -46,23 +37,19 @@ builtin!("cline", |id| {
         .commands(Commands::plain(Place::new(".clinerules/workflows", "~/Documents/Cline/Workflows")).without_dots())
 });
 
-builtin!("codebuddy", |id| {
-    Agent::new(id, "CodeBuddy")
-        .home(["$CODEBUDDY_CONFIG_DIR", "~/.codebuddy"])
-        .skills(".codebuddy/skills", "skills")
-        .skill_call("/{name}")
-        .commands(
-            markdown(".codebuddy")
-                .fields(&[Field::ArgumentHint, Field::DisableModelInvocation])
-                .hazards(&[Hazard::Positional, Hazard::BangBacktick]),
-        )
+builtin!("continue", |id| {
+    Agent::new(id, "Continue").home("~/.continue").skills(".continue/skills", "skills").commands(
+        Commands::markdown(Place::new(".continue/prompts", "prompts"))
+            .without_placeholder()
+            .fields(&[Field::Name, Field::Line("invokable: true")]),
+    )
 });
 
 builtin!("firebender", |id| {
     Agent::new(id, "Firebender")
         .home("~/.firebender")
         .skills(".agents/skills", "skills")
-        .commands(markdown(".firebender").extension("mdc"))
+        .commands(markdown_commands(".firebender").extension("mdc"))
 });
 
 builtin!("forge", |id| {
@@ -71,31 +58,12 @@ builtin!("forge", |id| {
         .home(["$FORGE_CONFIG", "~/forge", "~/.forge"])
         .skills(".forge/skills", "~/.agents/skills")
         .commands(
-            markdown(".forge")
+            markdown_commands(".forge")
                 .placeholder("{{parameters}}")
                 .fields(&[Field::Name])
                 .without_dots()
                 .hazards(&[Hazard::Handlebars]),
         )
-});
-
-builtin!("goose", |id| {
-    Agent::new(id, "Goose")
-        .home(["$XDG_CONFIG_HOME/goose", "~/.config/goose"])
-        .commands(Commands::recipe(Place::new(".goose/recipes", "recipes")).call("goose run --recipe {name}"))
-        .note(
-            Topic::Commands.note("To call a recipe as `/name`, list it under `slash_commands` in Goose's config.yaml."),
-        )
-});
-
-builtin!("junie", |id| {
-    Agent::new(id, "Junie").home("~/.junie").skills(".junie/skills", "skills").commands(
-        markdown(".junie")
-            .placeholder("$prompt")
-            .fields(&[Field::Line("allowPromptArgument: true")])
-            .without_dots()
-            .hazards(&[Hazard::NamedParameter]),
-    )
 });
 
 builtin!("kilo", |id| {
@@ -113,21 +81,12 @@ builtin!("kilo", |id| {
         )
 });
 
-builtin!("kiro-cli", |id| {
-    Agent::new(id, "Kiro CLI")
-        .alias("kiro")
-        .home(["$KIRO_HOME", "~/.kiro"])
-        .skills(".kiro/skills", "skills")
-        .skill_call("/{name}")
-        .commands(Commands::plain(Place::new(".kiro/prompts", "prompts")).call("@{name}"))
-});
-
 builtin!("omp", |id| {
     Agent::new(id, "Oh My Pi")
         .home(["$PI_CODING_AGENT_DIR", "~/.omp/agent"])
         .program("omp")
         .skill_call("/skill:{name}")
-        .commands(markdown(".omp").hazards(&[Hazard::ShellParameter, Hazard::Handlebars]))
+        .commands(markdown_commands(".omp").hazards(&[Hazard::ShellParameter, Hazard::Handlebars]))
 });
 
 builtin!("pi", |id| {
@@ -142,8 +101,12 @@ builtin!("pi", |id| {
         .note(Topic::Commands.project_note("Trust this project in Pi: it reads a project's prompts only then."))
 });
 
-builtin!("qoder", |id| {
-    Agent::new(id, "Qoder").home(["$QODER_CONFIG_DIR", "~/.qoder"]).skill_call("/{name}").commands(markdown(".qoder"))
+builtin!("roo", |id| {
+    Agent::new(id, "Roo Code")
+        .alias("roo-code")
+        .home("~/.roo")
+        .skills(".roo/skills", "skills")
+        .commands(markdown_commands(".roo").without_placeholder().fields(&[Field::ArgumentHint]))
 });
 
 builtin!("shai", |id| {
@@ -151,4 +114,11 @@ builtin!("shai", |id| {
         .home("~/.config/shai")
         .skills(".shai/skills", "skills")
         .commands(Commands::markdown(Place::project(".shai/commands")))
+});
+
+builtin!("trae", |id| {
+    Agent::new(id, "Trae")
+        .home("~/.trae")
+        .skills(".trae/skills", "skills")
+        .commands(markdown_commands(".trae").without_placeholder())
 });

@@ -8,6 +8,17 @@ use serde_json::Value;
 
 const FILES_PER_CONFIG: u64 = 125;
 
+/// Where a config keeps its entries.
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    /// In a list for each event, at the top level.
+    Bare,
+    /// In a list for each event, under `hooks`.
+    Wrapped,
+    /// In the one list `hooks`.
+    SingleList,
+}
+
 /// Writes settings in one user's habits. No container that a merge adds to is empty, since such a
 /// one may go.
 struct Writer<'a> {
@@ -40,7 +51,7 @@ impl Writer<'_> {
         text + &self.pick(gaps) + &brackets[1..]
     }
 
-    fn json(&mut self, bare: bool) -> String {
+    fn json(&mut self, shape: Shape) -> String {
         const GAPS: [&str; 10] =
             ["", "", " ", "\n", "\n  ", "\n\t", "\n\n    ", " // a, \"b\" ]\n", "/* } , é */", " /* a\n b */ "];
         const VALUES: [&str; 7] =
@@ -53,19 +64,27 @@ impl Writer<'_> {
         let mut members: Vec<String> =
             (0..self.rng.usize(1..4)).map(|index| format!("\"k{index}\": {}", self.pick(&VALUES))).collect();
         members.extend(self.rng.bool().then(|| "\"version\":1".to_owned()));
-        if self.rng.u8(..4) > 0 {
+        let has_hooks = self.rng.u8(..4) > 0;
+        if has_hooks && shape == Shape::SingleList {
+            let entries = (0..self.rng.usize(1..3)).map(|_| self.pick(&ENTRIES)).collect();
+            members.push(format!("\"hooks\": {}", self.list("[]", entries, &GAPS)));
+        } else if has_hooks {
             let mut events = Vec::new();
             for event in self.some_events() {
                 let entries = (0..self.rng.usize(1..3)).map(|_| self.pick(&ENTRIES)).collect();
                 events.push(format!("\"{event}\":{}{}", self.pick(&GAPS), self.list("[]", entries, &GAPS)));
             }
-            members.extend(if bare { events } else { vec![format!("\"hooks\": {}", self.list("{}", events, &GAPS))] });
+            members.extend(if shape == Shape::Bare {
+                events
+            } else {
+                vec![format!("\"hooks\": {}", self.list("{}", events, &GAPS))]
+            });
         }
         self.rng.shuffle(&mut members);
         format!("{}{}{}", self.pick(&["", "\u{feff}", "// top\n"]), self.list("{}", members, &GAPS), self.pick(&GAPS))
     }
 
-    fn toml(&mut self) -> String {
+    fn toml(&mut self, shape: Shape) -> String {
         const GAPS: [&str; 5] = ["", " ", "\n  ", " # a, 'b' ]\n", "\n\n"];
         const GROUP: &str = "{ hooks = [{ type = 'command', command = \"mine # not a comment\" }] }";
         let mut text = self.pick(&["", "\u{feff}", "# top\n"])
@@ -75,6 +94,14 @@ impl Writer<'_> {
             events.iter().map(|event| format!("{event} = {}", self.list("[]", vec![GROUP.into()], &GAPS))).collect();
         text += &match self.rng.u8(..5) {
             0 => String::new(),
+            1 | 2 if shape == Shape::SingleList => {
+                let entries = vec!["{ command = 'mine' }".to_owned(); self.rng.usize(..3)];
+                format!("hooks = {}\n", if entries.is_empty() { "[]".into() } else { self.list("[]", entries, &GAPS) })
+            }
+            _ if shape == Shape::SingleList => events
+                .iter()
+                .map(|event| format!("\n[[hooks]] # mine\nevent = '{event}'\ncommand = 'mine'\n"))
+                .collect(),
             1 => {
                 inline.extend(self.rng.bool().then(|| "state.trusted = true".to_owned()));
                 format!("hooks = {}\n", self.list("{}", inline, &GAPS))
@@ -118,8 +145,12 @@ fn check(adapter: &dyn Adapter, description: &Description, scope: Scope, file: &
         (request.scope, request.text) = (scope, text.to_owned());
         (adapter.merge_hooks(&request).unwrap_or_else(|error| panic!("{error}\n{text}")).text, request)
     };
-    let is_bare = !merge("", None).0.contains("\"hooks\": {");
-    let original = if file.ends_with("toml") { writer.toml() } else { writer.json(is_bare) };
+    let shape = match parse(file, &merge("", None).0)["hooks"] {
+        Value::Null => Shape::Bare,
+        Value::Array(_) => Shape::SingleList,
+        _ => Shape::Wrapped,
+    };
+    let original = if file.ends_with("toml") { writer.toml(shape) } else { writer.json(shape) };
     let context = format!("{} {scope:?} seed {seed}\n{original}", description.id);
 
     let (merged, request) = merge(&original, None);
@@ -153,5 +184,5 @@ fn merge_is_idempotent_and_teardown_undoes_it() {
                 .for_each(|seed| check(&adapter, &description, scope, file, configs * FILES_PER_CONFIG + seed));
         }
     }
-    assert!(configs >= 16);
+    assert!(configs >= 40);
 }

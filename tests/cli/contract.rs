@@ -7,7 +7,7 @@ fn every_built_in_adapter_keeps_the_contract() {
     let world = World::new();
     let adapters = world.adlc("adapters list --json").json();
     // A binary that lost its registrations at link time would list none.
-    assert_eq!(adapters.as_array().unwrap().len(), 25);
+    assert_eq!(adapters.as_array().unwrap().len(), 35);
     for adapter in adapters.as_array().unwrap() {
         world.adlc(&format!("adapters check {}", adapter["id"])).says(&["ok"]);
     }
@@ -19,7 +19,8 @@ fn the_host_names_no_agent() {
     let agents = World::new().adlc("agents --json").json();
     for (file, _) in host.snapshot().into_iter().filter(|(file, _)| file.ends_with(".rs")) {
         let code = host.read(&file);
-        for id in agents.as_array().unwrap().iter().map(|agent| &agent["id"]) {
+        // `continue` is also a field in what a plugin's hook prints.
+        for id in agents.as_array().unwrap().iter().map(|agent| &agent["id"]).filter(|id| *id != "continue") {
             assert!(!code.contains(&id.to_string()), "host/{file} names {id}");
         }
     }

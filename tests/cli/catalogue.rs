@@ -1,0 +1,306 @@
+//! The agents that are known from their docs alone: what adlc writes for each, and how it answers
+//! the payloads that those docs show.
+
+use serde_json::{Value, json};
+
+use crate::world::{Folder, Run, World};
+
+/// An agent, its hook file, and where in that the command line for `pre_tool_use` stands. A file
+/// that starts with `~/` is installed with `-g`.
+const GUARDS: [(&str, &str, &str); 13] = [
+    ("augment", ".augment/settings.json", "/hooks/PreToolUse/0/hooks/0"),
+    ("bob", ".bob/settings.json", "/hooks/PreToolUse/0/hooks/0"),
+    ("codebuddy", ".codebuddy/settings.json", "/hooks/PreToolUse/0/hooks/0"),
+    ("crush", "crush.json", "/hooks/PreToolUse/0"),
+    ("droid", ".factory/hooks.json", "/PreToolUse/0/hooks/0"),
+    ("goose", ".agents/plugins/adlc-goose/hooks/hooks.json", "/hooks/PreToolUse/0/hooks/0"),
+    ("junie", "~/.junie/config.json", "/hooks/PreToolUse/0/hooks/0"),
+    ("kimi", "~/.kimi-code/config.toml", "/hooks/1"),
+    ("kiro-cli", ".kiro/hooks/adlc-agents.json", "/hooks/1"),
+    ("mistral-vibe", ".vibe/hooks.toml", "/hooks/0"),
+    ("openhands", ".openhands/hooks.json", "/pre_tool_use/0/hooks/0"),
+    ("qoder", ".qoder/settings.json", "/hooks/PreToolUse/0/hooks/0"),
+    ("windsurf", ".windsurf/hooks.json", "/hooks/pre_write_code/0"),
+];
+
+/// One of [`GUARDS`], in a world whose source `team` runs a script on one event.
+struct Hooked {
+    world: World,
+    agent: &'static str,
+    root: Folder,
+    file: &'static str,
+    flag: &'static str,
+}
+
+impl Hooked {
+    fn new(agent: &str, event: &str, script: &str) -> Self {
+        let world = World::new();
+        let events = json!({"events": {event: {"skill": "check"}}});
+        world.source("team", &[]).script_skill("check", script).write(".events.json", events.to_string());
+        let (agent, file, _) = GUARDS.into_iter().find(|(id, ..)| *id == agent).unwrap();
+        let (root, file, flag) = match file.strip_prefix("~/") {
+            Some(file) => (world.home.clone(), file, "-g"),
+            None => (world.project.clone(), file, ""),
+        };
+        Self { world, agent, root, file, flag }
+    }
+
+    fn add(self) -> Self {
+        self.world.adlc(&format!("add ../team -a {} {}", self.agent, self.flag));
+        self
+    }
+
+    /// Runs the installed command line for `event` as the agent would.
+    fn call(&self, event: &str, payload: &Value) -> Run {
+        let line = command_line(&self.root.json(self.file), &format!("adlc hook {} {event}", self.agent)).unwrap();
+        Run::of(self.world.command("/bin/sh").args(["-c", &line]), &payload.to_string())
+    }
+}
+
+fn command_line(config: &Value, call: &str) -> Option<String> {
+    match config {
+        Value::String(line) => line.contains(&format!("exec {call}")).then(|| line.clone()),
+        Value::Array(items) => items.iter().find_map(|item| command_line(item, call)),
+        Value::Object(members) => members.values().find_map(|member| command_line(member, call)),
+        _ => None,
+    }
+}
+
+fn tool_call(name: &str, input: Value) -> Value {
+    json!({"session_id": "1", "tool_name": name, "tool_input": input})
+}
+
+#[test]
+fn entries_have_the_documented_keys_and_no_others() {
+    for (agent, _, pointer) in GUARDS {
+        let hooked = Hooked::new(agent, "pre_tool_use", "true").add();
+        let config = hooked.root.json(hooked.file);
+        let entry = config.pointer(pointer).unwrap_or_else(|| panic!("{agent}: {config:#}"));
+        let line = command_line(entry, &format!("adlc hook {agent} pre_tool_use")).unwrap();
+        let expected = match agent {
+            "augment" => json!({"type": "command", "command": line, "timeout": 600_000}),
+            "crush" => json!({"command": line, "timeout": 600}),
+            "kimi" => json!({"event": "PreToolUse", "command": line, "timeout": 600}),
+            "kiro-cli" => json!({
+                "name": "adlc-hook-kiro-cli-pre_tool_use",
+                "trigger": "PreToolUse",
+                "action": {"type": "command", "command": line},
+                "timeout": 600,
+            }),
+            "mistral-vibe" => json!({
+                "name": "adlc-hook-mistral-vibe-pre_tool_use",
+                "type": "pre_tool",
+                "command": line,
+                "timeout": 600,
+            }),
+            "windsurf" => json!({"command": line, "powershell": entry["powershell"].as_str().unwrap()}),
+            _ => json!({"type": "command", "command": line, "timeout": 600}),
+        };
+        assert_eq!(*entry, expected, "{agent}");
+        assert_eq!(config["version"].as_str(), (agent == "kiro-cli").then_some("v1"), "{agent}");
+    }
+}
+
+#[test]
+fn a_refusal_takes_each_agents_form() {
+    let permission = json!({"hookSpecificOutput": {
+        "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "No.",
+    }});
+    let stop = json!({"hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": "No."}});
+    let [deny, block] = ["deny", "block"].map(|decision| json!({"decision": decision, "reason": "No."}));
+    // `None` stands for exit status 2.
+    for (agents, event, printed) in [
+        (&["augment", "droid"][..], "pre_tool_use", Some(&permission)),
+        (&["crush", "mistral-vibe", "openhands"], "pre_tool_use", Some(&deny)),
+        (&["goose", "junie"], "pre_tool_use", Some(&block)),
+        (&["bob", "codebuddy", "kimi", "kiro-cli", "qoder", "windsurf"], "pre_tool_use", None),
+        (&["augment"], "stop", Some(&stop)),
+        (&["mistral-vibe", "openhands"], "stop", Some(&deny)),
+        (&["droid", "goose", "junie"], "stop", Some(&block)),
+        (&["codebuddy", "kimi", "qoder"], "stop", None),
+    ] {
+        for agent in agents {
+            let hooked = Hooked::new(agent, event, "echo No. >&2; exit 2").add();
+            let run = hooked.call(event, &tool_call("Bash", json!({"command": "ls"})));
+            match printed {
+                Some(expected) => assert_eq!(run.exits(0).json(), *expected, "{agent} {event}"),
+                None => {
+                    assert_eq!((run.code, &*run.stdout, run.stderr.trim()), (Some(2), "", "No."), "{agent} {event}")
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn context_takes_each_agents_form_and_grants_nothing() {
+    let specific = |event| json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": "Mind."}});
+    for (agents, event, expected) in [
+        (&["augment", "codebuddy", "droid", "qoder"][..], "session_start", specific("SessionStart").to_string()),
+        (&["augment", "codebuddy", "droid", "qoder"], "post_tool_use", specific("PostToolUse").to_string()),
+        (&["bob", "kimi", "kiro-cli"], "user_prompt_submit", "Mind.".into()),
+        (&["junie", "openhands"], "user_prompt_submit", r#"{"additionalContext":"Mind."}"#.into()),
+        (&["crush"], "pre_tool_use", r#"{"context":"Mind."}"#.into()),
+        (&["mistral-vibe"], "post_tool_use", r#"{"hook_specific_output":{"additional_context":"Mind."}}"#.into()),
+        (&["goose", "windsurf"], "user_prompt_submit", String::new()),
+    ] {
+        for agent in agents {
+            let run = Hooked::new(agent, event, "echo Mind.").add().call(event, &json!({})).exits(0);
+            assert_eq!(run.stdout.trim_end(), expected, "{agent} {event}");
+        }
+    }
+}
+
+#[test]
+fn a_script_is_told_the_canonical_tool() {
+    let path = || json!({"path": "a"});
+    let editor = |command| tool_call("file_editor", json!({"command": command, "path": "a"}));
+    let action = |name, info| json!({"agent_action_name": name, "trajectory_id": "1", "tool_info": info});
+    let mcp = json!({"mcp_server_name": "git", "mcp_tool_name": "log", "mcp_tool_arguments": {}});
+    for (agent, payload, tool) in [
+        ("augment", tool_call("remove-files", json!({"file_paths": ["a"]})), "write"),
+        ("bob", json!({"event": "PreToolUse", "tool": "apply_diff", "input": path()}), "edit"),
+        ("bob", tool_call("execute_command", json!({"command": "ls"})), "bash"),
+        ("codebuddy", tool_call("MultiEdit", json!({"file_path": "a"})), "edit"),
+        ("crush", tool_call("view", json!({"file_path": "a"})), "read"),
+        ("droid", tool_call("Execute", json!({"command": "ls"})), "bash"),
+        ("goose", tool_call("developer__write", path()), "write"),
+        ("junie", tool_call("Edit", path()), "edit"),
+        ("kimi", tool_call("Agent", json!({"prompt": "Look."})), "task"),
+        ("kiro-cli", tool_call("delete_file", json!({"targetFile": "a"})), "write"),
+        ("mistral-vibe", tool_call("process.start", json!({"command": "ls"})), "bash"),
+        ("openhands", editor("view"), "read"),
+        ("openhands", editor("create"), "write"),
+        ("openhands", editor("str_replace"), "edit"),
+        ("qoder", tool_call("delete_file", json!({"file_path": "a"})), "write"),
+        ("windsurf", action("pre_run_command", json!({"command_line": "ls"})), "bash"),
+        ("windsurf", action("pre_write_code", json!({"file_path": "a", "edits": []})), "edit"),
+        ("windsurf", action("pre_mcp_tool_use", mcp), "mcp__git__log"),
+    ] {
+        let hooked = Hooked::new(agent, "pre_tool_use", "cat > seen.json").add();
+        assert_eq!(hooked.call("pre_tool_use", &payload).exits(0).stdout, "", "{agent}");
+        assert_eq!(hooked.world.project.json("seen.json")["tool"], tool, "{agent} {payload}");
+    }
+}
+
+#[test]
+fn a_script_is_told_the_prompt() {
+    for (agent, payload) in [
+        ("goose", json!({"event": "UserPromptSubmit", "message": "Hello"})),
+        ("kimi", json!({"prompt": [{"type": "text", "text": "Hello"}, {"type": "image_url"}]})),
+        ("openhands", json!({"event_type": "UserPromptSubmit", "message": "Hello"})),
+        ("windsurf", json!({"agent_action_name": "pre_user_prompt", "tool_info": {"user_prompt": "Hello"}})),
+    ] {
+        let hooked = Hooked::new(agent, "user_prompt_submit", "cat > seen.json").add();
+        hooked.call("user_prompt_submit", &payload).exits(0);
+        assert_eq!(hooked.world.project.json("seen.json")["prompt"], "Hello", "{agent}");
+    }
+}
+
+#[test]
+fn the_project_is_found_when_the_hook_starts_elsewhere() {
+    for (agent, line) in [("junie", "hook junie stop --global"), ("goose", "hook goose stop")] {
+        let Hooked { world, .. } = Hooked::new(agent, "stop", "touch ran").add();
+        let mut hook = world.adlc_command(line);
+        hook.current_dir(&world.home.0).env("PLUGIN_ROOT", world.project.path(".agents/plugins/adlc-goose"));
+        Run::of(&mut hook, &json!({"cwd": world.home.0, "project_path": world.project.0}).to_string()).exits(0);
+        assert!(world.project.has("ran"), "{agent}");
+    }
+}
+
+#[test]
+fn remove_gives_the_users_bytes_back() {
+    for (agent, ..) in GUARDS {
+        let text = match agent {
+            "kimi" => "model = 'k'\r\nhooks = []\r\n\r\n[providers.k] # mine\r\ntype = 'kimi'",
+            "mistral-vibe" => "# mine\n[[hooks]]\nname = 'a'\ntype = 'pre_tool'\ncommand = 'true'\n",
+            "kiro-cli" => r#"{"version":"v1", "hooks":[ {"name":"a", "action":{"command":"true"}} ]}"#,
+            "droid" | "openhands" => "{\n\t\"Stop\": [{\"hooks\": [{\"command\": \"true\"}]}]\n}",
+            _ => "{ \"n\": 1.50,\n   \"hooks\": {\"PreToolUse\": [{\"hooks\": [{\"command\": \"true\"}]}]} }\n",
+        };
+        for users in [Some(text), None] {
+            let hooked = Hooked::new(agent, "pre_tool_use", "true");
+            if let Some(text) = users {
+                hooked.root.write(hooked.file, text);
+            }
+            let before = hooked.root.snapshot();
+            let Hooked { world, root, file, flag, .. } = hooked.add();
+            assert!(command_line(&root.json(file), "adlc hook").is_some(), "{agent}");
+            world.adlc(&format!("remove --all {flag}"));
+            assert_eq!(root.changed_since(&before), [""; 0], "{agent}");
+        }
+    }
+}
+
+#[test]
+fn entries_join_the_list_that_the_user_has() {
+    let group = json!([{"hooks": [{"command": "true"}]}]);
+    for (agent, users, list) in [
+        ("openhands", json!({"hooks": {"PreToolUse": group}}), "/hooks/PreToolUse"),
+        ("openhands", json!({"PreToolUse": group}), "/PreToolUse"),
+        ("crush", json!({"hooks": {"pre_tool_use": [{"command": "true"}]}}), "/hooks/pre_tool_use"),
+    ] {
+        let hooked = Hooked::new(agent, "pre_tool_use", "true");
+        hooked.root.write(hooked.file, users.to_string());
+        let Hooked { world, root, file, .. } = hooked.add();
+        assert!(command_line(&root.json(file).pointer(list).unwrap()[1], "adlc hook").is_some(), "{agent}");
+        world.adlc("remove --all");
+        assert_eq!(root.read(file), users.to_string());
+    }
+}
+
+#[test]
+fn windsurf_is_hooked_for_every_kind_of_tool() {
+    let hooked = Hooked::new("windsurf", "pre_tool_use", "true").add();
+    let config = hooked.root.json(hooked.file);
+    let events: Vec<&String> = config["hooks"].as_object().unwrap().keys().collect();
+    assert_eq!(events, ["pre_run_command", "pre_read_code", "pre_write_code", "pre_mcp_tool_use"]);
+}
+
+#[test]
+fn a_projects_entries_do_not_hide_the_users() {
+    let Hooked { world, file, .. } = Hooked::new("mistral-vibe", "stop", "true").add();
+    world.adlc("add ../team -g -a mistral-vibe goose");
+    assert_ne!(world.home.json(file)["hooks"][0]["name"], world.project.json(file)["hooks"][0]["name"]);
+    assert_eq!(world.home.list(".agents/plugins"), ["adlc-goose-global"]);
+}
+
+#[test]
+fn a_hook_file_that_lacks_its_version_is_reported() {
+    let Hooked { world, root, file, .. } = Hooked::new("kiro-cli", "stop", "true");
+    root.write(file, r#"{"hooks": [{"name": "mine"}]}"#);
+    world.adlc("add ../team -a kiro-cli").says(&[r#"until it has "version": "v1""#]);
+}
+
+#[test]
+fn commands_hold_no_live_syntax_and_fit_their_agent() {
+    let world = World::new();
+    let source = world.source("team", &[]);
+    source.skill("run", "", "#!/bin/sh\n// turbo\nrm $TARGET").skill("long", "", &"A step.\n".repeat(2_000));
+    world.adlc("add ../team -a antigravity continue crush droid windsurf");
+    for (file, holds, lacks) in [
+        (".agents/workflows/run.md", "#!/bin/sh\nrm $TARGET", "turbo"),
+        (".continue/prompts/run.md", "name: \"run\"\ninvokable: true", "$ARGUMENTS"),
+        (".crush/commands/run.md", "rm ${TARGET}", "$ARGUMENTS"),
+        (".windsurf/workflows/run.md", "rm $TARGET", "turbo"),
+        (".windsurf/workflows/long.md", "`.agents/skills/long/SKILL.md`", "A step."),
+    ] {
+        let text = world.project.read(file);
+        assert!(text.contains(holds) && !text.contains(lacks), "{file}:\n{text}");
+    }
+    assert!(world.project.read(".factory/commands/run.md").starts_with("---\n"));
+}
+
+#[test]
+fn other_tools_spellings_name_the_same_agents() {
+    let manifest = |agents: &[&str]| {
+        let world = World::new();
+        world.source("team", &["plan"]);
+        world.adlc(&format!("add ../team --commands never -a {}", agents.join(" ")));
+        world.project.read("adlc.toml")
+    };
+    assert_eq!(
+        manifest(&["antigravity-cli", "factory", "forgecode", "universal", "kimi-code-cli", "vibe", "roo-code"]),
+        manifest(&["antigravity", "droid", "forge", "generic", "kimi", "mistral-vibe", "roo"])
+    );
+}
