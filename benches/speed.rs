@@ -103,6 +103,7 @@ impl Bench {
                 ("`add`", CLEAR, ADD),
                 ("`add` again", "", ADD),
                 ("`status`", "", "adlc status"),
+                ("`sync --check`", "", "adlc sync --check"),
             ],
         );
     }

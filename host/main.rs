@@ -7,10 +7,12 @@
 
 mod bundle;
 mod cli;
+mod doctor;
 mod error;
 mod hook;
 mod install;
 mod limits;
+mod lint;
 mod marker;
 mod platform;
 mod process;

@@ -184,6 +184,8 @@ impl RawAdapter for Exported {
             "read_event" => answer(request, |call| self.0.read_event(&call)),
             "skill_files" => answer(request, |request| self.0.skill_files(&request)),
             "render_subagent" => answer(request, |request| self.0.render_subagent(&request)),
+            "diagnose" => answer(request, |checkup| self.0.diagnose(&checkup)),
+            "sample_call" => answer(request, |sample| self.0.sample_call(&sample)),
             unknown => guard(|| Err(Error::unsupported(unknown))),
         }
     }

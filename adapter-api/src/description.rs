@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Event, Mode};
+use crate::{Event, Launcher, Mode, Settings};
 
 /// Whose folders are meant.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,8 +36,12 @@ pub struct Description {
     pub home: UserPath,
     /// Programs whose presence on `PATH` also shows that the agent is installed.
     pub programs: Vec<String>,
+    /// The program that starts the agent.
+    pub launcher: Option<Launcher>,
     /// Where the agent reads skills. It gets links there, unless that is `.agents/skills`.
     pub skills: Place,
+    /// The other folders in which it reads skills. `adlc` only looks there for rivals to its own.
+    pub other_skills: Vec<Place>,
     /// How a user calls a skill that has no command, with `{name}` for its name.
     pub skill_call: Option<String>,
     /// Slash commands, if the agent has them.
@@ -46,6 +50,9 @@ pub struct Description {
     pub hooks: Option<HookSupport>,
     /// Where the files of subagents go, if the agent has them.
     pub subagents: Option<Place>,
+    /// The files that [`Adapter::diagnose`](crate::Adapter::diagnose) wants read, weakest first.
+    #[serde(deserialize_with = "known_only")]
+    pub settings: Vec<Settings>,
     /// Steps and caveats to show after an install.
     #[serde(deserialize_with = "known_only")]
     pub notes: Vec<Note>,

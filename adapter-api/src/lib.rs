@@ -17,18 +17,22 @@
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod abi;
+mod checkup;
 mod command;
 mod description;
 mod event;
 mod hooks;
 pub mod kit;
+mod sample;
 mod subagent;
 mod tool;
 
+pub use checkup::{Checkup, Finding, Launcher, Settings, SettingsFile, Severity, Syntax};
 pub use command::{CommandRequest, File, Mode, Skill, SkillRequest};
 pub use description::{CommandSupport, Description, EventSupport, HookSupport, Note, Place, Scope, Topic, UserPath};
 pub use event::{Envelope, Event, HookCall, Occurrence, Reply};
 pub use hooks::{FoundEntry, HookEntry, MergeRequest, Merged, Teardown};
+pub use sample::Sample;
 /// The JSON library whose `Value` holds an agent's payload.
 pub use serde_json;
 pub use subagent::SubagentRequest;
@@ -94,6 +98,17 @@ pub trait Adapter: Send + Sync {
     /// Renders the file of one subagent, with its marker placed as a command's is.
     fn render_subagent(&self, _request: &SubagentRequest) -> Result<File> {
         Err(Error::unsupported("render_subagent"))
+    }
+
+    /// Finds what in the agent's [settings](Description::settings) keeps adlc's hooks from running,
+    /// such as a switch or a lack of trust.
+    fn diagnose(&self, _checkup: &Checkup) -> Result<Vec<Finding>> {
+        Ok(Vec::new())
+    }
+
+    /// Makes up what the agent would send to a hook: the inverse of [`read_event`](Self::read_event).
+    fn sample_call(&self, sample: &Sample) -> Result<HookCall> {
+        Ok(HookCall::new(sample.event, sample.clone().common_payload()))
     }
 }
 

@@ -1,11 +1,15 @@
 //! Claude Code, as seen on 2.1.358.
 
+use std::path::Path;
+
 use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
-use adlc_adapter_api::{Event, HookCall, Occurrence, Place, Topic};
+use adlc_adapter_api::{Checkup, Event, Finding, HookCall, Occurrence, Place, Scope, Syntax, Topic};
 
 /// Past 10,000 characters from one handler, the model gets only the first 2 KB.
 const LIMIT: usize = 9_900;
-const SUBAGENT_TOOLS: &[(&str, &str)] = &[
+/// Where Claude Code notes which folders are trusted.
+const STATE: &str = "~/.claude.json";
+const TOOLS: &[(&str, &str)] = &[
     ("Read", "read"),
     ("Grep", "grep"),
     ("Glob", "glob"),
@@ -22,6 +26,7 @@ crate::builtin!("claude-code", |id| {
         .alias("claude")
         .verified_live("2.1.358")
         .home(["$CLAUDE_CONFIG_DIR", "~/.claude"])
+        .launcher("claude", Some("2.0.20"))
         .skills(".claude/skills", "skills")
         .skill_call("/{name}")
         .commands(
@@ -38,12 +43,17 @@ crate::builtin!("claude-code", |id| {
                 .on(Event::PostToolUse.named("PostToolUse").limited_per_entry_to(LIMIT))
                 .on(Event::SessionEnd.named("SessionEnd"))
                 .on(Event::Stop.named("Stop").blocking())
+                .tools(TOOLS)
                 .tools(&[("NotebookEdit", "edit"), ("MultiEdit", "edit"), ("Monitor", "bash"), ("Agent", "task")])
                 // The hook's own folder follows the model's `cd`.
                 .project_variable("CLAUDE_PROJECT_DIR")
                 .reader(read),
         )
-        .subagents(Place::new(".claude/agents", "agents"), |request| request.markdown_with_tools("md", SUBAGENT_TOOLS))
+        .subagents(Place::new(".claude/agents", "agents"), |request| request.markdown_with_tools("md", TOOLS))
+        .settings(Place::user(["$CLAUDE_CONFIG_DIR/.claude.json", STATE]), Syntax::Json)
+        .settings(Place::new(".claude/settings.json", "settings.json"), Syntax::Json)
+        .settings(Place::project(".claude/settings.local.json"), Syntax::Json)
+        .diagnosis(|checkup| checkup.switched_off("/disableAllHooks", true).into_iter().chain(distrust(checkup)).collect())
         .note(Topic::Hooks.project_note(
             "Start Claude Code in the project's root and trust the folder: from a subfolder it loads none of these hooks.",
         ))
@@ -57,4 +67,17 @@ fn read(call: &HookCall) -> Option<Occurrence> {
 fn is_another_agent(call: &HookCall) -> bool {
     ["COPILOT_PROJECT_DIR", "CURSOR_PROJECT_DIR", "DEVIN_PROJECT_DIR"].iter().any(|name| call.env.contains_key(*name))
         || ["timestamp", "conversation_id"].iter().any(|key| call.payload.get(key).is_some())
+}
+
+fn distrust(checkup: &Checkup) -> Option<Finding> {
+    let mut projects =
+        checkup.value(STATE, "/projects").and_then(|projects| projects.as_object()).into_iter().flatten();
+    let is_trusted = projects
+        .any(|(folder, state)| state["hasTrustDialogAccepted"] == true && Path::new(&checkup.root).starts_with(folder));
+    (checkup.scope == Scope::Project && !is_trusted).then(|| {
+        Finding::warning(
+            "this folder is not trusted yet, so only `claude -p` runs its hooks",
+            "start `claude` in the project's root and trust the folder",
+        )
+    })
 }

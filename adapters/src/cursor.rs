@@ -12,6 +12,7 @@ crate::builtin!("cursor", |id| {
     Agent::new(id, "Cursor")
         .home("~/.cursor")
         .program("cursor-agent")
+        .other_skills(Place::new(".cursor/skills", "~/.agents/skills"))
         .skills(".agents/skills", "skills")
         .skill_call("/{name}")
         .commands(

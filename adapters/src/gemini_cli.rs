@@ -1,8 +1,12 @@
 //! Gemini CLI, as seen on 0.72.0, and Tabnine CLI, which its docs show to be built on it.
 
-use adlc_adapter_api::kit::{Agent, Commands, Config, Hazard, Hooks, protocol};
-use adlc_adapter_api::{Event, HookCall, Occurrence, Place, Topic};
+use std::path::Path;
 
+use adlc_adapter_api::kit::{Agent, Commands, Config, Hazard, Hooks, protocol};
+use adlc_adapter_api::{Checkup, Event, Finding, HookCall, Occurrence, Place, Scope, Syntax, Topic};
+use serde_json::Value;
+
+pub(crate) const TRUSTED_FOLDERS: &str = "trustedFolders.json";
 pub(crate) const TOOLS: &[(&str, &str)] = &[
     ("read_file", "read"),
     ("write_file", "write"),
@@ -22,11 +26,16 @@ crate::builtin!("gemini-cli", |id| {
         .alias("gemini")
         .verified_live("0.72.0")
         .home(["$GEMINI_CLI_HOME/.gemini", "~/.gemini"])
+        .launcher("gemini", Some("0.26.0"))
         .skills(".agents/skills", ["$GEMINI_CLI_HOME/.agents/skills", "~/.agents/skills"])
+        .other_skills(Place::new(".gemini/skills", "skills"))
         .skill_call("/{name}")
         .commands(commands(".gemini/commands").unwanted_beside_skill("a command named like a skill takes `/name` from both"))
         .hooks(hooks(".gemini/settings.json").project_variable("GEMINI_PROJECT_DIR"))
         .subagents(Place::new(".gemini/agents", "agents"), |request| request.markdown_with_tools("md", TOOLS))
+        .settings(Place::user(["$GEMINI_CLI_TRUSTED_FOLDERS_PATH", TRUSTED_FOLDERS]), Syntax::JsonWithComments)
+        .settings(Place::new(".gemini/settings.json", "settings.json"), Syntax::JsonWithComments)
+        .diagnosis(|checkup| switches(checkup).chain(distrust(checkup)).collect())
         .note(Topic::Subagents.project_note("Acknowledge the subagents when Gemini CLI asks: it hides them until then."))
         .note(Topic::Skills.project_note(
             "Start Gemini CLI in the project's root and trust the folder: otherwise it loads no project skills or hooks.",
@@ -40,6 +49,8 @@ crate::builtin!("tabnine-cli", |id| {
         .skills(".tabnine/agent/skills", "skills")
         .commands(commands(".tabnine/agent/commands"))
         .hooks(hooks(".tabnine/agent/settings.json").project_variable("TABNINE_PROJECT_DIR"))
+        .settings(Place::new(".tabnine/agent/settings.json", "settings.json"), Syntax::JsonWithComments)
+        .diagnosis(|checkup| switches(checkup).collect())
 });
 
 fn commands(folder: &str) -> Commands {
@@ -72,4 +83,46 @@ fn read(call: &HookCall) -> Option<Occurrence> {
     // Quitting the terminal interface ends the session three times.
     occurrence.may_repeat = call.event == Event::SessionEnd;
     Some(occurrence)
+}
+
+fn switches(checkup: &Checkup) -> impl Iterator<Item = Finding> {
+    // A hook with no name is listed by its command, and the lists of all scopes add up.
+    let one_by_one = checkup.files.iter().filter_map(|file| {
+        let mut listed = file.value["hooksConfig"]["disabled"].as_array()?.iter();
+        let entry = listed.find_map(|command| checkup.entries.iter().find(|entry| *command == entry.shell))?;
+        Some(Finding::error(
+            format!("hooks are switched off for {} by `hooksConfig.disabled` in {}", entry.event, file.shown),
+            "take adlc's command lines out of that list",
+        ))
+    });
+    checkup.switched_off("/hooksConfig/enabled", false).into_iter().chain(one_by_one)
+}
+
+fn distrust(checkup: &Checkup) -> Option<Finding> {
+    let is_trusted = match checkup.env.get("GEMINI_CLI_TRUST_WORKSPACE").map(String::as_str) {
+        Some("true") => true,
+        Some("false") => false,
+        _ => asks_for_trust(checkup) == Some(false) || trust_rule(checkup) == Some(true),
+    };
+    (checkup.scope == Scope::Project && !is_trusted).then(|| {
+        Finding::warning(
+            "this folder is not trusted, so Gemini CLI loads none of its hooks and skills",
+            "start `gemini` in the project's root and trust the folder",
+        )
+    })
+}
+
+/// Only the user's own settings can turn the question on or off.
+pub(crate) fn asks_for_trust(checkup: &Checkup) -> Option<bool> {
+    checkup.value("settings.json", "/security/folderTrust/enabled").and_then(Value::as_bool)
+}
+
+/// Whether the longest rule that covers the project trusts it.
+pub(crate) fn trust_rule(checkup: &Checkup) -> Option<bool> {
+    let covers = |(path, level): &(&String, &Value)| {
+        let folder = Path::new(path).ancestors().nth(usize::from(*level == "TRUST_PARENT"));
+        folder.is_some_and(|folder| Path::new(&checkup.root).starts_with(folder))
+    };
+    let rules = checkup.file(TRUSTED_FOLDERS)?.value.as_object()?;
+    rules.iter().filter(covers).max_by_key(|(path, _)| path.len()).map(|(_, level)| level != "DO_NOT_TRUST")
 }

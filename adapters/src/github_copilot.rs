@@ -1,9 +1,15 @@
 //! GitHub Copilot CLI, as seen on 1.0.102. Prompt files are for its editors, and from their docs.
 
-use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
-use adlc_adapter_api::{Envelope, Event, EventSupport, HookCall, Occurrence, Place, Reply, Topic};
-use serde_json::json;
+use std::path::Path;
 
+use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
+use adlc_adapter_api::{
+    Checkup, Envelope, Event, EventSupport, Finding, HookCall, Occurrence, Place, Reply, Sample, Scope, Syntax, Topic,
+};
+use serde_json::{Value, json};
+
+/// Where Copilot notes which folders are trusted.
+const STATE: &str = "config.json";
 /// A subagent's file names groups of tools.
 const SUBAGENT_TOOLS: &[(&str, &str)] = &[
     ("read", "read"),
@@ -24,6 +30,9 @@ crate::builtin!("github-copilot", |id| {
         .alias("copilot")
         .verified_live("1.0.102")
         .home(["$COPILOT_HOME", "~/.copilot"])
+        .launcher("copilot", Some("1.0.11"))
+        .other_skills(Place::new(".github/skills", "skills"))
+        .other_skills(Place::project(".claude/skills"))
         .skill_call("/{name}")
         .commands(
             Commands::markdown(Place::project(".github/prompts"))
@@ -44,14 +53,21 @@ crate::builtin!("github-copilot", |id| {
                 .on(Event::PostToolUse.named("postToolUse").limited_to(9_900))
                 .on(Event::SessionEnd.named("sessionEnd"))
                 .on(Event::Stop.named("agentStop").blocking())
-                .tools(&[("view", "read"), ("create", "write"), ("rg", "grep")])
+                .tools(&[("view", "read"), ("create", "write"), ("edit", "edit"), ("bash", "bash"), ("rg", "grep")])
                 .tools(&[("apply_patch", "edit"), ("apply_patch", "write"), ("powershell", "bash")])
                 .project_variable("COPILOT_PROJECT_DIR")
                 .reader(read)
+                .sampler(sample)
                 .replier(reply),
         )
         .subagents(Place::new(".github/agents", "agents"), |request| {
             request.markdown_with_tools("agent.md", SUBAGENT_TOOLS)
+        })
+        .settings(Place::user(STATE), Syntax::JsonWithComments)
+        .settings(Place::new(".github/copilot/settings.json", "settings.json"), Syntax::JsonWithComments)
+        .settings(Place::project(".github/copilot/settings.local.json"), Syntax::JsonWithComments)
+        .diagnosis(|checkup| {
+            checkup.switched_off("/disableAllHooks", true).into_iter().chain(distrust(checkup)).collect()
         })
         .note(Topic::Commands.note("Only Copilot's editors read these commands. In its CLI, every skill is `/name`."))
         .note(Topic::Hooks.project_note(
@@ -73,4 +89,33 @@ fn reply(support: &EventSupport, reply: &Reply) -> Envelope {
         }
         _ => protocol::block_decision(support, reply),
     }
+}
+
+fn sample(sample: Sample) -> Value {
+    let arguments =
+        [("path", "filePath"), ("file_text", "content"), ("old_str", "oldString"), ("new_str", "newString")];
+    let mut payload = sample.spelled(&arguments).common_payload();
+    if let Some(fields) = payload.as_object_mut() {
+        for (native, common) in [
+            ("sessionId", "session_id"),
+            ("toolName", "tool_name"),
+            ("toolArgs", "tool_input"),
+            ("toolResult", "tool_response"),
+        ] {
+            let value = fields.remove(common);
+            fields.extend(value.map(|value| (native.to_owned(), value)));
+        }
+    }
+    payload
+}
+
+fn distrust(checkup: &Checkup) -> Option<Finding> {
+    let folders = checkup.value(STATE, "/trustedFolders").and_then(Value::as_array).into_iter().flatten();
+    let is_trusted = folders.filter_map(Value::as_str).any(|folder| Path::new(&checkup.root).starts_with(folder));
+    (checkup.scope == Scope::Project && !is_trusted).then(|| {
+        Finding::warning(
+            "this folder is not trusted, so `copilot -p` skips its hooks",
+            "start `copilot` in the project and trust the folder for future sessions",
+        )
+    })
 }

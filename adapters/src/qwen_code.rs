@@ -1,7 +1,9 @@
 //! Qwen Code, as seen on 0.24.4.
 
 use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
-use adlc_adapter_api::{Event, HookCall, Occurrence, Place, Topic};
+use adlc_adapter_api::{Checkup, Event, Finding, HookCall, Occurrence, Place, Scope, Syntax, Topic};
+
+use crate::gemini_cli::{self, TRUSTED_FOLDERS};
 
 const SUBAGENT_TOOLS: &[(&str, &str)] = &[
     ("read_file", "read"),
@@ -19,6 +21,8 @@ crate::builtin!("qwen-code", |id| {
         .alias("qwen")
         .verified_live("0.24.4")
         .home(["$QWEN_HOME", "~/.qwen"])
+        .launcher("qwen", None)
+        .other_skills(Place::new(".qwen/skills", "skills"))
         .skill_call("/{name}")
         .commands(
             Commands::markdown(Place::new(".qwen/commands", "commands"))
@@ -36,13 +40,19 @@ crate::builtin!("qwen-code", |id| {
                 .on(Event::PostToolUse.named("PostToolUse").with_context())
                 .on(Event::SessionEnd.named("SessionEnd"))
                 .on(Event::Stop.named("Stop").blocking())
-                .tools(crate::gemini_cli::TOOLS)
+                .tools(&[("edit", "edit")])
+                .tools(gemini_cli::TOOLS)
                 .tools(&[("notebook_edit", "edit"), ("monitor", "bash"), ("agent", "task")])
                 .project_variable("QWEN_PROJECT_DIR")
                 .reader(read)
                 .replier(protocol::deny_decision),
         )
         .subagents(Place::new(".qwen/agents", "agents"), |request| request.markdown_with_tools("md", SUBAGENT_TOOLS))
+        .settings(Place::user(["$QWEN_CODE_TRUSTED_FOLDERS_PATH", TRUSTED_FOLDERS]), Syntax::JsonWithComments)
+        .settings(Place::new(".qwen/settings.json", "settings.json"), Syntax::JsonWithComments)
+        .diagnosis(|checkup| {
+            checkup.switched_off("/disableAllHooks", true).into_iter().chain(distrust(checkup)).collect()
+        })
         .note(Topic::Skills.project_note(
             "Start Qwen Code in the project's root: from a subfolder it loads no project skills or hooks.",
         ))
@@ -57,4 +67,14 @@ fn read(call: &HookCall) -> Option<Occurrence> {
         None => {}
     }
     Some(occurrence)
+}
+
+fn distrust(checkup: &Checkup) -> Option<Finding> {
+    let is_trusted = gemini_cli::asks_for_trust(checkup) != Some(true) || gemini_cli::trust_rule(checkup) == Some(true);
+    (checkup.scope == Scope::Project && !is_trusted).then(|| {
+        Finding::warning(
+            "this folder is not trusted, and Qwen Code runs its hooks only in one that is",
+            "start `qwen` in the project's root and trust the folder",
+        )
+    })
 }

@@ -1,7 +1,8 @@
-//! What a source offers: its skills and its event handlers.
+//! What a source offers: its skills, its event handlers and what else a plugin has.
 
 pub mod events;
-mod frontmatter;
+pub mod frontmatter;
+pub mod plugin;
 pub mod skill;
 pub mod tree;
 
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use self::events::Handler;
+use self::plugin::{Hooks, Plugin};
 use self::skill::{SkillFile, folder_name};
 use crate::error::{Error, Result};
 use crate::source::Checkout;
@@ -25,6 +27,7 @@ pub struct Bundle {
     /// Skills that cannot be installed, by the name of their folder in the source.
     pub invalid: Vec<(String, Error)>,
     pub handlers: Vec<Handler>,
+    pub plugin: Plugin,
     pub warnings: Vec<String>,
 }
 
@@ -78,11 +81,33 @@ impl Bundle {
             }
         }
         let handlers = if events { read_handlers(&checkout, &mut warnings)? } else { Vec::new() };
-        Ok(Self { checkout, skills, invalid, handlers, warnings })
+        let hooks = match (events, handlers.is_empty()) {
+            (false, _) => Hooks::Unwanted,
+            (true, true) => Hooks::Read,
+            (true, false) => Hooks::Superseded,
+        };
+        let mut plugin = Plugin::read(&checkout, hooks)?;
+        for (_, command) in plugin.commands.extract_if(.., |name, _| skills.contains_key(name)) {
+            plugin.dropped.push(format!("{}, since a skill has its name", command.path));
+        }
+        let rooted = skills.iter().filter(|(_, offer)| offer.file.body.contains(plugin::ROOT_VARIABLE));
+        plugin.dropped.extend(rooted.map(|(name, _)| format!("`{}` in the skill `{name}`", plugin::ROOT_VARIABLE)));
+        Ok(Self { checkout, skills, invalid, handlers, plugin, warnings })
+    }
+
+    /// Whether a skill, valid or not, a command or a subagent has this name.
+    pub fn offers(&self, name: &str) -> bool {
+        self.skills.contains_key(name) || self.plugin.has(name) || self.invalid.iter().any(|(own, _)| own == name)
     }
 }
 
 impl Offer {
+    /// An internal skill is only installed by name, unless the user asks to see them all.
+    pub fn is_hidden(&self) -> bool {
+        self.file.internal
+            && !std::env::var("INSTALL_INTERNAL_SKILLS").is_ok_and(|flag| matches!(flag.as_str(), "1" | "true"))
+    }
+
     fn read(folder: PathBuf, own_name: &str, source: &Path) -> Result<(String, Self)> {
         let path = folder.join(SKILL_FILE);
         let shown = text::slashed(path.strip_prefix(source).unwrap_or(&path));

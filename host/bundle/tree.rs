@@ -1,5 +1,6 @@
 //! The files of one skill, and the hash that stands for them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,26 @@ const CHUNK: usize = 64 * 1024;
 enum Content {
     File(PathBuf),
     Text(String),
+}
+
+impl Content {
+    /// A stray byte must not hide the rest of a file from whoever reviews it.
+    fn text(&self) -> Option<String> {
+        match self {
+            Self::File(file) => {
+                let bytes = text::read_bytes(file, &limits::SKILL_FILE).ok()??;
+                Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()).filter(|text| !text.contains('\0'))
+            }
+            Self::Text(text) => Some(text.clone()),
+        }
+    }
+
+    fn digest(&self, buffer: &mut Vec<u8>) -> Result<Option<[u8; 32]>> {
+        match self {
+            Self::File(file) => digest(fs_err::File::open(file)?, buffer),
+            Self::Text(text) => digest(text.as_bytes(), buffer),
+        }
+    }
 }
 
 /// A skill's files by relative path, in order.
@@ -71,11 +92,7 @@ impl Tree {
         let mut whole = Sha256::new();
         let mut buffer = Vec::with_capacity(CHUNK);
         for (path, content) in &self.files {
-            let digest = match content {
-                Content::File(file) => digest(fs_err::File::open(file)?, &mut buffer)?,
-                Content::Text(text) => digest(text.as_bytes(), &mut buffer)?,
-            };
-            match digest {
+            match content.digest(&mut buffer)? {
                 Some(digest) => whole.update([text::slashed(path).as_bytes(), &[0], &digest].concat()),
                 None => self.generated.push(path.clone()),
             }
@@ -88,12 +105,29 @@ impl Tree {
         self.files.iter().map(|(path, _)| path.as_path())
     }
 
+    pub fn retain(&mut self, keeps: impl Fn(&Path) -> bool) {
+        self.files.retain(|(path, _)| keeps(path));
+    }
+
+    /// The paths that only one of the two has, or at which they differ as their hashes would.
+    pub fn differences<'t>(&'t self, other: &'t Self) -> Vec<&'t Path> {
+        let mut buffer = Vec::new();
+        let [own, theirs] = [self, other].map(|tree| {
+            let digests = tree.files.iter().map(|(path, content)| (path.as_path(), content.digest(&mut buffer).ok()));
+            digests.collect::<BTreeMap<_, _>>()
+        });
+        let paths: BTreeSet<&Path> = own.keys().chain(theirs.keys()).copied().collect();
+        paths.into_iter().filter(|path| own.get(path) != theirs.get(path)).collect()
+    }
+
     /// The content of a file, if it is there and is text of a size to show.
     pub fn text(&self, path: &Path) -> Option<String> {
-        match &self.files.iter().find(|(other, _)| other == path)?.1 {
-            Content::File(file) => text::read(file, &limits::SKILL_FILE).ok()?,
-            Content::Text(text) => Some(text.clone()),
-        }
+        self.files.iter().find(|(other, _)| other == path)?.1.text()
+    }
+
+    /// Each file that is text of a size to show, with its content.
+    pub fn texts(&self) -> impl Iterator<Item = (&Path, String)> {
+        self.files.iter().filter_map(|(path, content)| Some((path.as_path(), content.text()?)))
     }
 
     /// Creates `folder` with these files in it, modes included.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use adlc_adapter_api::Mode;
 
 use super::options::{self, Target, Writing};
-use super::{Verdict, write};
+use super::{Verdict, offer, write};
 use crate::bundle::Bundle;
 use crate::bundle::skill::folder_name;
 use crate::error::{self, Error, Result};
@@ -22,6 +22,9 @@ pub struct Args {
     source: Option<String>,
     #[command(flatten)]
     target: Target,
+    /// Show what the source offers, and install nothing
+    #[arg(short, long)]
+    list: bool,
     /// Install only these skills; '*' is all of them
     #[arg(short, long = "skill", value_name = "NAME", num_args = 1..)]
     skills: Vec<String>,
@@ -67,10 +70,14 @@ enum ModeFlag {
 }
 
 pub fn run(mut args: Args, libraries: &Named) -> Result<Verdict> {
-    let state = args.target.open(libraries, Some(&args.writing))?;
+    let state = args.target.open(libraries, Some(&args.writing).filter(|_| !args.list))?;
     let typed = args.take_source(&state)?;
     let Spelling { origin, skill, secret_url } = Spelling::parse(&typed, &state.site)?;
     args.skills.extend(skill);
+    if args.list {
+        let source = args.apply_to(Source::default(), &origin, &[], &state)?;
+        return Ok(offer::print(&source.fetch(&state.site, None, secret_url.as_deref())?, args.writing.json));
+    }
     let name = source_name(&state, &origin);
     let before = state.manifest.sources.get(&name);
     let agents = args.choose_agents(&state, before)?;
@@ -88,6 +95,9 @@ pub fn run(mut args: Args, libraries: &Named) -> Result<Verdict> {
         include(source.skills.get_or_insert_with(|| vec![ALL.into()]), skill);
     }
     check_names(&args.exclude, &bundle, &origin).unwrap_or_else(ui::warn);
+    if before.is_none() && args.skills.is_empty() && args.writing.may_ask() {
+        offer::pick_skills(&bundle, &mut source)?;
+    }
     let commit = bundle.checkout.commit.as_ref().map(|commit| format!(" at {commit:.7}")).unwrap_or_default();
 
     let locked_agents = state.lock.sources.get(&name).into_iter().flat_map(|locked| locked.agents.clone());
@@ -211,22 +221,11 @@ fn source_name(state: &State, origin: &Origin) -> String {
     if let Some(name) = wanted.map(|(name, _)| name).or_else(|| locked().map(|(name, _)| name)) {
         return name.clone();
     }
-    let stem =
-        Some(folder_name(&origin.stem(&state.site))).filter(|stem| !stem.is_empty()).unwrap_or_else(|| "source".into());
-    // The name `lifecycle` is kept for the source that is built into adlc.
-    let is_free = |name: &String| {
-        name != "lifecycle"
-            && !state.manifest.sources.contains_key(name)
-            && state.claims().all(|lock| !lock.sources.contains_key(name))
-    };
-    let numbered = (2..).map(|number| format!("{stem}-{number}"));
-    [stem.clone()].into_iter().chain(numbered).find(is_free).unwrap_or(stem.clone())
+    origin.free_name(&state.site, |name| !super::names::sources(state).contains(name))
 }
 
 fn check_names<'n>(names: impl IntoIterator<Item = &'n String>, bundle: &Bundle, origin: &Origin) -> Result<()> {
-    let is_offered =
-        |name: &str| bundle.skills.contains_key(name) || bundle.invalid.iter().any(|(invalid, _)| invalid == name);
-    let Some(unknown) = names.into_iter().find(|name| !is_offered(&folder_name(name))) else { return Ok(()) };
+    let Some(unknown) = names.into_iter().find(|name| !bundle.offers(&folder_name(name))) else { return Ok(()) };
     let offered = || bundle.skills.keys().map(String::as_str);
     let hint = error::nearest(unknown, offered())
         .unwrap_or_else(|| format!("it has {}.", offered().take(20).collect::<Vec<_>>().join(", ")));

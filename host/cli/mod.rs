@@ -4,12 +4,20 @@ mod adapters;
 mod add;
 mod agents;
 mod diff;
+mod doctor;
 mod hook;
+mod lint;
+mod list;
+mod names;
+mod new;
+mod offer;
 mod options;
 mod remove;
 mod report;
 mod scaffold;
 mod status;
+mod sync;
+mod update;
 mod upgrade;
 mod write;
 
@@ -35,6 +43,13 @@ enum Command {
     /// Install a source's skills, with their commands and hooks
     #[command(alias = "install")]
     Add(add::Args),
+    /// Make the project match adlc.toml and adlc.lock
+    Sync(sync::Args),
+    /// Move sources to the newest commit of their refs
+    Update(update::Args),
+    /// Show the sources and skills that are here, and what they cost
+    #[command(alias = "ls")]
+    List(list::Args),
     /// Regenerate commands and hooks from the installed skills, whoever installed them
     Upgrade(upgrade::Args),
     /// Take out commands and hooks, a source, a skill, or everything
@@ -42,6 +57,12 @@ enum Command {
     Remove(remove::Args),
     /// Show what each agent has, and whether hooks can find adlc
     Status(status::Args),
+    /// Check that each agent will load its skills and run its hooks, and say how to mend what will not
+    Doctor(doctor::Args),
+    /// Check skills and their hooks before you publish them
+    Lint(lint::Args),
+    /// Write a new skill
+    New(new::Args),
     /// List the agents that adlc knows
     Agents(agents::Args),
     /// List, make, check and install adapters
@@ -76,9 +97,15 @@ pub fn run() -> Result<ExitCode> {
     };
     let verdict = match command {
         Command::Add(args) => add::run(args, &libraries),
+        Command::Sync(args) => sync::run(args, &libraries),
+        Command::Update(args) => update::run(args, &libraries),
+        Command::List(args) => list::run(&args, &libraries),
         Command::Upgrade(args) => upgrade::run(args, &libraries),
         Command::Remove(args) => remove::run(args, &libraries),
         Command::Status(args) => status::run(&args, &libraries),
+        Command::Doctor(args) => doctor::run(&args, &libraries),
+        Command::Lint(args) => lint::run(&args),
+        Command::New(args) => new::run(&args),
         Command::Agents(args) => agents::run(&args, &libraries),
         Command::Adapters(command) => adapters::run(command, &libraries),
         Command::Hook(args) => return hook::run(&args, &libraries),

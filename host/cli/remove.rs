@@ -3,15 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::options::{Target, Writing};
-use super::{Verdict, write};
+use super::{Verdict, names, write};
 use crate::bundle::skill::folder_name;
-use crate::error::{self, Error, Result};
+use crate::error::{Error, Result};
 use crate::install::manifest::include;
 use crate::install::plan::Change;
 use crate::install::{self, Goal, State, Unmanaged};
 use crate::registry::search::Named;
 use crate::site::SKILLS;
-use crate::source::Spelling;
 use crate::{text, ui};
 
 #[derive(clap::Args)]
@@ -43,14 +42,14 @@ pub fn run(Args { mut names, skills, all, mut target, writing }: Args, libraries
 
     if all {
         goal.unmanaged = Unmanaged::Clear;
-        source_names(&state).into_iter().for_each(|name| drop_source(&state, &mut goal, name));
+        names::sources(&state).into_iter().for_each(|name| drop_source(&state, &mut goal, name));
     } else if names.is_empty() && skills.is_empty() {
         goal.unmanaged = Unmanaged::Clear;
         goal.manifest.skills_only.extend(goal.agents.clone());
     } else {
         goal.sources.clear();
         for name in &names {
-            match find_source(&state, name) {
+            match names::find_source(&state, name) {
                 Some(source) if state.lock.source_of(name).is_some_and(|owner| owner != source) => {
                     let address = state.lock.sources.get(source).map_or(source, |locked| &locked.source);
                     return Err(Error::new(format!("`{name}` names both a source and another source's skill"))
@@ -90,27 +89,6 @@ fn covered_agents(state: &State, target: &Target) -> Result<BTreeSet<String>> {
     Ok(agents)
 }
 
-fn source_names(state: &State) -> BTreeSet<&str> {
-    state
-        .manifest
-        .sources
-        .keys()
-        .chain(state.claims().flat_map(|lock| lock.sources.keys()))
-        .map(String::as_str)
-        .collect()
-}
-
-/// A source goes by its name in the manifest, or by any spelling that `add` takes.
-pub(super) fn find_source<'s>(state: &'s State, typed: &str) -> Option<&'s str> {
-    if let Some(name) = source_names(state).take(typed) {
-        return Some(name);
-    }
-    let spelled = Spelling::parse(typed, &state.site).or_else(|_| Spelling::stored(typed)).ok()?.origin;
-    let mut locked = state.claims().flat_map(|lock| &lock.sources);
-    let found = locked.find(|(_, locked)| locked.source == spelled.address && locked.path == spelled.subpath);
-    found.map(|(name, _)| name.as_str())
-}
-
 fn drop_source(state: &State, goal: &mut Goal, name: &str) {
     match goal.manifest.sources.get_mut(name) {
         Some(source) => source.agents.retain(|agent| !goal.agents.contains(agent)),
@@ -123,7 +101,7 @@ fn drop_source(state: &State, goal: &mut Goal, name: &str) {
 
 fn drop_skill(state: &State, goal: &mut Goal, typed: &str) -> Result<()> {
     let skill = folder_name(typed);
-    let found = state.lock.source_of(&skill).and_then(|name| Some((name, goal.manifest.sources.get_mut(name)?)));
+    let found = state.lock.source_of_any(&skill).and_then(|name| Some((name, goal.manifest.sources.get_mut(name)?)));
     let Some((name, source)) = found else {
         if !skill.is_empty() && state.site.root.join(SKILLS).join(&skill).exists() {
             return Err(Error::new(format!(
@@ -131,14 +109,7 @@ fn drop_skill(state: &State, goal: &mut Goal, typed: &str) -> Result<()> {
             ))
             .hint("delete its folder yourself, and run `adlc upgrade` to clear its commands"));
         }
-        let skills = state.lock.sources.values().flat_map(|locked| locked.skills.keys()).map(String::as_str);
-        let nearest = error::nearest(typed, source_names(state).into_iter().chain(skills));
-        let hint = nearest.unwrap_or_else(|| format!("`adlc list{}` shows what is", state.site.flag()));
-        return Err(Error::new(format!(
-            "no source or skill named `{}` is installed",
-            crate::source::without_credentials(typed)
-        ))
-        .hint(hint));
+        return Err(names::unknown(state, typed));
     };
     if source.agents_for(&skill).iter().all(|agent| goal.agents.contains(*agent)) {
         source.skills.iter_mut().for_each(|selected| selected.retain(|other| *other != skill));

@@ -1,11 +1,14 @@
 //! What a writing command says when it is done.
 
+use std::collections::BTreeSet;
+
 use adlc_adapter_api::Event;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::diff;
 use crate::hook::entry;
+use crate::install::changes::SourceChange;
 use crate::install::plan::{Conflict, Outcome, Plan, Reason, Step};
 use crate::install::{Goal, State};
 use crate::registry::Agent;
@@ -14,7 +17,7 @@ use crate::ui;
 pub const ADLC_NOT_FOUND: &str =
     "hooks cannot find `adlc`, so they will not run: put it on PATH, or in ~/.cargo/bin or ~/.local/bin";
 
-pub fn json(state: &State, plan: &Plan, dry_run: bool) {
+pub fn json(state: &State, goal: &Goal, plan: &Plan, dry_run: bool) {
     #[derive(Serialize)]
     struct AgentReport<'a> {
         id: &'a str,
@@ -31,10 +34,12 @@ pub fn json(state: &State, plan: &Plan, dry_run: bool) {
     ui::json(&json!({
         "dry_run": dry_run,
         "changes": plan.steps.iter().map(change).collect::<Vec<Value>>(),
+        "sources": SourceChange::between(&state.lock, &plan.lock, &goal.sources),
         "agents": plan.agents.iter().map(|(id, outcome)| AgentReport { id, outcome }).collect::<Vec<_>>(),
         "kept": plan.kept,
         "overwritten": plan.overwritten,
         "scripts": plan.scripts,
+        "not_carried_over": plan.dropped,
         "warnings": plan.warnings,
         "failures": plan.failures.iter().map(|failure| &failure.message).collect::<Vec<_>>(),
     }));
@@ -82,10 +87,40 @@ fn installed(agent: &Agent, outcome: &Outcome) -> Vec<(&'static str, String)> {
     if let (Some(first), Some(folder)) = (outcome.commands.first(), &outcome.commands_folder) {
         lines.push(("commands", format!("{} in {folder}; call one as {first}", outcome.commands.len())));
     }
+    if let Some(folder) = &outcome.subagents_folder {
+        lines.push(("subagents", format!("{} in {folder}", outcome.subagents.len())));
+    }
     if let Some(file) = &outcome.hook_file {
         lines.push(("hooks", format!("{} in {file}", event_list(outcome.events.iter().copied()))));
     }
     lines
+}
+
+/// What the plan changes in the lock, in lines to follow a headline. Empty if that is nothing.
+pub fn changes(state: &State, plan: &Plan, sources: &BTreeSet<String>) -> String {
+    let mut text = String::new();
+    for change in SourceChange::between(&state.lock, &plan.lock, sources).iter().filter(|change| !change.is_empty()) {
+        let commits = match (&change.from, &change.to) {
+            (Some(from), Some(to)) if from != to => format!(" from {from:.7} to {to:.7}"),
+            (None, Some(to)) => format!(" at {to:.7}"),
+            _ => String::new(),
+        };
+        text += &format!("\n\n{}: {}{commits}", change.name, change.source);
+        for (verb, names) in [("added", &change.added), ("changed", &change.changed), ("removed", &change.removed)] {
+            text.extend(names.iter().map(|name| format!("\n  {verb:9} {name}")));
+        }
+        if change.hooks_changed {
+            text += "\n  changed   its hooks or its plugin's files";
+        }
+    }
+    text
+}
+
+pub fn dropped(parts: &[String]) {
+    if !parts.is_empty() {
+        ui::say("\nNot carried over");
+    }
+    parts.iter().for_each(|part| ui::say(format_args!("  {part}")));
 }
 
 pub fn why(conflict: &Conflict) -> &'static str {
@@ -101,6 +136,7 @@ pub fn conflicts(plan: &Plan) {
     }
     for conflict in &plan.kept {
         ui::say(format_args!("kept {} ({})", conflict.path, why(conflict)));
+        conflict.files.iter().for_each(|file| ui::say(format_args!("  {file} differs from the source")));
     }
     if !plan.kept.is_empty() {
         ui::note("hint: `--force` overwrites or deletes what was kept");

@@ -4,7 +4,7 @@ use super::options::Writing;
 use super::{Verdict, diff, report};
 use crate::error::{Error, Result};
 use crate::install::plan::{Plan, Script};
-use crate::install::{self, Goal, State, apply};
+use crate::install::{self, Goal, State, applied, apply};
 use crate::ui;
 
 /// Past this, a script is for the user to read in their editor.
@@ -17,7 +17,16 @@ pub fn carry_out(
     writing: &Writing,
     headline: impl FnOnce(&Plan) -> String,
 ) -> Result<Verdict> {
-    let plan = install::plan(state, goal)?;
+    apply_and_report(state, goal, &install::plan(state, goal)?, writing, headline)
+}
+
+pub fn apply_and_report(
+    state: &State,
+    goal: &Goal,
+    plan: &Plan,
+    writing: &Writing,
+    headline: impl FnOnce(&Plan) -> String,
+) -> Result<Verdict> {
     plan.warnings.iter().for_each(ui::warn);
     plan.scripts.iter().for_each(show_script);
     if !writing.dry_run {
@@ -26,25 +35,29 @@ pub fn carry_out(
                 Error::new("nothing was written").hint("`adlc add --no-events` installs a source without its hooks")
             );
         }
-        apply::apply(&state.site, &plan)?;
+        apply::apply(&state.site, plan)?;
+        // Without it, a later `sync` keeps what it could have replaced, and says so.
+        _ = applied::remember(state, goal, plan);
     }
 
     if writing.json {
-        report::json(state, &plan, writing.dry_run);
+        report::json(state, goal, plan, writing.dry_run);
     } else if writing.dry_run {
-        diff::print(&state.site, &plan);
-        report::conflicts(&plan);
+        diff::print(&state.site, plan);
+        report::dropped(&plan.dropped);
+        report::conflicts(plan);
     } else {
-        ui::say(headline(&plan));
-        report::agents(state, goal, &plan);
-        report::conflicts(&plan);
+        ui::say(headline(plan));
+        report::agents(state, goal, plan);
+        report::dropped(&plan.dropped);
+        report::conflicts(plan);
     }
     plan.failures.iter().for_each(ui::error);
     Ok(if plan.failures.is_empty() { Verdict::Done } else { Verdict::Incomplete })
 }
 
 fn show_script(Script { event, skill, command, text }: &Script) {
-    ui::note(format_args!("On {event}, the skill `{skill}` will run {command}:"));
+    ui::note(format_args!("On {event}, `{skill}` will run {command}:"));
     for line in text.lines().take(SCRIPT_LINES_SHOWN) {
         ui::note(format_args!("  | {line}"));
     }

@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use adlc_adapter_api::Event;
 
+use super::plugin::PluginHook;
 use crate::bundle::events::Handler;
 use crate::bundle::skill::SkillFile;
 use crate::bundle::tree::Tree;
@@ -13,6 +14,7 @@ use crate::{platform, site};
 #[derive(Debug, Clone, PartialEq)]
 pub enum Action {
     Script(Script),
+    Plugin(PluginHook),
     Body { skill: String, text: String },
 }
 
@@ -29,6 +31,13 @@ pub struct Script {
 }
 
 impl Action {
+    /// The action of a plugin's handler, whose files are kept in `root`.
+    pub fn of_plugin(handler: &Handler, root: &Path) -> Option<Self> {
+        let Handler { event, skill, timeout, .. } = handler;
+        let (source, root, command) = (skill.clone(), root.to_owned(), handler.command.clone()?);
+        Some(Self::Plugin(PluginHook { source, root, event: *event, command, timeout: *timeout }))
+    }
+
     /// The second value says why a script that the skill names cannot be used. `incoming` has the
     /// files of a skill that is not installed yet.
     pub fn of(

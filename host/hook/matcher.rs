@@ -1,8 +1,9 @@
 //! A handler's `matcher`: a regular expression for a tool's whole name, in any case.
 
-use adlc_adapter_api::ToolCall;
+use adlc_adapter_api::Occurrence;
 use regex_lite::{Regex, RegexBuilder};
 
+use crate::bundle::events::Handler;
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -19,8 +20,22 @@ pub fn compile(pattern: &str) -> Result<Regex> {
     regex.map_err(|error| Error::new(format!("`{pattern}` is not a regular expression: {error}")))
 }
 
-/// Tried on the native name and the canonical ones, so that one pattern fits every agent.
-pub fn matches(pattern: &str, tool: &ToolCall) -> Result<bool> {
+/// Tried on a tool's native name and its canonical ones, so that one pattern fits every agent. A
+/// plugin may also match how a session starts.
+pub fn admits(handler: &Handler, occurrence: &Occurrence) -> Result<bool> {
+    let Some(pattern) = &handler.matcher else { return Ok(true) };
+    let names: Vec<&str> = if handler.event.has_tool() {
+        occurrence
+            .tool
+            .iter()
+            .flat_map(|tool| tool.canonical.iter().chain([&tool.native]))
+            .map(String::as_str)
+            .collect()
+    } else if handler.command.is_some() {
+        vec![super::start_of(occurrence)]
+    } else {
+        return Ok(true);
+    };
     let regex = compile(pattern)?;
-    Ok(tool.canonical.iter().chain([&tool.native]).any(|name| regex.is_match(name)))
+    Ok(names.into_iter().any(|name| regex.is_match(name)))
 }

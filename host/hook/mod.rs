@@ -7,6 +7,7 @@ pub mod action;
 pub mod entry;
 pub mod matcher;
 pub mod parts;
+pub mod plugin;
 mod repeat;
 mod script;
 pub mod table;
@@ -26,6 +27,9 @@ use crate::{site, ui};
 
 /// The longest that a handler may take, in seconds. Handlers run at once, so it bounds a call too.
 pub const LONGEST_TIMEOUT: u64 = 590;
+
+/// Set by `adlc doctor`, whose calls must leave no trace. With `dry`, no script is run.
+pub const DOCTOR_VARIABLE: &str = "ADLC_DOCTOR";
 
 /// Which entry was run.
 #[derive(Clone, Copy)]
@@ -53,7 +57,8 @@ impl Call<'_> {
     }
 
     fn is_repeat(self, occurrence: &Occurrence) -> bool {
-        let Some(session) = occurrence.session.as_ref().filter(|_| occurrence.may_repeat) else { return false };
+        let counts = occurrence.may_repeat && env::var_os(DOCTOR_VARIABLE).is_none();
+        let Some(session) = occurrence.session.as_ref().filter(|_| counts) else { return false };
         let entry = format!("{}-{}-{:?}-{}", self.agent.id, self.event, self.scope, self.part);
         // Twice is better than never, so a cache that cannot be written lets the event through.
         repeat::is_repeat(&entry, session).unwrap_or(false)
@@ -72,12 +77,34 @@ impl Call<'_> {
             std::cmp::Ordering::Equal => usize::MAX,
             std::cmp::Ordering::Greater => 0,
         };
-        let actions: Vec<Action> = shares.take(taken).flatten().collect();
-
-        let has_script = actions.iter().any(|action| matches!(action, Action::Script(_)));
-        let stdin = if has_script { self.script_input(payload, occurrence) } else { Vec::new() };
+        let mut actions: Vec<Action> = shares.take(taken).flatten().collect();
+        if env::var_os(DOCTOR_VARIABLE).is_some_and(|mode| mode == "dry") {
+            actions.retain(|action| matches!(action, Action::Body { .. }));
+        }
         let project = if self.scope == Scope::Project { &root } else { &start };
-        Ok(combine(perform(actions, project, &stdin), support))
+        Ok(combine(self.perform(actions, project, &payload, occurrence), support))
+    }
+
+    /// Runs the scripts at once, and returns the replies in the handlers' order.
+    fn perform(self, actions: Vec<Action>, project: &Path, payload: &Value, occurrence: &Occurrence) -> Vec<Reply> {
+        let run = |action: &Action| {
+            let (name, result) = match action {
+                Action::Body { text, .. } => return Reply::Context(text.clone()),
+                Action::Script(script) => (&script.skill, script.run(project, &self.script_input(payload, occurrence))),
+                Action::Plugin(hook) => (&hook.source, hook.run(project, payload, occurrence)),
+            };
+            result.inspect_err(|error| warn(name, error)).unwrap_or(Reply::Nothing)
+        };
+        thread::scope(|scope| {
+            let is_slow = |action: &Action| !matches!(action, Action::Body { .. });
+            let threads: Vec<_> =
+                actions.iter().map(|action| is_slow(action).then(|| scope.spawn(|| run(action)))).collect();
+            let finish = |(action, thread): (_, Option<thread::ScopedJoinHandle<Reply>>)| match thread {
+                Some(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                None => run(action),
+            };
+            actions.iter().zip(threads).map(finish).collect()
+        })
     }
 
     /// A global entry reads the user's table only, and a project's entry never does.
@@ -99,12 +126,13 @@ impl Call<'_> {
 
     fn action(self, row: &Row, root: &Path, occurrence: &Occurrence) -> Option<Action> {
         let load = || {
-            if let Some(pattern) = row.handler.matcher.as_ref().filter(|_| self.event.has_tool())
-                && !occurrence.tool.as_ref().map_or(Ok(false), |tool| matcher::matches(pattern, tool))?
-            {
+            if !matcher::admits(&row.handler, occurrence)? {
                 return Ok((None, None));
             }
             let folder = row.skill_folder(root)?;
+            if let hook @ Some(_) = Action::of_plugin(&row.handler, &folder) {
+                return Ok((hook, None));
+            }
             let skill = SkillFile::read(&folder).map_err(|error| error.within("its SKILL.md"))?;
             Ok(Action::of(&row.handler, &skill, &folder, None))
         };
@@ -117,8 +145,8 @@ impl Call<'_> {
     }
 
     /// The agent's payload, with the canonical fields added.
-    fn script_input(self, payload: Value, occurrence: &Occurrence) -> Vec<u8> {
-        let Value::Object(mut fields) = payload else { return Vec::new() };
+    fn script_input(self, payload: &Value, occurrence: &Occurrence) -> Vec<u8> {
+        let mut fields = payload.as_object().cloned().unwrap_or_default();
         let mut set = |key: &str, value: Option<Value>| fields.extend(value.map(|value| (key.to_owned(), value)));
         set("event", Some(self.event.as_str().into()));
         set("agent", Some(self.agent.id.as_str().into()));
@@ -136,26 +164,8 @@ fn warn(skill: &str, cause: &Error) {
     ui::warn(format_args!("the adlc hook `{skill}`: {cause}"));
 }
 
-/// Runs the scripts at once, and returns the replies in the handlers' order.
-fn perform(actions: Vec<Action>, project: &Path, stdin: &[u8]) -> Vec<Reply> {
-    enum Pending<'scope> {
-        Ready(Reply),
-        Running(thread::ScopedJoinHandle<'scope, Reply>),
-    }
-    thread::scope(|scope| {
-        let start = |action| match action {
-            Action::Body { text, .. } => Pending::Ready(Reply::Context(text)),
-            Action::Script(script) => Pending::Running(scope.spawn(move || {
-                script.run(project, stdin).inspect_err(|error| warn(&script.skill, error)).unwrap_or(Reply::Nothing)
-            })),
-        };
-        let pending: Vec<Pending> = actions.into_iter().map(start).collect();
-        let finish = |pending| match pending {
-            Pending::Ready(reply) => reply,
-            Pending::Running(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        };
-        pending.into_iter().map(finish).collect()
-    })
+fn start_of(occurrence: &Occurrence) -> &str {
+    occurrence.start.as_deref().unwrap_or("startup")
 }
 
 fn combine(replies: Vec<Reply>, support: &EventSupport) -> Reply {

@@ -24,7 +24,7 @@ pub fn divide(actions: Vec<Action>, support: &EventSupport) -> Vec<Vec<Action>> 
         // Nobody knows yet how much a script will print, so it has an entry to itself.
         let size = match &action {
             Action::Body { text, .. } => text.len() + SEPARATOR.len(),
-            Action::Script(_) => usize::MAX,
+            _ => usize::MAX,
         };
         let is_full = shares.len() == MOST_PARTS;
         match shares.last_mut() {

@@ -30,7 +30,7 @@ pub struct Table {
 pub struct Row {
     #[serde(flatten)]
     pub handler: Handler,
-    /// The skill's folder, if another installer put it elsewhere than in `.agents/skills`.
+    /// A plugin's folder, or a skill's if another installer put it elsewhere than in `.agents/skills`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
     pub agents: Vec<String>,

@@ -166,7 +166,7 @@ fn commit(Move { target, staged, step }: &Move, done: &mut Vec<(PathBuf, PathBuf
             done.extend(has_backup.then(|| (target.clone(), old)));
             return Ok(());
         }
-        Some((Before::File(_) | Before::Other, _)) => {
+        Some((Before::File(_) | Before::LinkAsText | Before::Other, _)) => {
             std::fs::rename(target, &old)?;
             done.push((target.clone(), old));
         }

@@ -11,7 +11,7 @@ use super::catalog::Catalog;
 use super::lock::Lock;
 use super::manifest::Commands;
 use super::plan::{Existing, Plan};
-use super::{Context, Unmanaged, former, unmanaged};
+use super::{Context, Unmanaged, former, standalone, unmanaged};
 use crate::bundle::skill::SkillFile;
 use crate::error::{Error, Result};
 use crate::marker::{Marker, Owner};
@@ -55,6 +55,7 @@ struct Order<'a> {
     marker: Marker,
     /// The agent does not list the skill, so a wrapper would point at nothing.
     is_hidden: bool,
+    stands_alone: bool,
 }
 
 pub(super) fn plan(context: Context, catalog: &Catalog, lock: &Lock, plan: &mut Plan) -> Result<()> {
@@ -65,7 +66,8 @@ pub(super) fn plan(context: Context, catalog: &Catalog, lock: &Lock, plan: &mut 
     }
     let strangers =
         if goal.unmanaged == Unmanaged::Generate { read_strangers(context, lock, catalog, plan)? } else { Vec::new() };
-    let is_managed = |skill: &str| lock.source_of(skill).is_some_and(|name| goal.manifest.sources.contains_key(name));
+    let is_managed =
+        |skill: &str| lock.source_of_callable(skill).is_some_and(|name| goal.manifest.sources.contains_key(name));
     let known: BTreeSet<&str> = (catalog.skills.keys().chain(&catalog.leaving).map(String::as_str))
         .chain(strangers.iter().map(|stranger| stranger.name.as_str()))
         .collect();
@@ -81,6 +83,7 @@ pub(super) fn plan(context: Context, catalog: &Catalog, lock: &Lock, plan: &mut 
             continue;
         };
         let mut orders = managed_orders(context, agent, support, catalog, plan)?;
+        orders.extend(plugin_orders(context, agent, support, catalog)?);
         orders.extend(stranger_orders(context, agent, support, &strangers, &listings)?);
         orders.retain(|order| listings.contains_key(&order.folder));
         let files: Vec<File> = orders.par_iter().map(|order| render(agent, support, order)).collect::<Result<_>>()?;
@@ -105,7 +108,7 @@ pub(super) fn plan(context: Context, catalog: &Catalog, lock: &Lock, plan: &mut 
     let unreadable: BTreeSet<&str> =
         strangers.iter().filter(|stranger| stranger.file.is_none()).map(|stranger| stranger.name.as_str()).collect();
     let is_ours_to_decide = |marker: &Marker| match (marker.skill.as_deref(), goal.unmanaged) {
-        (Some(skill), _) if catalog.decides(skill) => true,
+        (Some(skill), _) if catalog.decides_command(skill) => true,
         (_, Unmanaged::Leave) => false,
         (_, Unmanaged::Clear) | (None, _) => true,
         (Some(skill), Unmanaged::Generate) => !is_managed(skill) && !unreadable.contains(skill),
@@ -193,7 +196,15 @@ fn managed_orders<'c>(
                 let (address, prefix) = (installed.address.clone(), source.prefix.clone());
                 let marker = Marker { source: address, skill: Some(name.clone()), prefix, mode: source.mode };
                 let (folder, skill_folder) = (folder.clone(), format!("{base}/{name}"));
-                orders.push(Order { folder, name, file: &installed.file, skill_folder, marker, is_hidden: false });
+                orders.push(Order {
+                    folder,
+                    name,
+                    file: &installed.file,
+                    skill_folder,
+                    marker,
+                    is_hidden: false,
+                    stands_alone: false,
+                });
             }
         }
     }
@@ -205,6 +216,33 @@ fn managed_orders<'c>(
         let has_folder = context.site.locate(&support.folder, agent).is_some();
         let way = if has_folder { "writes them anyway" } else { "writes them with `-g`" };
         plan.outcome(&agent.id).notes.push(format!("No commands: {reason}. `--commands always` {way}."));
+    }
+    Ok(orders)
+}
+
+fn plugin_orders<'c>(
+    context: Context,
+    agent: &Agent,
+    support: &CommandSupport,
+    catalog: &'c Catalog,
+) -> Result<Vec<Order<'c>>> {
+    let mut orders = Vec::new();
+    for (name, command) in catalog.commands.iter().filter(|(_, command)| command.is_for(context, agent)) {
+        let own_skills = standalone::skills_folder(context, agent);
+        let sees_skill = || command.skill_takers(context).into_iter().any(|(_, folder)| Some(folder) == own_skills);
+        let is_wanted = match command.source.commands() {
+            Commands::Always => true,
+            Commands::Auto => {
+                command.has_command_on(context, agent) && !(support.unwanted_only_beside_skill && sees_skill())
+            }
+            Commands::Never => false,
+        };
+        if is_wanted && let Some(folder) = folder_for(context, agent, support, command.source.commands_dir(&agent.id))?
+        {
+            let marker = Marker { prefix: command.source.prefix.clone(), ..command.marker(name) };
+            let (file, skill_folder) = (&command.file, command.root.clone());
+            orders.push(Order { folder, name, file, skill_folder, marker, is_hidden: true, stands_alone: true });
+        }
     }
     Ok(orders)
 }
@@ -287,16 +325,19 @@ fn stranger_orders<'s>(
                 without_credentials(source.filter(|source| !Path::new(source).is_absolute()).unwrap_or("local"));
         }
         let (folder, skill_folder) = (folder.clone(), site.show(&stranger.folder));
-        let order = Order { folder, name: &stranger.name, file, skill_folder, marker, is_hidden: true };
+        let order =
+            Order { folder, name: &stranger.name, file, skill_folder, marker, is_hidden: true, stands_alone: false };
         orders.entry(&stranger.name).or_insert(order).is_hidden &= !is_listed;
     }
     Ok(orders.into_values().collect())
 }
 
 fn render(agent: &Agent, support: &CommandSupport, order: &Order) -> Result<File> {
-    let skill: Skill = order.file.for_adapter(order.name, order.skill_folder.clone());
+    let mut skill: Skill = order.file.for_adapter(order.name, order.skill_folder.clone());
+    skill.stands_alone = order.stands_alone;
     let mut request = CommandRequest::default();
     request.mode = match order.marker.mode.unwrap_or(support.mode) {
+        _ if order.stands_alone => Mode::Inline,
         Mode::Wrapper if skill.user_invoked => support.user_invoked_mode,
         Mode::Wrapper if order.is_hidden => Mode::Inline,
         mode => mode,

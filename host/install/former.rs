@@ -49,7 +49,11 @@ pub fn row(entry: &FoundEntry, agent: &str) -> Option<Row> {
     let timeout = words.next().and_then(|word| word.parse().ok()).unwrap_or(DEFAULT_TIMEOUT).min(LONGEST_TIMEOUT);
     let matcher = entry.matcher.clone().filter(|pattern| !matcher::matches_all(pattern));
     let folder = skills_dir.filter(|dir| *dir != SKILLS && site::stays_below(dir)).map(|dir| format!("{dir}/{skill}"));
-    Some(Row { handler: Handler { event, skill, matcher, timeout }, folder, agents: vec![agent.to_owned()] })
+    Some(Row {
+        handler: Handler { event, skill, matcher, timeout, command: None },
+        folder,
+        agents: vec![agent.to_owned()],
+    })
 }
 
 pub fn has_dispatcher(site: &Site) -> bool {

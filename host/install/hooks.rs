@@ -8,7 +8,7 @@ use adlc_adapter_api::{Event, HookEntry, MergeRequest, Teardown};
 use super::catalog::Catalog;
 use super::lock::Lock;
 use super::plan::{Before, Change, Existing, Plan};
-use super::{Context, Unmanaged, former, scripts};
+use super::{Context, Unmanaged, former, plugins, scripts};
 use crate::bundle::skill::SkillFile;
 use crate::error::{Error, Result};
 use crate::hook::action::Action;
@@ -59,8 +59,9 @@ pub(super) fn has_entries(site: &Site, agent: &Agent) -> bool {
     let has_ours = |path: &PathBuf| match Config::read(site, agent, path) {
         Ok(config) => config.teardown.is_some(),
         // Counting the agent in lets the command report what is wrong with the file.
-        Err(_) => text::read(path, &limits::CONFIG_FILE)
-            .is_ok_and(|text| text.is_some_and(|text| text.contains("_adlc_") || text.contains("adlc_marker"))),
+        Err(_) => text::read(path, &limits::CONFIG_FILE).is_ok_and(|text| {
+            text.is_some_and(|text| ["_adlc_", "adlc_marker", "exec adlc hook "].iter().any(|sign| text.contains(sign)))
+        }),
     };
     Config::all(site, agent).iter().any(has_ours)
 }
@@ -129,9 +130,14 @@ fn managed_rows(context: Context, lock: &Lock, plan: &mut Plan) -> Vec<Row> {
     let mut undeliverable: BTreeMap<Vec<Event>, Vec<&str>> = BTreeMap::new();
     let mut missed: BTreeMap<&str, BTreeSet<Event>> = BTreeMap::new();
     for (name, source) in goal.manifest.sources.iter().filter(|(_, source)| source.has_events()) {
-        for handler in lock.sources.get(name).into_iter().flat_map(|locked| &locked.events) {
+        let Some(locked) = lock.sources.get(name) else { continue };
+        for handler in locked.events.iter().chain(locked.plugin.iter().flat_map(|plugin| &plugin.hooks)) {
+            let (folder, wanted_by) = match handler.command {
+                Some(_) => (Some(plugins::folder(name)), source.agents.iter().map(String::as_str).collect()),
+                None => (None, source.agents_for(&handler.skill)),
+            };
             let mut agents = Vec::new();
-            for id in source.agents_for(&handler.skill).into_iter().filter(|id| !context.is_skills_only(id)) {
+            for id in wanted_by.into_iter().filter(|id| !context.is_skills_only(id)) {
                 let can_deliver = match state.registry.get(id) {
                     Some(agent) => agent.event(handler.event).is_some() && !Config::all(site, agent).is_empty(),
                     // With its adapter missing here, the agent keeps what a teammate's gave it.
@@ -144,7 +150,7 @@ fn managed_rows(context: Context, lock: &Lock, plan: &mut Plan) -> Vec<Row> {
                 }
             }
             agents.sort();
-            rows.extend((!agents.is_empty()).then(|| Row { handler: handler.clone(), folder: None, agents }));
+            rows.extend((!agents.is_empty()).then(|| Row { handler: handler.clone(), folder, agents }));
         }
     }
     for (id, events) in missed {
@@ -163,8 +169,11 @@ fn unmanaged_rows(context: Context, catalog: &Catalog, lock: &Lock, found: impl 
     let mut rows: Vec<Row> = Vec::new();
     for mut row in found {
         let skill = &row.handler.skill;
-        let is_managed = catalog.decides(skill)
-            || lock.source_of(skill).is_some_and(|name| goal.manifest.sources.contains_key(name));
+        let is_wanted = |source: &str| goal.manifest.sources.contains_key(source);
+        let is_managed = match row.handler.command {
+            Some(_) => goal.sources.contains(skill) || lock.sources.contains_key(skill) && is_wanted(skill),
+            None => catalog.decides(skill) || lock.source_of(skill).is_some_and(is_wanted),
+        };
         let is_gone =
             goal.unmanaged == Unmanaged::Generate && !row.skill_folder(&site.root).is_ok_and(|folder| folder.is_dir());
         let is_cleared = |id: &String| goal.unmanaged == Unmanaged::Clear && goal.agents.contains(id);
@@ -192,6 +201,7 @@ fn count_parts(
     let action = |row: &Row| {
         let folder = row.skill_folder(&site.root).ok()?;
         match catalog.skills.get(&row.handler.skill) {
+            _ if row.handler.command.is_some() => Action::of_plugin(&row.handler, &folder),
             Some(installed) => Action::of(&row.handler, &installed.file, &folder, installed.incoming.as_deref()).0,
             None => Action::of(&row.handler, &SkillFile::read(&folder).ok()?, &folder, None).0,
         }

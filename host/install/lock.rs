@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::manifest::Source;
 use super::toml_file;
 use crate::bundle::events::Handler;
 use crate::bundle::skill::folder_name;
@@ -49,8 +50,55 @@ pub struct Locked {
     /// By agent.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub commands_dirs: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Selection::is_everything")]
+    pub selection: Selection,
     /// The hash of each skill's files.
     pub skills: BTreeMap<String, String>,
+    pub plugin: Option<LockedPlugin>,
+}
+
+/// What was asked of a source when it was read. While the manifest asks the same, the lock answers
+/// for the source, and `sync` need not fetch it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Selection {
+    skills: Option<BTreeSet<String>>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    exclude: BTreeSet<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    full_depth: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    no_events: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LockedPlugin {
+    /// Of the files that are kept.
+    pub hash: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hooks: Vec<Handler>,
+    /// Each name with its file among them.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub commands: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub subagents: BTreeMap<String, String>,
+}
+
+impl Selection {
+    pub fn of(source: &Source) -> Self {
+        let excluded = source.per_agent.values().flat_map(|overrides| &overrides.exclude).chain(&source.exclude);
+        Self {
+            skills: source.skills.as_ref().map(|skills| skills.iter().cloned().collect()),
+            exclude: excluded.filter(|skill| source.agents_for(skill).is_empty()).cloned().collect(),
+            full_depth: source.full_depth == Some(true),
+            no_events: !source.has_events(),
+        }
+    }
+
+    fn is_everything(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Default for Lock {
@@ -63,8 +111,9 @@ impl Lock {
     pub fn parse(name: &str, text: &str) -> Result<Self> {
         let lock: Self = toml_file::parse(name, text, VERSION)?;
         // These names become paths that are deleted.
-        let mut skills = lock.sources.values().flat_map(|source| source.skills.keys());
-        match skills.find(|skill| skill.is_empty() || folder_name(skill) != **skill) {
+        let unsafe_name = (lock.sources.values().flat_map(|source| source.callables().chain(source.subagents())))
+            .find(|skill| skill.is_empty() || folder_name(skill) != *skill);
+        match unsafe_name {
             Some(skill) => Err(Error::syntax(name, format!("`{skill}` is not the name of a skill"))),
             None => Ok(lock),
         }
@@ -76,11 +125,38 @@ impl Lock {
     }
 
     pub fn source_of(&self, skill: &str) -> Option<&str> {
-        self.sources.iter().find(|(_, source)| source.skills.contains_key(skill)).map(|(name, _)| name.as_str())
+        self.find(|source| source.skills.contains_key(skill))
+    }
+
+    /// The source of a skill or a command, which share their names.
+    pub fn source_of_callable(&self, name: &str) -> Option<&str> {
+        self.source_of(name)
+            .or_else(|| self.find(|source| source.plugin.iter().any(|own| own.commands.contains_key(name))))
+    }
+
+    pub fn source_of_subagent(&self, name: &str) -> Option<&str> {
+        self.find(|source| source.subagents().any(|own| own == name))
+    }
+
+    pub fn source_of_any(&self, name: &str) -> Option<&str> {
+        self.source_of_callable(name).or_else(|| self.source_of_subagent(name))
+    }
+
+    fn find(&self, is_it: impl Fn(&Locked) -> bool) -> Option<&str> {
+        self.sources.iter().find(|(_, source)| is_it(source)).map(|(name, _)| name.as_str())
     }
 }
 
 impl Locked {
+    /// The names of its skills and commands.
+    pub fn callables(&self) -> impl Iterator<Item = &str> {
+        self.skills.keys().chain(self.plugin.iter().flat_map(|plugin| plugin.commands.keys())).map(String::as_str)
+    }
+
+    pub fn subagents(&self) -> impl Iterator<Item = &str> {
+        self.plugin.iter().flat_map(|plugin| plugin.subagents.keys()).map(String::as_str)
+    }
+
     pub fn origin(&self) -> Origin {
         Origin { address: self.source.clone(), reference: self.reference.clone(), subpath: self.path.clone() }
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use adlc_adapter_api::Mode;
 use serde::{Deserialize, Serialize};
 
+use super::lock::Locked;
 use super::toml_file;
 use crate::bundle::skill::folder_name;
 use crate::bundle::{Bundle, Reading};
@@ -139,6 +140,11 @@ impl Source {
         let checkout = origin.fetch(site, commit, secret_url.or(stored_url.as_deref()))?;
         let reading = Reading { full_depth: self.full_depth == Some(true), events: self.has_events() };
         Bundle::read(checkout, &origin.stem(site), reading).map_err(|error| error.within(&origin.address))
+    }
+
+    /// Whether the lock's record is of this address, ref and path.
+    pub fn is_from(&self, locked: &Locked) -> bool {
+        self.spelling().is_ok_and(|spelling| spelling.origin == locked.origin())
     }
 
     pub fn has_events(&self) -> bool {

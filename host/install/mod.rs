@@ -3,8 +3,11 @@
 //! A command states a [`Goal`]. [`plan`] compares that with the disk and writes nothing; `apply`
 //! writes and decides nothing.
 
+pub mod adopt;
+pub mod applied;
 pub mod apply;
 mod catalog;
+pub mod changes;
 pub mod commands;
 mod former;
 pub mod hooks;
@@ -12,8 +15,10 @@ pub mod lock;
 pub mod manifest;
 mod placement;
 pub mod plan;
+pub mod plugins;
 mod scripts;
 mod selection;
+mod standalone;
 mod state;
 mod toml_file;
 pub mod unmanaged;
@@ -22,6 +27,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::Topic;
+use rayon::prelude::*;
 
 use self::lock::Lock;
 use self::manifest::Manifest;
@@ -29,6 +35,7 @@ use self::plan::Plan;
 pub use self::state::State;
 use crate::bundle::Bundle;
 use crate::error::{Error, Result};
+use crate::lint;
 use crate::registry::Agent;
 use crate::site::{LOCK, MANIFEST, SKILLS, Site};
 
@@ -39,6 +46,8 @@ pub struct Goal {
     pub sources: BTreeSet<String>,
     /// The content of those that were fetched. The others stay as they are locked.
     pub fetched: BTreeMap<String, Bundle>,
+    /// Those of them that were fetched as they are locked, and must have the locked hashes.
+    pub pinned: BTreeSet<String>,
     /// The agents whose folders are looked at.
     pub agents: BTreeSet<String>,
     pub unmanaged: Unmanaged,
@@ -64,12 +73,21 @@ impl Goal {
             manifest: state.manifest.clone(),
             sources: state.installed_sources(),
             fetched: BTreeMap::new(),
+            pinned: BTreeSet::new(),
             agents,
             unmanaged: Unmanaged::Leave,
             removes_only: false,
             commands_dir: None,
             force: false,
         }
+    }
+
+    /// Widens the goal to every source and agent that the manifest or a lock names.
+    pub fn cover_all(&mut self, state: &State) {
+        let claimed = || state.claims().flat_map(|lock| &lock.sources);
+        self.sources = self.manifest.sources.keys().chain(claimed().map(|(name, _)| name)).cloned().collect();
+        self.agents = self.manifest.agents();
+        self.agents.extend(claimed().flat_map(|(_, locked)| locked.agents.clone()));
     }
 }
 
@@ -108,8 +126,13 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
 
     let mut lock = state.lock.clone();
     lock.empty_files.extend(state.pending.iter().flat_map(|pending| pending.empty_files.clone()));
-    let wanted = selection::select(context, &mut lock, &mut plan)?;
-    let catalog = placement::place(context, wanted, &mut lock, &mut plan)?;
+    let selected = selection::select(context, &mut lock, &mut plan)?;
+    let mut catalog = placement::place(context, selected.skills, &mut lock, &mut plan)?;
+    plugins::place(context, selected.plugins, &lock, &mut catalog, &mut plan)?;
+    let incoming: Vec<_> =
+        catalog.skills.iter().filter_map(|(name, skill)| Some((name, skill.incoming.as_ref()?))).collect();
+    plan.warnings.par_extend(incoming.into_par_iter().flat_map_iter(|(name, tree)| lint::install_warnings(name, tree)));
+    standalone::plan(context, &catalog, &mut plan)?;
     commands::plan(context, &catalog, &lock, &mut plan)?;
     hooks::plan(context, &catalog, &mut lock, &mut plan)?;
     add_notes(context, &mut plan);
@@ -131,6 +154,7 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     if !plan.prune.is_empty() {
         plan.spared = link_targets(context);
     }
+    plan.lock = lock;
     plan.check(site)?;
     Ok(plan)
 }
@@ -162,6 +186,7 @@ fn add_notes(context: Context, plan: &mut Plan) {
             let applies = match note.topic {
                 Topic::Commands => !outcome.commands.is_empty(),
                 Topic::Hooks => !outcome.events.is_empty(),
+                Topic::Subagents => !outcome.subagents.is_empty(),
                 _ => !outcome.skills.is_empty(),
             };
             outcome.notes.extend(applies.then(|| note.text.clone()));

@@ -12,11 +12,11 @@ use std::sync::Arc;
 use adlc_adapter_api::{File, SkillRequest};
 use rayon::prelude::*;
 
-use super::Context;
 use super::catalog::{Catalog, Installed};
 use super::lock::{Lock, Locked};
 use super::plan::{Before, Change, Existing, Plan, Reason};
 use super::selection::Wanted;
+use super::{Context, unmanaged};
 use crate::bundle::skill::SkillFile;
 use crate::bundle::tree::Tree;
 use crate::error::Result;
@@ -122,7 +122,8 @@ impl Spot {
             Found::Nothing | Found::LinkAsText => true,
             Found::Link => self.is_claimed(),
             Found::Folder { hash, tree, is_linked } => {
-                !is_linked && (self.ours.contains(hash) || tree.paths().next().is_none())
+                let is_command = || tree.paths().count() == 1 && unmanaged::is_unedited_command(&self.path);
+                !is_linked && (self.ours.contains(hash) || tree.paths().next().is_none() || is_command())
             }
             Found::Other => false,
         }
@@ -133,11 +134,17 @@ impl Spot {
     }
 
     /// Plans `change` unless the user's work is in the way, and says whether it did.
-    fn change(&self, change: Change, force: bool, plan: &mut Plan) -> bool {
-        let goes_ahead = self.is_expendable() || plan.overrule(self.shown.clone(), self.reason(), force);
+    fn change(&self, change: Change, Context { site, goal, .. }: Context, plan: &mut Plan) -> bool {
+        let goes_ahead = self.is_expendable() || plan.overrule(self.shown.clone(), self.reason(), goal.force);
         if goes_ahead {
-            let before = if matches!(self.found, Found::Nothing) { Before::Nothing } else { Before::Other };
+            let before = match self.found {
+                Found::Nothing => Before::Nothing,
+                Found::LinkAsText => Before::LinkAsText,
+                _ => Before::Other,
+            };
             plan.push(self.path.clone(), before, change);
+        } else if self.is_claimed() {
+            plan.name_differences(site, &self.path, &change);
         }
         goes_ahead
     }
@@ -226,7 +233,7 @@ impl<'a> Placer<'a> {
         if spot.was_borrowed && matches!(spot.found, Found::Folder { .. }) {
             plan.warnings.push(format!("{} stays: it was there before adlc", spot.shown));
         }
-        let goes = is_there && spot.is_claimed() && spot.change(Change::Remove, self.context.goal.force, plan);
+        let goes = is_there && spot.is_claimed() && spot.change(Change::Remove, self.context, plan);
         if goes { Ok(()) } else { self.settle_added_files(spot, Vec::new(), plan) }
     }
 
@@ -237,7 +244,7 @@ impl<'a> Placer<'a> {
         let tree = match &wanted.incoming {
             Some((offer, tree)) if offer.folder != home.path && !home.holds(&wanted.hash) => {
                 let added = self.added_files(skill, wanted, &offer.file, &self.canonical, tree, &mut placed.plan)?;
-                let is_placed = home.change(Change::Skill(tree.clone(), added), goal.force, &mut placed.plan);
+                let is_placed = home.change(Change::Skill(tree.clone(), added), self.context, &mut placed.plan);
                 placed.is_blocked = !is_placed && !home.is_claimed() && !home.was_borrowed;
                 placed.incoming = is_placed.then(|| tree.clone());
                 Some(tree.clone())
@@ -250,6 +257,9 @@ impl<'a> Placer<'a> {
         }
         if placed.incoming.is_none() && !home.holds(&wanted.hash) && !matches!(home.found, Found::Nothing) {
             placed.plan.edited_skills.insert(skill.to_owned());
+        }
+        if wanted.incoming.is_none() && !home.holds(&wanted.hash) && !goal.fetched.contains_key(wanted.source_name) {
+            placed.plan.astray(wanted.source_name, &home.path);
         }
         let is_source = |spot: &Spot| wanted.incoming.as_ref().is_some_and(|(offer, _)| offer.folder == spot.path);
         let is_taken_over = |spot: &Spot| {
@@ -333,7 +343,7 @@ impl<'a> Placer<'a> {
         }
         let link = || Change::Link { target: self.link_target(folder, skill), fallback: tree.clone() };
         let change = if copies { Change::Skill(tree.clone(), added) } else { link() };
-        Ok(spot.change(change, self.context.goal.force, plan))
+        Ok(spot.change(change, self.context, plan))
     }
 
     /// The files that the agents which read `folder` need in the skill, and that it lacks.

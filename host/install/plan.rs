@@ -7,6 +7,7 @@ use std::sync::Arc;
 use adlc_adapter_api::{Event, File};
 use serde::Serialize;
 
+use super::lock::Lock;
 use crate::bundle::tree::Tree;
 use crate::error::{Error, Result};
 use crate::marker::{self, Owner};
@@ -21,7 +22,9 @@ pub struct Plan {
     pub prune: BTreeSet<PathBuf>,
     /// Folders that stay even so.
     pub spared: BTreeSet<PathBuf>,
-    /// The new lock, to be set down as pending before the first step.
+    /// The lock once the plan is applied.
+    pub lock: Lock,
+    /// Its text if it is new, to be set down as pending before the first step.
     pub lock_text: Option<String>,
     /// The user's work that stands in the way, and stays.
     pub kept: Vec<Conflict>,
@@ -29,7 +32,11 @@ pub struct Plan {
     pub overwritten: Vec<Conflict>,
     /// The locked skills whose files are not as locked.
     pub edited_skills: BTreeSet<String>,
+    /// By source, the folders that are missing or not as locked, where that source was not fetched.
+    pub astray: BTreeMap<String, Vec<PathBuf>>,
     pub warnings: Vec<String>,
+    /// The parts of plugins that are not carried over.
+    pub dropped: Vec<String>,
     /// Skills that are left out. The rest is applied, and the command exits 1.
     pub failures: Vec<Error>,
     /// New or changed scripts that hooks will run.
@@ -48,6 +55,8 @@ pub struct Step {
 pub enum Before {
     Nothing,
     File(Vec<u8>),
+    /// What git makes of a link when `core.symlinks` is off.
+    LinkAsText,
     /// A folder or a link.
     Other,
 }
@@ -68,6 +77,9 @@ pub enum Change {
 pub struct Conflict {
     pub path: String,
     pub reason: Reason,
+    /// For a folder, the files in it that are not as the source has them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -94,9 +106,20 @@ pub struct Outcome {
     /// How a user calls each command.
     pub commands: Vec<String>,
     pub commands_folder: Option<String>,
+    pub subagents: Vec<String>,
+    pub subagents_folder: Option<String>,
     pub events: Vec<Event>,
     pub hook_file: Option<String>,
     pub notes: Vec<String>,
+}
+
+impl Reason {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Edited => "edited",
+            Self::Unmanaged => "unmanaged",
+        }
+    }
 }
 
 impl Step {
@@ -146,6 +169,24 @@ impl Plan {
         self.overwritten.extend(other.overwritten);
         self.edited_skills.extend(other.edited_skills);
         self.warnings.extend(other.warnings);
+        for (source, paths) in other.astray {
+            self.astray.entry(source).or_default().extend(paths);
+        }
+    }
+
+    pub fn astray(&mut self, source: &str, path: &Path) {
+        self.astray.entry(source.to_owned()).or_default().push(path.to_owned());
+    }
+
+    /// Says of the folder that was just kept which of its files `change` would have altered.
+    pub fn name_differences(&mut self, site: &Site, folder: &Path, change: &Change) {
+        if let (Some(kept), Change::Skill(wanted, _) | Change::Link { fallback: wanted, .. }) =
+            (self.kept.last_mut(), change)
+            && let Ok(mut found) = Tree::installed(folder)
+            && found.hash().is_ok()
+        {
+            kept.files = found.differences(wanted).into_iter().map(|path| site.show(&folder.join(path))).collect();
+        }
     }
 
     pub fn push(&mut self, path: PathBuf, before: Before, change: Change) {
@@ -157,7 +198,7 @@ impl Plan {
 
     /// Records that the user's work is in the way, and says whether to go ahead all the same.
     pub fn overrule(&mut self, path: String, reason: Reason, force: bool) -> bool {
-        if force { &mut self.overwritten } else { &mut self.kept }.push(Conflict { path, reason });
+        if force { &mut self.overwritten } else { &mut self.kept }.push(Conflict { path, reason, files: Vec::new() });
         force
     }
 

@@ -3,10 +3,11 @@
 
 use std::path::Path;
 
-use super::Context;
 use super::catalog::{Catalog, Installed};
 use super::plan::{Plan, Script};
+use super::{Context, plugins};
 use crate::bundle::events::Handler;
+use crate::bundle::plugin::ROOT_VARIABLE;
 use crate::bundle::skill::SkillFile;
 use crate::hook::action::{self, Action};
 use crate::hook::table::Table;
@@ -15,6 +16,10 @@ use crate::{limits, text};
 
 pub(super) fn review(context: Context, catalog: &Catalog, table: &Table, plan: &mut Plan) {
     for handler in table.handlers.iter().map(|row| &row.handler) {
+        if let Some(command) = &handler.command {
+            review_plugin(context, catalog, handler, command, plan);
+            continue;
+        }
         let Some(installed) = catalog.skills.get(&handler.skill) else { continue };
         let folder = context.site.root.join(SKILLS).join(&handler.skill);
         let (action, obstacle) = Action::of(handler, &installed.file, &folder, installed.incoming.as_deref());
@@ -32,6 +37,37 @@ pub(super) fn review(context: Context, catalog: &Catalog, table: &Table, plan: &
         let is_new = !old_rows.any(|row| row.handler.event == event && row.handler.skill == *skill);
         if is_new || installed.incoming.is_some() {
             plan.scripts.extend(changed_scripts(handler, installed, &folder, is_new));
+        }
+    }
+}
+
+/// Shows the files that the command line names, and those beside them, which they often call.
+fn review_plugin(context: Context, catalog: &Catalog, handler: &Handler, command: &str, plan: &mut Plan) {
+    let is_new = !context.state.table.iter().flat_map(|table| &table.handlers).any(|row| row.handler == *handler);
+    let script = |command: String, text| Script { event: handler.event, skill: handler.skill.clone(), command, text };
+    plan.scripts.extend(is_new.then(|| script("a command line".into(), command.to_owned())));
+    let Some(tree) = catalog.incoming_plugins.get(&handler.skill) else { return };
+
+    let words = shlex::split(command).unwrap_or_default();
+    let named = words.iter().filter_map(|word| Some(word.split_once(ROOT_VARIABLE)?.1.trim_start_matches(['}', '/'])));
+    let named: Vec<&Path> = named.map(|path| Path::new(path.trim_end_matches([';', ')']))).collect();
+    for missing in named.iter().filter(|named| !tree.paths().any(|path| path.starts_with(named))) {
+        let (event, source) = (handler.event, &handler.skill);
+        plan.warnings.push(format!("the {event} hook of `{source}` names {}, which is missing", missing.display()));
+    }
+    let is_near = |path: &&Path| {
+        let is_data = path.extension().is_some_and(|end| end == "json" || end == "md");
+        named.contains(path)
+            || !is_data
+                && path.parent() != Some(Path::new(""))
+                && named.iter().any(|named| named.parent() == path.parent())
+    };
+    let kept = context.site.root.join(plugins::folder(&handler.skill));
+    for path in tree.paths().filter(is_near) {
+        let (shown, text) = (text::slashed(path), tree.text(path));
+        let is_same = text.is_some() && text == text::read(&kept.join(path), &limits::SKILL_FILE).ok().flatten();
+        if !is_same && plan.scripts.iter().all(|script| script.skill != handler.skill || script.command != shown) {
+            plan.scripts.push(script(shown, text.unwrap_or_else(|| "(not text)".into())));
         }
     }
 }

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Context;
-use super::lock::{Lock, Locked};
-use super::manifest::Source;
+use super::lock::{Lock, Locked, Selection};
+use super::manifest::{ALL, Source};
 use super::plan::Plan;
+use super::{Context, plugins};
 use crate::bundle::tree::{Bounds, Tree};
 use crate::bundle::{Bundle, Offer, events};
-use crate::error::{Error, Result};
+use crate::error::{self, Error, Result};
 use crate::limits;
-use crate::site::SKILLS;
+use crate::site::{LOCK, MANIFEST, SKILLS, Site};
 
 /// A skill that should be there.
 pub struct Wanted<'a> {
@@ -25,22 +25,46 @@ pub struct Wanted<'a> {
     pub incoming: Option<(&'a Offer, Arc<Tree>)>,
 }
 
-pub(super) fn select<'a>(
-    context: Context<'a>,
-    lock: &mut Lock,
-    plan: &mut Plan,
-) -> Result<BTreeMap<String, Wanted<'a>>> {
-    let Context { state, goal, .. } = context;
+#[derive(Default)]
+pub struct Selected<'a> {
+    pub skills: BTreeMap<String, Wanted<'a>>,
+    /// The files of the fetched plugins, by source.
+    pub plugins: BTreeMap<&'a str, Tree>,
+}
+
+pub(super) fn select<'a>(context: Context<'a>, lock: &mut Lock, plan: &mut Plan) -> Result<Selected<'a>> {
+    let Context { state, site, goal } = context;
     lock.sources.retain(|name, _| !goal.sources.contains(name));
-    let mut wanted = BTreeMap::new();
+    let mut selected = Selected::default();
     for (name, source) in goal.manifest.sources.iter().filter(|(name, _)| goal.sources.contains(*name)) {
         let previous = state.lock.sources.get(name);
         let mut locked = previous.cloned().unwrap_or_default();
         let mut incoming = BTreeMap::new();
         match goal.fetched.get(name) {
-            Some(bundle) => incoming = take_from(context, name, source, bundle, &mut locked, plan)?,
+            Some(bundle) => {
+                let (plugin, files) = plugins::take_from(site, name, source, bundle, plan)?.unzip();
+                locked.plugin = plugin;
+                selected.plugins.extend(files.map(|files| (name.as_str(), files)));
+                incoming = take_from(context, name, source, bundle, &mut locked, plan)?;
+                locked.selection = Selection::of(source);
+                if let Some(previous) = previous.filter(|_| goal.pinned.contains(name)) {
+                    hold_to(previous, name, source, &mut locked, site)?;
+                }
+            }
             None if previous.is_none() => continue,
+            // With no fetch a command can only narrow the selection, which the lock can follow.
+            None if state
+                .manifest
+                .sources
+                .get(name)
+                .is_some_and(|before| Selection::of(before) == locked.selection) =>
+            {
+                locked.selection = Selection::of(source);
+            }
             None => {}
+        }
+        for prompts in locked.plugin.iter_mut().flat_map(|plugin| [&mut plugin.commands, &mut plugin.subagents]) {
+            prompts.retain(|name, _| !source.agents_for(name).is_empty());
         }
         locked.skills.retain(|skill, _| !source.agents_for(skill).is_empty());
         locked.events.retain(|handler| locked.skills.contains_key(&handler.skill));
@@ -50,30 +74,69 @@ pub(super) fn select<'a>(
             source.agents.iter().filter_map(|agent| Some((agent.clone(), source.commands_dir(agent)?.to_owned())));
         locked.commands_dirs = dirs.collect();
 
-        let clashes: Vec<(&String, &str)> =
-            locked.skills.keys().filter_map(|skill| Some((skill, lock.source_of(skill)?))).collect();
-        if let Some((first, other)) = clashes.first() {
-            let flags: String = clashes.iter().map(|(skill, _)| format!(" --exclude {skill}")).collect();
-            return Err(Error::new(format!(
-                "the sources `{other}` ({}) and `{name}` ({}) both have a skill named `{first}`",
-                lock.sources[*other].source, locked.source
-            ))
-            .hint(format!(
-                "add `{name}` with{flags}, pick its skills with --skill, or first run `adlc remove {first}`"
-            )));
-        }
+        refuse_clashes(name, &locked, lock)?;
         for (skill, hash) in &locked.skills {
             let (agents, incoming) = (source.agents_for(skill), incoming.remove(skill.as_str()));
-            wanted.insert(skill.clone(), Wanted { source_name: name, source, agents, hash: hash.clone(), incoming });
+            let wanted = Wanted { source_name: name, source, agents, hash: hash.clone(), incoming };
+            selected.skills.insert(skill.clone(), wanted);
         }
         lock.sources.insert(name.clone(), locked);
     }
-    Ok(wanted)
+    Ok(selected)
+}
+
+fn refuse_clashes(name: &str, locked: &Locked, lock: &Lock) -> Result<()> {
+    let callables = locked.callables().filter_map(|own| Some((own, lock.source_of_callable(own)?)));
+    let subagents = locked.subagents().filter_map(|own| Some((own, lock.source_of_subagent(own)?)));
+    let clashes: Vec<(&str, &str)> = callables.chain(subagents).collect();
+    let Some((first, other)) = clashes.first() else { return Ok(()) };
+    let kind = if locked.skills.contains_key(*first) { "skill" } else { "command or subagent" };
+    let flags: String = clashes.iter().map(|(skill, _)| format!(" --exclude {skill}")).collect();
+    Err(Error::new(format!(
+        "the sources `{other}` ({}) and `{name}` ({}) both have a {kind} named `{first}`",
+        lock.sources[*other].source, locked.source
+    ))
+    .hint(format!("add `{name}` with{flags}, pick its skills with --skill, or first run `adlc remove {first}`")))
+}
+
+/// Checks a source that was fetched as locked against the lock, which it may extend only as far as
+/// the manifest has come to ask for more.
+fn hold_to(previous: &Locked, name: &str, source: &Source, locked: &mut Locked, site: &Site) -> Result<()> {
+    let is_reselected = previous.selection != locked.selection;
+    let mismatch = |what: String, expected: &str, found: Option<&String>| {
+        let place = locked.commit.as_ref().map_or("its folder now".into(), |commit| format!("commit {commit:.7}"));
+        let found = found.map_or("does not have it".into(), |hash| format!("has {hash}"));
+        let cause = match locked.commit {
+            Some(_) => format!("the lock was edited or the cache is damaged: restore {LOCK}, delete adlc's cache, or"),
+            None => "the folder has changed since it was locked:".into(),
+        };
+        Error::new(format!(
+            "source `{name}`: the hash of {what} does not match: {LOCK} has {expected}, and {place} {found}"
+        ))
+        .hint(format!("{cause} run `adlc update {name}{}` to accept what the source has", site.flag()))
+    };
+    for (skill, hash) in previous.skills.iter().filter(|(skill, _)| !source.agents_for(skill).is_empty()) {
+        let found = locked.skills.get(skill);
+        if found != Some(hash) && (found.is_some() || !is_reselected) {
+            return Err(mismatch(format!("the skill `{skill}`"), hash, found));
+        }
+    }
+    if is_reselected {
+        return Ok(());
+    }
+    let found = locked.plugin.as_ref().map(|plugin| &plugin.hash);
+    if let Some(plugin) = previous.plugin.as_ref().filter(|plugin| found != Some(&plugin.hash)) {
+        return Err(mismatch("its plugin".into(), &plugin.hash, found));
+    }
+    locked.skills.clone_from(&previous.skills);
+    locked.events.clone_from(&previous.events);
+    locked.plugin.clone_from(&previous.plugin);
+    Ok(())
 }
 
 /// Locks what `source` selects from a fetched bundle, and returns those skills' content.
 fn take_from<'a>(
-    Context { state, site, .. }: Context,
+    Context { state, site, goal }: Context,
     name: &str,
     source: &Source,
     bundle: &'a Bundle,
@@ -82,15 +145,12 @@ fn take_from<'a>(
 ) -> Result<BTreeMap<&'a str, (&'a Offer, Arc<Tree>)>> {
     let origin = source.spelling()?.origin;
     let about = |error: Error| error.within(&origin.address);
-    let shows_internal =
-        std::env::var("INSTALL_INTERNAL_SKILLS").is_ok_and(|flag| matches!(flag.as_str(), "1" | "true"));
     let canonical = site.skills()?;
     let is_selected = |skill: &str, offer: &Offer| {
         // A source that contains the project also contains what other sources installed there.
         let is_anothers =
             offer.folder == canonical.join(skill) && state.lock.source_of(skill).is_some_and(|other| other != name);
-        let is_hidden =
-            offer.file.internal && !shows_internal && !source.names(skill) && !locked.skills.contains_key(skill);
+        let is_hidden = offer.is_hidden() && !source.names(skill) && !locked.skills.contains_key(skill);
         !source.agents_for(skill).is_empty() && !is_anothers && !is_hidden
     };
     let selected: Vec<(&String, &Offer)> =
@@ -131,10 +191,23 @@ fn take_from<'a>(
     for (skill, error) in failed {
         // A skill that has become unreadable upstream is not one that has gone.
         locked.skills.extend(previous.get_key_value(skill).map(|(skill, hash)| (skill.clone(), hash.clone())));
+        if goal.pinned.contains(name) && !previous.contains_key(skill) && !source.names(skill) {
+            continue;
+        }
         let hint = error.hint.clone().unwrap_or_else(|| format!("mend it in the source, or pass `--exclude {skill}`"));
         plan.failures.push(error.within(format_args!("skill `{skill}` is left out")).hint(hint));
     }
-    if locked.skills.is_empty() && previous.is_empty() {
+    for skill in source.skills.iter().flatten().filter(|skill| *skill != ALL && !bundle.offers(skill)) {
+        let absence = about(Error::new(format!("no skill `{skill}`, which {MANIFEST} asks for")));
+        // Once upstream has dropped a skill that was installed, that is no mistake of the user's.
+        if previous.contains_key(skill) || locked.selection == Selection::of(source) {
+            plan.warnings.push(absence.message);
+        } else {
+            let nearest = error::nearest(skill, bundle.skills.keys().map(String::as_str));
+            plan.failures.push(absence.hint(nearest.unwrap_or_else(|| format!("take it out of {MANIFEST}"))));
+        }
+    }
+    if locked.skills.is_empty() && previous.is_empty() && locked.plugin.is_none() {
         let nothing = about(Error::new("no skills to install"));
         return Err(match plan.failures.pop() {
             Some(last) => {

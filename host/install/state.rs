@@ -21,6 +21,8 @@ pub struct State {
     pub lock: Lock,
     /// The lock that an interrupted run was about to write. What it names may be on disk, and is ours.
     pub pending: Option<Lock>,
+    /// Another record of what is ours, which the command has brought in: see `applied` and `adopt`.
+    pub inherited: Option<Lock>,
     pub table: Option<Table>,
     /// Held until the command ends.
     turn: Option<File>,
@@ -42,6 +44,7 @@ impl State {
             manifest_text,
             lock: read_lock(&site.resolve(&site.records().join(LOCK))?)?.unwrap_or_default(),
             pending: read_lock(&apply::pending_lock(&site))?,
+            inherited: None,
             table: Table::read(&site.root)?,
             turn,
             site,
@@ -56,7 +59,7 @@ impl State {
 
     /// Every record of what adlc put here.
     pub fn claims(&self) -> impl Iterator<Item = &Lock> {
-        [&self.lock].into_iter().chain(&self.pending)
+        [&self.lock].into_iter().chain(&self.pending).chain(&self.inherited)
     }
 
     /// The sources that are both wanted and installed.

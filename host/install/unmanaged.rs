@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::plan::Existing;
 use crate::bundle::skill::folder_name;
+use crate::bundle::tree::Tree;
+use crate::marker::Owner;
 use crate::site::Site;
-use crate::source::discovery::is_skill;
+use crate::source::discovery::{SKILL_FILE, is_skill};
 use crate::{limits, text};
 
 /// The lock of `npx skills`, which adlc reads and never writes.
@@ -14,11 +17,41 @@ pub const SKILLS_LOCK: &str = "skills-lock.json";
 
 /// The skills in `folder`, by the name that adlc would give them.
 pub fn skills_in(folder: &Path) -> Vec<(String, PathBuf)> {
+    let mut skills = folders_in(folder);
+    skills.retain(|(_, path)| !is_command(path));
+    skills
+}
+
+/// The commands that adlc has written into `folder` as skills.
+pub fn commands_in(folder: &Path) -> impl Iterator<Item = String> {
+    folders_in(folder).into_iter().filter(|(_, path)| is_command(path)).map(|(name, _)| name)
+}
+
+fn folders_in(folder: &Path) -> Vec<(String, PathBuf)> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     let named = entries.map(|entry| (folder_name(&entry.file_name().to_string_lossy()), entry.path()));
     let mut skills: Vec<_> = named.filter(|(name, path)| !name.is_empty() && is_skill(path)).collect();
     skills.sort();
     skills
+}
+
+fn owner(file: &Path) -> Owner {
+    Existing::at(file).ok().flatten().map_or(Owner::User, |existing| existing.owner)
+}
+
+/// Whether this skill is a plugin's command, for agents that have no others.
+pub fn is_command(skill: &Path) -> bool {
+    !skill.is_symlink() && owner(&skill.join(SKILL_FILE)) != Owner::User
+}
+
+pub fn is_unedited_command(skill: &Path) -> bool {
+    matches!(owner(&skill.join(SKILL_FILE)), Owner::Adlc(_))
+}
+
+/// The files that adlc wrote for such a command.
+pub fn command_files(skill: &Path) -> Vec<PathBuf> {
+    let tree = is_command(skill).then(|| Tree::installed(skill).ok()).flatten().unwrap_or_default();
+    tree.paths().map(|path| skill.join(path)).filter(|file| owner(file) != Owner::User).collect()
 }
 
 /// Where `npx skills` says that each skill came from. It only fills in markers.

@@ -33,7 +33,7 @@ pub struct Report {
 pub fn install_warnings(skill: &str, tree: &Tree) -> Vec<String> {
     const SHOWN: usize = 3;
     let mut findings = Vec::new();
-    for (path, text) in tree.paths().filter_map(|path| Some((path, tree.text(path)?))) {
+    for (path, text) in tree.texts() {
         check_dangers(path, &text, &mut FileReport::new(text::slashed(path), &mut findings));
     }
     // Errors first, so that harmless commands cannot crowd hidden text out.
@@ -165,7 +165,7 @@ impl<'a> Root<'a> {
         for reason in &tree.skipped {
             report.add(1, Rule::NOT_INSTALLED, format!("{reason}, and is not installed"));
         }
-        for (path, text) in tree.paths().filter_map(|path| Some((path, with_line_feeds(tree.text(path)?)))) {
+        for (path, text) in tree.texts().map(|(path, text)| (path, with_line_feeds(text))) {
             let mut report = self.report(&folder.join(path), &mut findings);
             check_dangers(path, &text, &mut report);
             references::check(&text, folder, path, &mut report);

@@ -8,8 +8,8 @@ use abi_stable::library::{AbiHeaderRef, LibraryError, ROOT_MODULE_LOADER_NAME_WI
 use abi_stable::std_types::RStr;
 use adlc_adapter_api::abi::{Answer, EnvelopeRequest, PluginRef, RawAdapterBox, TeardownRequest};
 use adlc_adapter_api::{
-    Adapter, CommandRequest, Description, Envelope, Error, Event, File, HookCall, MergeRequest, Merged, Occurrence,
-    Reply, Result, Scope, SkillRequest, SubagentRequest, Teardown,
+    Adapter, Checkup, CommandRequest, Description, Envelope, Error, Event, File, Finding, HookCall, MergeRequest,
+    Merged, Occurrence, Reply, Result, Sample, Scope, SkillRequest, SubagentRequest, Teardown,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -150,5 +150,13 @@ impl Adapter for Library {
 
     fn render_subagent(&self, request: &SubagentRequest) -> Result<File> {
         self.call("render_subagent", request, || Defaults.render_subagent(request))
+    }
+
+    fn diagnose(&self, checkup: &Checkup) -> Result<Vec<Finding>> {
+        self.call("diagnose", checkup, || Defaults.diagnose(checkup))
+    }
+
+    fn sample_call(&self, sample: &Sample) -> Result<HookCall> {
+        self.call("sample_call", sample, || Defaults.sample_call(sample))
     }
 }

@@ -87,17 +87,27 @@ impl Search<'_> {
     }
 }
 
-/// The folders in which the plugin manifests say that skills are.
-fn plugin_containers(base: &Path) -> Vec<PathBuf> {
-    let relative = |value: &Value| value.as_str().filter(|path| path.starts_with("./")).map(PathBuf::from);
+fn relative(value: &Value) -> Option<PathBuf> {
+    value.as_str().filter(|path| path.starts_with("./")).map(PathBuf::from)
+}
+
+/// Each plugin that the marketplace has in this source, with its entry there.
+fn marketplace(base: &Path) -> Vec<(PathBuf, Value)> {
     let marketplace = json(base, ".claude-plugin/marketplace.json");
     let plugin_root = base.join(relative(&marketplace["metadata"]["pluginRoot"]).unwrap_or_default());
     let listed = marketplace["plugins"].as_array().into_iter().flatten();
-    let own = json(base, ".claude-plugin/plugin.json");
-    let plugins = listed.filter_map(|plugin| Some((plugin_root.join(relative(&plugin["source"])?), plugin)));
+    listed.filter_map(|plugin| Some((plugin_root.join(relative(&plugin["source"])?), plugin.clone()))).collect()
+}
 
+pub fn marketplace_plugins(base: &Path) -> Vec<PathBuf> {
+    marketplace(base).into_iter().map(|(folder, _)| folder).collect()
+}
+
+/// The folders in which the plugin manifests say that skills are.
+fn plugin_containers(base: &Path) -> Vec<PathBuf> {
+    let own = (base.to_owned(), json(base, ".claude-plugin/plugin.json"));
     let mut containers = Vec::new();
-    for (folder, plugin) in plugins.chain([(base.to_owned(), &own)]) {
+    for (folder, plugin) in marketplace(base).into_iter().chain([own]) {
         let entries = plugin["skills"].as_array().map_or(std::slice::from_ref(&plugin["skills"]), Vec::as_slice);
         for entry in entries.iter().filter_map(relative).map(|entry| folder.join(entry)) {
             containers.extend(entry.parent().map(Path::to_owned));

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use adlc_adapter_api::Scope;
 
 pub use self::spelling::{Spelling, without_credentials};
+use crate::bundle::skill::folder_name;
 use crate::error::{Error, Result};
 use crate::site::{self, Site};
 use crate::text::slashed;
@@ -46,6 +47,15 @@ impl Origin {
             .find(|part| !part.is_empty())
             .unwrap_or("source")
             .to_owned()
+    }
+
+    /// A name for this source in the manifest, numbered if need be.
+    pub fn free_name(&self, site: &Site, is_free: impl Fn(&str) -> bool) -> String {
+        let stem =
+            Some(folder_name(&self.stem(site))).filter(|stem| !stem.is_empty()).unwrap_or_else(|| "source".into());
+        let mut names = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
+        // The name `lifecycle` is kept for the source that is built into adlc.
+        names.find(|name| name != "lifecycle" && is_free(name)).unwrap_or(stem.clone())
     }
 
     fn folder(&self, site: &Site) -> Option<PathBuf> {

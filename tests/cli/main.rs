@@ -2,20 +2,25 @@
 #![cfg(unix)]
 
 mod add;
+mod catalogue;
 mod commands;
 mod containment;
 mod contract;
 mod crashes;
 mod docs;
+mod doctor;
 mod git;
 mod hooks;
 mod libraries;
 mod limits;
+mod lint;
 mod ownership;
+mod plugins;
 mod reading;
 mod remove;
 mod settings;
 mod takeover;
+mod team;
 mod terminal;
 mod vendor;
 mod world;

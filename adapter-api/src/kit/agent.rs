@@ -2,8 +2,9 @@
 
 use super::{Commands, Hooks};
 use crate::{
-    Adapter, CommandRequest, Description, Envelope, Error, Event, File, HookCall, MergeRequest, Merged, Note,
-    Occurrence, Place, Reply, Result, Scope, SkillRequest, SubagentRequest, Teardown, UserPath,
+    Adapter, Checkup, CommandRequest, Description, Envelope, Error, Event, File, Finding, HookCall, Launcher,
+    MergeRequest, Merged, Note, Occurrence, Place, Reply, Result, Sample, Scope, Settings, SkillRequest,
+    SubagentRequest, Syntax, Teardown, UserPath,
 };
 
 /// An [`Adapter`] made of data. Each setter fills the [`Description`] field of its name.
@@ -14,6 +15,7 @@ pub struct Agent {
     hooks: Option<Hooks>,
     skill_files: fn(&SkillRequest) -> Vec<File>,
     subagent: Option<fn(&SubagentRequest) -> File>,
+    diagnosis: fn(&Checkup) -> Vec<Finding>,
 }
 
 impl Agent {
@@ -25,6 +27,7 @@ impl Agent {
             hooks: None,
             skill_files: |_| Vec::new(),
             subagent: None,
+            diagnosis: |_| Vec::new(),
         }
     }
 
@@ -64,9 +67,21 @@ impl Agent {
         self
     }
 
+    /// Names the program that starts the agent, and its oldest release that works, if that is known.
+    pub fn launcher(mut self, program: &str, oldest: Option<&str>) -> Self {
+        self.description.launcher = Some(Launcher { program: program.into(), oldest: oldest.map(String::from) });
+        self
+    }
+
     /// Sets where the agent reads skills.
     pub fn skills(mut self, project: &str, user: impl Into<UserPath>) -> Self {
         self.description.skills = Place::new(project, user);
+        self
+    }
+
+    /// Adds another folder in which the agent reads skills.
+    pub fn other_skills(mut self, folder: Place) -> Self {
+        self.description.other_skills.push(folder);
         self
     }
 
@@ -106,6 +121,19 @@ impl Agent {
         self.description.subagents = Some(folder);
         self.description.capabilities.push("render_subagent".into());
         self.subagent = Some(render);
+        self
+    }
+
+    /// Adds a file for the [diagnosis](Self::diagnosis) to see. It overrides those added before it.
+    pub fn settings(mut self, file: Place, syntax: Syntax) -> Self {
+        self.description.settings.push(Settings { file, syntax });
+        self
+    }
+
+    /// Supplies [`Adapter::diagnose`].
+    pub fn diagnosis(mut self, diagnose: fn(&Checkup) -> Vec<Finding>) -> Self {
+        self.description.capabilities.push("diagnose".into());
+        self.diagnosis = diagnose;
         self
     }
 
@@ -150,5 +178,13 @@ impl Adapter for Agent {
 
     fn render_subagent(&self, request: &SubagentRequest) -> Result<File> {
         self.subagent.map(|render| render(request)).ok_or_else(|| Error::unsupported("render_subagent"))
+    }
+
+    fn diagnose(&self, checkup: &Checkup) -> Result<Vec<Finding>> {
+        Ok((self.diagnosis)(checkup))
+    }
+
+    fn sample_call(&self, sample: &Sample) -> Result<HookCall> {
+        Ok(self.hooks_for("sample_call")?.sample(sample.clone()))
     }
 }

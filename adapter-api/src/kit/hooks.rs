@@ -1,9 +1,11 @@
 //! An agent's hooks: the config that holds them, the events, and the protocol of a call.
 
+use serde_json::Value;
+
 use super::protocol;
 use crate::{
     Envelope, Event, EventSupport, HookCall, HookSupport, MergeRequest, Merged, Occurrence, Place, Reply, Result,
-    Scope, Teardown,
+    Sample, Scope, Teardown,
 };
 
 /// Puts adlc's entries into one kind of hook file, and takes them out again.
@@ -32,6 +34,7 @@ pub struct Hooks {
     project_variable: Option<&'static str>,
     reader: fn(&HookCall) -> Option<Occurrence>,
     replier: fn(&EventSupport, &Reply) -> Envelope,
+    sampler: fn(Sample) -> Value,
 }
 
 impl Hooks {
@@ -46,6 +49,7 @@ impl Hooks {
             project_variable: None,
             reader: |call| Some(call.read_common()),
             replier: protocol::hook_specific_output,
+            sampler: |sample| sample.in_snake_case().common_payload(),
         }
     }
 
@@ -56,7 +60,7 @@ impl Hooks {
     }
 
     /// Maps native tool names to canonical ones. A tool may stand in several pairs; one that
-    /// stands in none is known by its name in lower case.
+    /// stands in none is known by its name in lower case. A [`Sample`] calls the first that fits.
     pub fn tools(mut self, pairs: &[(&'static str, &'static str)]) -> Self {
         self.tools.extend(pairs);
         self
@@ -84,6 +88,13 @@ impl Hooks {
     /// Replaces how replies are wrapped.
     pub fn replier(mut self, replier: fn(&EventSupport, &Reply) -> Envelope) -> Self {
         self.replier = replier;
+        self
+    }
+
+    /// Replaces how a sample's payload is made. Its tool already has the names that
+    /// [`tools`](Self::tools) and [`arguments`](Self::arguments) give.
+    pub fn sampler(mut self, sampler: fn(Sample) -> Value) -> Self {
+        self.sampler = sampler;
         self
     }
 
@@ -119,6 +130,16 @@ impl Hooks {
             tool.spellings.extend(self.arguments.iter().map(|(native, own)| ((*native).into(), (*own).into())));
         }
         Some(occurrence)
+    }
+
+    pub(super) fn sample(&self, mut sample: Sample) -> HookCall {
+        if let Some(tool) = &mut sample.tool
+            && let Some((native, _)) = self.tools.iter().find(|(_, canonical)| tool.is(canonical))
+        {
+            tool.native = (*native).into();
+        }
+        let env = self.project_variable.map(|name| (name.to_owned(), sample.folder.clone())).into_iter().collect();
+        HookCall { event: sample.event, payload: (self.sampler)(sample.spelled(&self.arguments)), env }
     }
 
     pub(super) fn envelope(&self, event: Event, reply: &Reply) -> Envelope {

@@ -2,7 +2,7 @@
 
 use adlc_adapter_api::kit::{Agent, Commands, Editor, Hazard, Hooks};
 use adlc_adapter_api::{
-    Envelope, Event, EventSupport, File, FoundEntry, MergeRequest, Merged, Place, Reply, Result, Scope,
+    Envelope, Event, EventSupport, File, FoundEntry, MergeRequest, Merged, Place, Reply, Result, Sample, Scope,
     SubagentRequest, Teardown,
 };
 use serde_json::{Map, json};
@@ -17,6 +17,10 @@ crate::builtin!("opencode", |id| {
     Agent::new(id, "opencode")
         .verified_live("1.19.5")
         .home(["$XDG_CONFIG_HOME/opencode", "~/.config/opencode"])
+        .launcher("opencode", Some("1.18.0"))
+        .other_skills(Place::new(".opencode/skills", "skills"))
+        .other_skills(Place::project(".opencode/skill"))
+        .other_skills(Place::new(".claude/skills", "~/.claude/skills"))
         .skill_call("/{name}")
         .commands(
             Commands::markdown(Place::new(".opencode/commands", "commands"))
@@ -34,7 +38,8 @@ crate::builtin!("opencode", |id| {
                 .on(Event::PostToolUse.named("tool.execute.after").with_context())
                 .on(Event::SessionEnd.named("dispose"))
                 .on(Event::Stop.named("session.idle").blocking())
-                .tools(&[("apply_patch", "edit"), ("apply_patch", "write")])
+                .tools(&[("edit", "edit"), ("write", "write"), ("apply_patch", "edit"), ("apply_patch", "write")])
+                .sampler(Sample::common_payload)
                 .replier(|_, reply| match reply {
                     Reply::Context(text) => Envelope::print(json!({"context": text})),
                     Reply::Deny(reason) => Envelope::print(json!({"deny": reason})),

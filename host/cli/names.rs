@@ -1,0 +1,38 @@
+//! Finds the installed source or skill that the user names.
+
+use std::collections::BTreeSet;
+
+use crate::bundle::skill::folder_name;
+use crate::error::{self, Error, Result};
+use crate::install::State;
+use crate::install::lock::Locked;
+use crate::source::{Spelling, without_credentials};
+
+pub fn sources(state: &State) -> BTreeSet<&str> {
+    let locked = state.claims().flat_map(|lock| lock.sources.keys());
+    state.manifest.sources.keys().chain(locked).map(String::as_str).collect()
+}
+
+/// A source goes by its name in the manifest, or by any spelling that `add` takes.
+pub fn find_source<'s>(state: &'s State, typed: &str) -> Option<&'s str> {
+    if let Some(name) = sources(state).take(typed) {
+        return Some(name);
+    }
+    let spelled = Spelling::parse(typed, &state.site).or_else(|_| Spelling::stored(typed)).ok()?.origin;
+    let mut locked = state.claims().flat_map(|lock| &lock.sources);
+    let found = locked.find(|(_, locked)| locked.source == spelled.address && locked.path == spelled.subpath);
+    found.map(|(name, _)| name.as_str())
+}
+
+/// The wanted source that has this name, or a skill of this name.
+pub fn source_behind<'s>(state: &'s State, typed: &str) -> Result<&'s str> {
+    let found = find_source(state, typed).or_else(|| state.lock.source_of_any(&folder_name(typed)));
+    found.filter(|name| state.manifest.sources.contains_key(*name)).ok_or_else(|| unknown(state, typed))
+}
+
+pub fn unknown(state: &State, typed: &str) -> Error {
+    let known = sources(state).into_iter().chain(state.lock.sources.values().flat_map(Locked::callables));
+    let hint =
+        error::nearest(typed, known).unwrap_or_else(|| format!("`adlc list{}` shows what is", state.site.flag()));
+    Error::new(format!("no source or skill named `{}` is installed", without_credentials(typed))).hint(hint)
+}

@@ -1,0 +1,71 @@
+//! What doctor notes down about one agent, or about the install as a whole.
+
+use adlc_adapter_api::{Finding, Severity};
+use serde::Serialize;
+
+use crate::error::Error;
+
+/// What a note is about.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Check {
+    /// The manifest, the lock and the handler table.
+    Records,
+    /// The `adlc` that hooks find.
+    Adlc,
+    /// The agent's adapter, program and release.
+    Agent,
+    Files,
+    Skills,
+    Config,
+    /// Switches and trust.
+    Settings,
+    Handlers,
+    /// The entries, run with a sample.
+    Hooks,
+}
+
+#[derive(Default, Serialize)]
+pub struct Chart {
+    pub passed: Vec<Passed>,
+    pub findings: Vec<Found>,
+}
+
+#[derive(Serialize)]
+pub struct Passed {
+    pub check: Check,
+    pub message: String,
+}
+
+#[derive(PartialEq, Serialize)]
+pub struct Found {
+    pub check: Check,
+    #[serde(flatten)]
+    pub finding: Finding,
+}
+
+impl Chart {
+    pub fn pass(&mut self, check: Check, message: impl Into<String>) {
+        self.passed.push(Passed { check, message: message.into() });
+    }
+
+    /// Several checks may trip over one cause, which is noted once.
+    pub fn note(&mut self, check: Check, finding: Finding) {
+        if self.findings.iter().all(|found| found.finding.message != finding.message) {
+            self.findings.push(Found { check, finding });
+        }
+    }
+
+    pub fn fail(&mut self, check: Check, Error { message, hint }: Error) {
+        let mend = hint.unwrap_or_else(|| "mend that and run the command again".into());
+        self.note(check, Finding::error(message, mend));
+    }
+
+    pub fn has_findings(&self, check: Check) -> bool {
+        self.findings.iter().any(|found| found.check == check)
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|found| found.finding.severity == severity).count()
+    }
+}

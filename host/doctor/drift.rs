@@ -1,0 +1,84 @@
+//! Reads findings off the plan that would bring one agent up to date.
+
+use std::collections::BTreeMap;
+
+use adlc_adapter_api::Finding;
+
+use super::chart::{Chart, Check};
+use super::{Patient, sync};
+use crate::hook::table;
+use crate::install::State;
+use crate::install::plan::{Before, Change, Plan, Reason};
+use crate::site::{LOCK, MANIFEST};
+use crate::text;
+
+/// What is wrong for all agents alike, and needs no plan to be seen.
+pub fn check_records(state: &State, common: &mut Chart) {
+    for name in state.manifest.sources.keys().filter(|name| !state.lock.sources.contains_key(*name)) {
+        let message = format!("the source `{name}` is in {MANIFEST}, but is not installed");
+        common.note(Check::Records, Finding::error(message, sync(&state.site)));
+    }
+    if let Some(mismatch) = state.render_mismatch() {
+        let (cause, way_out) = mismatch.rsplit_once("; ").unwrap_or((&mismatch, ""));
+        common.note(Check::Records, Finding::warning(cause, way_out));
+    }
+}
+
+pub fn check(Patient { site, agent, .. }: Patient, plan: &Plan, chart: &mut Chart, common: &mut Chart) {
+    let records = [site.root.join(table::FILE), site.records().join(LOCK), site.records().join(MANIFEST)];
+    let hook_file = agent.hooks.as_ref().and_then(|hooks| site.resolve(&site.locate(&hooks.file, agent)?).ok());
+    let mut files: BTreeMap<Drift, Vec<String>> = BTreeMap::new();
+    for step in &plan.steps {
+        let drift = match (&step.before, &step.change) {
+            (_, Change::Remove) => Drift::LeftOver,
+            (Before::Nothing, _) => Drift::Missing,
+            (_, Change::Link { .. }) => Drift::NotLinked,
+            _ => Drift::Outdated,
+        };
+        let shown = site.show(&step.path);
+        if records.iter().any(|record| site.resolve(record).is_ok_and(|record| record == step.path)) {
+            common.note(Check::Records, Finding::error(drift.describe(&[shown]), sync(site)));
+        } else if Some(&step.path) != hook_file.as_ref() || !chart.has_findings(Check::Config) {
+            files.entry(drift).or_default().push(shown);
+        }
+    }
+    for (drift, paths) in files {
+        let rate = if matches!(drift, Drift::Missing | Drift::NotLinked) { Finding::error } else { Finding::warning };
+        chart.note(Check::Files, rate(drift.describe(&paths), sync(site)));
+    }
+
+    let skills_folder = plan.agents.get(&agent.id).and_then(|outcome| outcome.skills_folder.as_ref());
+    for kept in plan.kept.iter().filter(|kept| hook_file.as_ref().is_none_or(|file| site.show(file) != kept.path)) {
+        let is_skill = kept.path.rsplit_once('/').map(|(folder, _)| folder) == skills_folder.map(String::as_str);
+        let mend = format!("move it away and {}", sync(site));
+        let finding = match kept.reason {
+            Reason::Edited => Finding::warning(format!("{} was edited, so adlc leaves it as it is", kept.path), mend),
+            Reason::Unmanaged if is_skill => Finding::error(format!("{} stands in the skill's place", kept.path), mend),
+            Reason::Unmanaged => Finding::warning(format!("{} stands in the place of adlc's file", kept.path), mend),
+        };
+        chart.note(Check::Files, finding);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Drift {
+    Missing,
+    NotLinked,
+    Outdated,
+    LeftOver,
+}
+
+impl Drift {
+    fn describe(self, paths: &[String]) -> String {
+        let state = match self {
+            Self::Missing => "missing",
+            Self::NotLinked => "not linked",
+            Self::Outdated => "out of date",
+            Self::LeftOver => "left over",
+        };
+        match paths {
+            [path] => format!("{path} is {state}"),
+            _ => format!("{} are {state}: {}", text::count(paths.len(), "file"), super::some_of(paths)),
+        }
+    }
+}

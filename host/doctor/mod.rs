@@ -1,0 +1,183 @@
+//! Finds what would keep an agent from loading its skills or running its hooks. It writes nothing.
+//!
+//! Each check notes what it finds and the next goes on, so that one broken file hides little else.
+
+pub mod chart;
+mod config;
+mod drift;
+mod handlers;
+mod programs;
+mod settings;
+mod skills;
+mod trial;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use adlc_adapter_api::{Event, Finding, HookEntry, Scope, Severity};
+
+use self::chart::{Chart, Check};
+use crate::error::{Error, Result};
+use crate::hook::entry;
+use crate::hook::table::{Row, Table};
+use crate::install::{self, Goal, State};
+use crate::registry::{Agent, Registry};
+use crate::site::Site;
+
+/// Well above what adlc writes. The table may be a stranger's, and say any number.
+const MOST_PARTS: usize = 64;
+
+/// Whether trying an entry runs skills' scripts and plugins' commands.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scripts {
+    Skip,
+    Run,
+}
+
+#[derive(Default)]
+pub struct Report {
+    /// What concerns all agents alike.
+    pub common: Chart,
+    pub agents: BTreeMap<String, Chart>,
+}
+
+/// One agent in one site.
+#[derive(Clone, Copy)]
+struct Patient<'a> {
+    site: &'a Site,
+    agent: &'a Agent,
+    table: Option<&'a Table>,
+    scripts: Scripts,
+}
+
+impl Report {
+    /// Checks the agents of `goal`.
+    pub fn of(state: &State, mut goal: Goal, scripts: Scripts) -> Self {
+        let mut report = Self::default();
+        drift::check_records(state, &mut report.common);
+        let ids = std::mem::take(&mut goal.agents);
+        report.examine(&state.site, &state.registry, state.table.as_ref(), ids, scripts);
+        for (id, chart) in &mut report.agents {
+            let Some(agent) = state.registry.get(id) else { continue };
+            let patient = Patient { site: &state.site, agent, table: state.table.as_ref(), scripts };
+            skills::check(patient, state, chart);
+            // A plan for all agents would end at the first config that does not parse.
+            goal.agents = BTreeSet::from([id.clone()]);
+            match install::plan(state, &goal) {
+                Ok(plan) => drift::check(patient, &plan, chart, &mut report.common),
+                Err(error) => chart.fail(Check::Files, error),
+            }
+        }
+        report
+    }
+
+    /// Checks what needs neither manifest nor lock, for the `named` agents or else those with handlers.
+    pub fn without_records(
+        site: &Site,
+        registry: &Registry,
+        cause: Error,
+        mut named: BTreeSet<String>,
+        scripts: Scripts,
+    ) -> Self {
+        let mut report = Self::default();
+        report.common.fail(Check::Records, cause);
+        let table = Table::read(&site.root).map_err(|error| report.common.fail(Check::Records, error)).ok().flatten();
+        if named.is_empty() {
+            named.extend(table.iter().flat_map(|table| &table.handlers).flat_map(|row| row.agents.clone()));
+        }
+        report.examine(site, registry, table.as_ref(), named, scripts);
+        report
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.agents.values().chain([&self.common]).map(|chart| chart.count(severity)).sum()
+    }
+
+    fn examine(
+        &mut self,
+        site: &Site,
+        registry: &Registry,
+        table: Option<&Table>,
+        ids: BTreeSet<String>,
+        scripts: Scripts,
+    ) {
+        let has_hooks = table.is_some_and(|table| ids.iter().any(|id| table.rows_for(id).next().is_some()));
+        if has_hooks && let Err(error) = programs::check_adlc(&mut self.common) {
+            self.common.fail(Check::Adlc, error);
+        }
+        let finds_this_adlc = !self.common.has_findings(Check::Adlc);
+        for id in ids {
+            let chart = match registry.require(&id) {
+                Ok(agent) => Patient { site, agent, table, scripts }.examine(finds_this_adlc),
+                Err(Error { message, hint }) => {
+                    let mut chart = Chart::default();
+                    chart.note(Check::Agent, Finding::warning(message, hint.unwrap_or_default()));
+                    chart
+                }
+            };
+            self.agents.insert(id, chart);
+        }
+    }
+}
+
+impl<'a> Patient<'a> {
+    fn examine(self, finds_this_adlc: bool) -> Chart {
+        let mut chart = Chart::default();
+        attempt(&mut chart, Check::Agent, |chart| programs::check_agent(self.agent, chart));
+        let entries = attempt(&mut chart, Check::Config, |_| self.entries());
+        if entries.is_empty() {
+            return chart;
+        }
+        let intact = attempt(&mut chart, Check::Config, |chart| config::check(self, &entries, chart));
+        attempt(&mut chart, Check::Settings, |chart| settings::check(self, &entries, chart));
+        let prospects = handlers::check(self, &mut chart);
+        if finds_this_adlc {
+            attempt(&mut chart, Check::Hooks, |chart| trial::check(self, &intact, &prospects, chart));
+        }
+        chart
+    }
+
+    fn rows(self) -> impl Iterator<Item = &'a Row> {
+        self.table.into_iter().flat_map(move |table| table.rows_for(&self.agent.id))
+    }
+
+    /// The entries that the agent's handlers need.
+    fn entries(self) -> Result<Vec<HookEntry>> {
+        let Self { site, agent, .. } = self;
+        let Some(table) = self.table else { return Ok(Vec::new()) };
+        let events: BTreeSet<Event> = self.rows().flat_map(|row| [Event::SessionStart, row.handler.event]).collect();
+        let mut entries = Vec::new();
+        for event in events.into_iter().filter(|event| agent.event(*event).is_some()) {
+            for part in 1..=table.parts(&agent.id, event).min(MOST_PARTS) {
+                entries.push(entry::build(agent, site.scope, event, part)?);
+            }
+        }
+        Ok(entries)
+    }
+
+    fn hook_file(self) -> Option<PathBuf> {
+        self.site.locate(&self.agent.hooks.as_ref()?.file, self.agent)
+    }
+
+    /// The sites whose files the agent reads here: the user's, and then the project.
+    fn scopes(self) -> impl Iterator<Item = Site> {
+        let user = (self.site.scope == Scope::Project).then(|| Site::find(true).ok()).flatten();
+        user.into_iter().chain([self.site.clone()])
+    }
+}
+
+/// Runs a check. If it cannot go on, that is its finding.
+fn attempt<T: Default>(chart: &mut Chart, check: Check, work: impl FnOnce(&mut Chart) -> Result<T>) -> T {
+    work(chart).map_err(|error| chart.fail(check, error)).unwrap_or_default()
+}
+
+/// The mend for whatever the records can restore.
+fn sync(site: &Site) -> String {
+    format!("run `adlc sync{}`", site.flag())
+}
+
+fn some_of(names: &[String]) -> String {
+    const NAMED: usize = 5;
+    let more = names.get(NAMED..).filter(|rest| !rest.is_empty()).map(|rest| format!(" and {} more", rest.len()));
+    names[..names.len().min(NAMED)].join(", ") + &more.unwrap_or_default()
+}

@@ -1,0 +1,45 @@
+//! Remembers, outside the project, the lock that was last applied to it.
+//!
+//! A team may keep installed skills out of git. After a pull they then have the hashes of a lock
+//! that is gone, and without this record they would pass for the user's edits.
+
+use std::path::PathBuf;
+
+use super::lock::Lock;
+use super::plan::Plan;
+use super::{Goal, State};
+use crate::error::Result;
+use crate::site::{self, Site};
+use crate::{limits, text};
+
+fn path(site: &Site) -> Result<PathBuf> {
+    Ok(site::cache()?.join("applied").join(&text::sha256(site.root.as_os_str().as_encoded_bytes())[..16]))
+}
+
+/// Like all of the cache, the record may be lost. Nothing is then replaced that should not be.
+pub fn read(site: &Site) -> Option<Lock> {
+    Lock::parse("", &text::read(&path(site).ok()?, &limits::CONFIG_FILE).ok()??).ok()
+}
+
+pub fn remember(State { site, .. }: &State, goal: &Goal, plan: &Plan) -> Result<()> {
+    let before = read(site).unwrap_or_default();
+    let mut applied = before.clone();
+    for name in goal.sources.iter().filter(|name| !plan.astray.contains_key(*name)) {
+        applied.sources.remove(name);
+        applied
+            .sources
+            .extend(plan.lock.sources.get_key_value(name).map(|(name, locked)| (name.clone(), locked.clone())));
+    }
+    let is_shared = site.root.ancestors().any(|folder| folder.join(".git").exists())
+        || applied.sources.values().any(|source| source.commit.is_some());
+    let path = path(site)?;
+    match applied.render()?.filter(|_| is_shared) {
+        Some(_) if applied == before => {}
+        Some(text) => {
+            fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
+            fs_err::write(path, text)?;
+        }
+        None => _ = text::if_present(fs_err::remove_file(path))?,
+    }
+    Ok(())
+}

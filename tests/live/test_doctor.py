@@ -1,0 +1,146 @@
+"""Doctor's verdict agrees with what the real agent then does."""
+
+import dataclasses
+import hashlib
+import json
+import subprocess
+import tomllib
+
+import pytest
+
+from lab.agents import AGENTS, LAB, MODULES
+from lab.project import BINARY
+
+CONTEXT = "START-BODY"
+OFF, ON = {"disableAllHooks": True}, {"disableAllHooks": False}
+
+
+def install(project, agent):
+    source = project.source()
+    source.hook("session_start", "start", CONTEXT)
+    project.add(source, "-a", agent)
+    # The lab writes its settings at the first start, and doctor must see them.
+    assert arrives(project, agent)
+
+
+def arrives(project, agent):
+    return any(CONTEXT in turn for turn in project.session(agent).ask("hello").turns())
+
+
+def doctor(project):
+    """The exit status, the checks that passed and the findings' messages."""
+    path = f"{BINARY.parent}:{LAB}/node/bin:{MODULES}/.bin:/usr/bin:/bin"
+    env = {"HOME": str(project.home), "PATH": path}
+    run = subprocess.run([BINARY, "doctor", "--json"], cwd=project.root, env=env, capture_output=True, check=False)
+    (chart,) = json.loads(run.stdout)["agents"]
+    findings = "\n".join(finding["message"] for finding in chart["findings"])
+    return run.returncode, {passed["check"] for passed in chart["passed"]}, findings
+
+
+def configure(project, name, settings):
+    """Add to a settings file of the project, or with `~/` of the home."""
+    file = project.home / name[2:] if name.startswith("~/") else project.root / name
+    file.parent.mkdir(parents=True, exist_ok=True)
+    text = file.read_text() if file.exists() else ""
+    if isinstance(settings, str):
+        file.write_text(f"{text}\n{settings}\n")
+    else:
+        uncommented = "".join(line for line in text.splitlines() if not line.startswith("//"))
+        file.write_text(json.dumps(json.loads(uncommented or "{}") | settings))
+
+
+def start_without(monkeypatch, agent, shortcut):
+    """Drop a flag or variable by which the lab gets past a trust step."""
+    usual = AGENTS[agent]
+
+    def launch(run):
+        full = usual.launch(run)
+        env = {name: value for name, value in full.env.items() if name != shortcut}
+        return dataclasses.replace(full, argv=[word for word in full.argv if word != shortcut], env=env)
+
+    monkeypatch.setitem(AGENTS, agent, dataclasses.replace(usual, launch=launch))
+
+
+def test_a_working_install_passes(project, agent):
+    install(project, agent)
+
+    status, passed, findings = doctor(project)
+
+    assert status == 0, findings
+    assert passed >= {"agent", "config", "hooks", "skills"}, findings
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "is_off"),
+    [
+        ("claude-code", {"~/.claude/settings.json": OFF}, True),
+        ("claude-code", {"~/.claude/settings.json": OFF, ".claude/settings.json": ON}, False),
+        ("claude-code", {".claude/settings.json": ON, ".claude/settings.local.json": OFF}, True),
+        ("codex", {"~/.codex/config.toml": "[features]\nhooks = false"}, True),
+        ("codex", {".codex/config.toml": "[features]\nhooks = false"}, True),
+        ("gemini-cli", {"~/.gemini/settings.json": {"hooksConfig": {"enabled": False}}}, True),
+        ("qwen-code", {"~/.qwen/settings.json": OFF}, True),
+        ("qwen-code", {"~/.qwen/settings.json": OFF, ".qwen/settings.json": ON}, False),
+        ("github-copilot", {"~/.copilot/settings.json": OFF}, True),
+        ("github-copilot", {".github/copilot/settings.local.json": OFF}, True),
+        ("github-copilot", {".claude/settings.json": OFF}, True),
+        ("github-copilot", {".github/hooks/adlc-agents.json": OFF}, True),
+        ("github-copilot", {"~/.copilot/settings.json": OFF, ".github/copilot/settings.json": ON}, False),
+    ],
+)
+def test_switches(project, name, files, is_off):
+    install(project, name)
+    for file, settings in files.items():
+        configure(project, file, settings)
+
+    status, _, findings = doctor(project)
+
+    assert arrives(project, name) != is_off
+    assert (status, "switched off" in findings) == (2 if is_off else 0, is_off), findings
+
+
+@pytest.mark.parametrize("name", ["gemini-cli", "github-copilot", "qwen-code"])
+def test_folder_trust(project, monkeypatch, name):
+    install(project, name)
+    start_without(monkeypatch, name, "GEMINI_CLI_TRUST_WORKSPACE")
+    configure(project, "~/.qwen/settings.json", {"security": {"folderTrust": {"enabled": True}}})
+
+    for is_trusted in [False, True]:
+        rule = {str(project.scratch): "TRUST_FOLDER" if is_trusted else "DO_NOT_TRUST"}
+        configure(project, "~/.gemini/trustedFolders.json", rule)
+        configure(project, "~/.qwen/trustedFolders.json", rule)
+        configure(project, "~/.copilot/config.json", {"trustedFolders": [str(project.scratch)] if is_trusted else []})
+
+        status, _, findings = doctor(project)
+
+        assert arrives(project, name) == is_trusted
+        assert (status, "not trusted" in findings) == (0, not is_trusted), findings
+
+
+def test_codex_trusts_a_hook_by_its_hash_and_position(project, monkeypatch):
+    install(project, "codex")
+    start_without(monkeypatch, "codex", "--dangerously-bypass-hook-trust")
+    config = project.root / ".codex/config.toml"
+    ours = config.read_text()
+
+    def verdicts():
+        return doctor(project)[2], arrives(project, "codex")
+
+    untrusted = ("hooks are not trusted as they now stand, so `codex exec` skips session_start", False)
+    assert verdicts() == untrusted
+
+    handler = tomllib.loads(ours)["hooks"]["SessionStart"][0]["hooks"][0] | {"async": False}
+    del handler["adlc_marker"]
+    identity = json.dumps({"event_name": "session_start", "hooks": [handler]}, sort_keys=True, separators=(",", ":"))
+    state = f"[hooks.state.{json.dumps(f'{config}:session_start:0:0')}]"
+    trust = f'trusted_hash = "sha256:{hashlib.sha256(identity.encode()).hexdigest()}"'
+    configure(project, "~/.codex/config.toml", f"{state}\n{trust}")
+    assert verdicts() == ("", True)
+
+    config.write_text(f'[[hooks.SessionStart]]\nhooks = [{{ type = "command", command = "true" }}]\n\n{ours}')
+    assert verdicts() == untrusted
+
+    config.write_text(ours)
+    user_config = project.home / ".codex/config.toml"
+    user_config.write_text(user_config.read_text().replace(trust, f"{trust}\nenabled = false"))
+    assert verdicts() == ("hooks are switched off for session_start", False)

@@ -1,0 +1,54 @@
+"""A repository in Claude Code's plugin layout works on every agent."""
+
+import json
+import shutil
+
+from lab.agents import AGENTS
+
+START = """#!/usr/bin/env bash
+text=$(tail -1 "$(dirname "$0")/../skills/guide/SKILL.md")
+printf '{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "FROM-PLUGIN %s"}}' "$text"
+"""
+GUARD = """grep -q '"file_path":"[^"]*locked.txt"' && { printf 'PLUGIN-%s' REFUSES >&2; exit 2; } || true"""
+
+
+def install(project):
+    source = project.source()
+    source.write(".claude-plugin/plugin.json", '{"name": "kit"}')
+    source.skill("guide", "GUIDE-TEXT")
+    source.write("hooks/start", START)
+    (source.folder / "hooks/start").chmod(0o755)
+    start = {"type": "command", "command": "${CLAUDE_PLUGIN_ROOT}/hooks/start"}
+    hooks = {
+        "SessionStart": [{"matcher": "startup|clear|compact", "hooks": [start]}],
+        "PreToolUse": [{"matcher": "Write|Edit", "hooks": [{"type": "command", "command": GUARD}]}],
+    }
+    source.write("hooks/hooks.json", json.dumps({"hooks": hooks}))
+    source.write("agents/critic.md", "---\nname: critic\ndescription: CRITIC-ROLE\ntools: Read, Grep\n---\nBe harsh.\n")
+    source.write("commands/ship.md", "---\ndescription: Ships it\n---\nSHIP-STEPS for $ARGUMENTS\n")
+    project.add(source, "-a", *AGENTS)
+    shutil.rmtree(source.folder)
+
+
+def test_a_plugins_hooks_and_subagent_reach_the_model_once_the_source_is_gone(project, agent):
+    install(project)
+    calls = [AGENTS[agent].write(project.root / name) for name in ["locked.txt", "free.txt"]]
+
+    sent = project.session(agent, calls).ask("hello").sent()
+
+    assert sent.count("FROM-PLUGIN GUIDE-TEXT") == 1
+    assert "PLUGIN-REFUSES" in sent
+    assert [(project.root / name).exists() for name in ["locked.txt", "free.txt"]] == [False, True]
+    # Gemini CLI hides a project's subagents until the user has acknowledged them.
+    assert ("CRITIC-ROLE" in sent) == (agent != "gemini-cli")
+
+
+def test_a_plugins_command_can_be_called(project, agent):
+    install(project)
+    session = project.session(agent)
+    if agent in {"gemini-cli", "github-copilot"}:
+        record = session.type("/ship today", lambda record: "SHIP-STEPS" in "".join(record.turns()))
+    else:
+        record = session.ask("$ship today" if agent == "codex" else "/ship today")
+
+    assert "SHIP-STEPS" in record.sent()
