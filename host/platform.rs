@@ -29,7 +29,7 @@ pub fn exit_on_crash_with(status: i32) {
 mod imp {
     use std::fs::{File, Metadata};
     use std::io;
-    use std::os::unix::fs::MetadataExt;
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
     use std::path::Path;
 
     use process_wrap::std::{CommandWrap, ProcessGroup};
@@ -41,6 +41,12 @@ mod imp {
 
     pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
         std::os::unix::fs::symlink(target, link)
+    }
+
+    /// For all who may read it.
+    pub fn make_executable(file: &File) -> io::Result<()> {
+        let mode = file.metadata()?.mode();
+        file.set_permissions(PermissionsExt::from_mode(mode | (mode & 0o444) >> 2))
     }
 
     /// What to lock to have `folder` to oneself. The folder itself leaves no file behind.
@@ -104,6 +110,10 @@ mod imp {
 
     pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
         std::os::windows::fs::symlink_dir(target, link)
+    }
+
+    pub fn make_executable(_: &File) -> io::Result<()> {
+        Ok(())
     }
 
     /// A folder cannot be locked here, so a file named after it stands in.

@@ -94,6 +94,11 @@ impl Checkup {
         self.file(name)?.value.pointer(pointer)
     }
 
+    /// The same checkup with only some of its files.
+    pub fn only(&self, keeps: impl Fn(&SettingsFile) -> bool) -> Self {
+        Self { files: self.files.iter().filter(|file| keeps(file)).cloned().collect(), ..self.clone() }
+    }
+
     /// A finding if the setting at a JSON `pointer` is `off`. Of the files that set it, the last
     /// decides.
     pub fn switched_off(&self, pointer: &str, off: bool) -> Option<Finding> {

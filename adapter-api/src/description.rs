@@ -158,9 +158,11 @@ pub struct CommandSupport {
 #[serde(default)]
 #[non_exhaustive]
 pub struct HookSupport {
-    /// The file that holds the entries.
+    /// The file that holds the entries. With `{event}` in it, which stands for the
+    /// [native name](EventSupport::native), each event has its own.
     pub file: Place,
-    /// The file is generated whole and carries a marker, instead of being shared with the user.
+    /// The file is generated whole and carries a marker, instead of being shared with the user. One
+    /// that starts with `#!` is made executable.
     pub generated: bool,
     /// The events that the agent can deliver.
     #[serde(deserialize_with = "known_only")]

@@ -53,7 +53,7 @@ crate::builtin!("claude-code", |id| {
         .settings(Place::user(["$CLAUDE_CONFIG_DIR/.claude.json", STATE]), Syntax::Json)
         .settings(Place::new(".claude/settings.json", "settings.json"), Syntax::Json)
         .settings(Place::project(".claude/settings.local.json"), Syntax::Json)
-        .diagnosis(|checkup| checkup.switched_off("/disableAllHooks", true).into_iter().chain(distrust(checkup)).collect())
+        .diagnosis(|checkup| switched_off(checkup).into_iter().chain(distrust(checkup)).collect())
         .note(Topic::Hooks.project_note(
             "Start Claude Code in the project's root and trust the folder: from a subfolder it loads none of these hooks.",
         ))
@@ -67,6 +67,13 @@ fn read(call: &HookCall) -> Option<Occurrence> {
 fn is_another_agent(call: &HookCall) -> bool {
     ["COPILOT_PROJECT_DIR", "CURSOR_PROJECT_DIR", "DEVIN_PROJECT_DIR"].iter().any(|name| call.env.contains_key(*name))
         || ["timestamp", "conversation_id"].iter().any(|key| call.payload.get(key).is_some())
+}
+
+/// A project cannot switch on what the user has switched off.
+fn switched_off(checkup: &Checkup) -> Option<Finding> {
+    [Scope::User, Scope::Project]
+        .into_iter()
+        .find_map(|scope| checkup.only(|file| file.scope == scope).switched_off("/disableAllHooks", true))
 }
 
 fn distrust(checkup: &Checkup) -> Option<Finding> {

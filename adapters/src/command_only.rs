@@ -30,13 +30,6 @@ builtin!("antigravity", |id| {
         )
 });
 
-builtin!("cline", |id| {
-    Agent::new(id, "Cline")
-        .home("~/.cline")
-        .skill_call("/{name}")
-        .commands(Commands::plain(Place::new(".clinerules/workflows", "~/Documents/Cline/Workflows")).without_dots())
-});
-
 builtin!("continue", |id| {
     Agent::new(id, "Continue").home("~/.continue").skills(".continue/skills", "skills").commands(
         Commands::markdown(Place::new(".continue/prompts", "prompts"))

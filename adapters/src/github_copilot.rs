@@ -4,10 +4,13 @@ use std::path::Path;
 
 use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
 use adlc_adapter_api::{
-    Checkup, Envelope, Event, EventSupport, Finding, HookCall, Occurrence, Place, Reply, Sample, Scope, Syntax, Topic,
+    Checkup, Envelope, Event, EventSupport, Finding, HookCall, Occurrence, Place, Reply, Sample, Scope, SettingsFile,
+    Syntax, Topic,
 };
 use serde_json::{Value, json};
 
+const PROJECT_HOOKS: &str = ".github/hooks/adlc-agents.json";
+const USER_HOOKS: &str = "hooks/adlc-agents.json";
 /// Where Copilot notes which folders are trusted.
 const STATE: &str = "config.json";
 /// A subagent's file names groups of tools.
@@ -44,7 +47,7 @@ crate::builtin!("github-copilot", |id| {
                 .hazards(&[Hazard::EditorVariable]),
         )
         .hooks(
-            Hooks::new(Place::new(".github/hooks/adlc-agents.json", "hooks/adlc-agents.json"), config)
+            Hooks::new(Place::new(PROJECT_HOOKS, USER_HOOKS), config)
                 .former_file(".github/hooks/adlc-skills.json")
                 .on(Event::SessionStart.named("sessionStart").with_context())
                 .on(Event::UserPromptSubmit.named("userPromptSubmitted").with_context().blocking())
@@ -64,11 +67,11 @@ crate::builtin!("github-copilot", |id| {
             request.markdown_with_tools("agent.md", SUBAGENT_TOOLS)
         })
         .settings(Place::user(STATE), Syntax::JsonWithComments)
+        .settings(Place::new(PROJECT_HOOKS, USER_HOOKS), Syntax::Json)
+        .settings(Place::project(".claude/settings.json"), Syntax::JsonWithComments)
         .settings(Place::new(".github/copilot/settings.json", "settings.json"), Syntax::JsonWithComments)
         .settings(Place::project(".github/copilot/settings.local.json"), Syntax::JsonWithComments)
-        .diagnosis(|checkup| {
-            checkup.switched_off("/disableAllHooks", true).into_iter().chain(distrust(checkup)).collect()
-        })
+        .diagnosis(|checkup| switched_off(checkup).into_iter().chain(distrust(checkup)).collect())
         .note(Topic::Commands.note("Only Copilot's editors read these commands. In its CLI, every skill is `/name`."))
         .note(Topic::Hooks.project_note(
             "Trust this folder when Copilot asks. Until then, `copilot -p` skips the project's hooks without a word.",
@@ -107,6 +110,12 @@ fn sample(sample: Sample) -> Value {
         }
     }
     payload
+}
+
+/// The user's switch does not reach a project's hooks.
+fn switched_off(checkup: &Checkup) -> Option<Finding> {
+    let reaches = |file: &SettingsFile| file.scope == checkup.scope;
+    checkup.only(reaches).switched_off("/disableAllHooks", true)
 }
 
 fn distrust(checkup: &Checkup) -> Option<Finding> {

@@ -8,6 +8,7 @@ mod augment;
 mod bob;
 mod claude_code;
 mod claude_like;
+mod cline;
 mod codex;
 mod command_only;
 mod crush;

@@ -118,7 +118,7 @@ fn survey(state: &State, goal: &Goal, plan: &Plan, agent: &Agent) -> Result<Agen
         commands,
         events: outcome.events.clone(),
         hook_file: outcome.hook_file.clone(),
-        hooks_current: plan.steps.iter().all(|step| Some(&step.path) != hook_path.as_ref()),
+        hooks_current: hook_path.is_none_or(|path| plan.steps.iter().all(|step| !step.path.starts_with(&path))),
     })
 }
 

@@ -10,10 +10,12 @@ use crate::install::hooks::merge_request;
 use crate::marker::{self, Owner};
 use crate::{limits, text};
 
-/// Returns the entries that are safe to run. Any other line may be a stranger's.
+/// `entries` share one file. Returns those that are safe to run. Any other line may be a stranger's.
 pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Result<Vec<HookEntry>> {
     let Patient { site, agent, .. } = patient;
-    let (Some(hooks), Some(path)) = (&agent.hooks, patient.hook_file()) else { return Ok(Vec::new()) };
+    let Some(path) = entries.first().and_then(|entry| agent.hook_file(site, entry.event)) else {
+        return Ok(Vec::new());
+    };
     let shown = site.show(&path);
     let text = text::read(&path, &limits::CONFIG_FILE).map_err(|error| error.within(&shown))?;
     let text = text.ok_or_else(|| Error::new(format!("{shown} is missing")).hint(sync(site)))?;
@@ -27,7 +29,7 @@ pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Resu
     }
 
     let mut intact = Vec::new();
-    if hooks.generated {
+    if agent.generates_hook_files() {
         if !marker::seal(merged.text).is_some_and(|wanted| marker::same_text(&text, &wanted)) {
             let first = if matches!(marker::owner(&text), Owner::Adlc(_)) { "" } else { "move it away and " };
             return Err(Error::new(format!("{shown} is not what adlc writes")).hint(format!("{first}{}", sync(site))));

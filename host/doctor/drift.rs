@@ -26,7 +26,7 @@ pub fn check_records(state: &State, common: &mut Chart) {
 
 pub fn check(Patient { site, agent, .. }: Patient, plan: &Plan, chart: &mut Chart, common: &mut Chart) {
     let records = [site.root.join(table::FILE), site.records().join(LOCK), site.records().join(MANIFEST)];
-    let hook_file = agent.hooks.as_ref().and_then(|hooks| site.resolve(&site.locate(&hooks.file, agent)?).ok());
+    let hook_files: Vec<_> = agent.hook_files(site).iter().filter_map(|path| site.resolve(path).ok()).collect();
     let mut files: BTreeMap<Drift, Vec<String>> = BTreeMap::new();
     for step in &plan.steps {
         let drift = match (&step.before, &step.change) {
@@ -38,7 +38,7 @@ pub fn check(Patient { site, agent, .. }: Patient, plan: &Plan, chart: &mut Char
         let shown = site.show(&step.path);
         if records.iter().any(|record| site.resolve(record).is_ok_and(|record| record == step.path)) {
             common.note(Check::Records, Finding::error(drift.describe(&[shown]), sync(site)));
-        } else if Some(&step.path) != hook_file.as_ref() || !chart.has_findings(Check::Config) {
+        } else if !hook_files.contains(&step.path) || !chart.has_findings(Check::Config) {
             files.entry(drift).or_default().push(shown);
         }
     }
@@ -48,7 +48,7 @@ pub fn check(Patient { site, agent, .. }: Patient, plan: &Plan, chart: &mut Char
     }
 
     let skills_folder = plan.agents.get(&agent.id).and_then(|outcome| outcome.skills_folder.as_ref());
-    for kept in plan.kept.iter().filter(|kept| hook_file.as_ref().is_none_or(|file| site.show(file) != kept.path)) {
+    for kept in plan.kept.iter().filter(|kept| hook_files.iter().all(|file| site.show(file) != kept.path)) {
         let is_skill = kept.path.rsplit_once('/').map(|(folder, _)| folder) == skills_folder.map(String::as_str);
         let mend = format!("move it away and {}", sync(site));
         let finding = match kept.reason {

@@ -12,7 +12,6 @@ mod skills;
 mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
 use adlc_adapter_api::{Event, Finding, HookEntry, Scope, Severity};
 
@@ -128,7 +127,11 @@ impl<'a> Patient<'a> {
         if entries.is_empty() {
             return chart;
         }
-        let intact = attempt(&mut chart, Check::Config, |chart| config::check(self, &entries, chart));
+        let file_of = |entry: &HookEntry| self.agent.hook_file(self.site, entry.event);
+        let mut intact = Vec::new();
+        for own in entries.chunk_by(|a, b| file_of(a) == file_of(b)) {
+            intact.extend(attempt(&mut chart, Check::Config, |chart| config::check(self, own, chart)));
+        }
         attempt(&mut chart, Check::Settings, |chart| settings::check(self, &entries, chart));
         let prospects = handlers::check(self, &mut chart);
         if finds_this_adlc {
@@ -153,10 +156,6 @@ impl<'a> Patient<'a> {
             }
         }
         Ok(entries)
-    }
-
-    fn hook_file(self) -> Option<PathBuf> {
-        self.site.locate(&self.agent.hooks.as_ref()?.file, self.agent)
     }
 
     /// The sites whose files the agent reads here: the user's, and then the project.

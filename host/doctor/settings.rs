@@ -35,7 +35,7 @@ pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Resu
                     checkup.files.push(file);
                 }
                 // The check of the config has said so in its own words.
-                Err(_) if Some(&path) == patient.hook_file().as_ref() && chart.has_findings(Check::Config) => {}
+                Err(_) if agent.hook_files(site).contains(&path) && chart.has_findings(Check::Config) => {}
                 Err(cause) => chart.fail(Check::Settings, Error::syntax(&file.shown, cause)),
             }
         }

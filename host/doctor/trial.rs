@@ -114,7 +114,7 @@ fn run(patient: Patient, entry: &HookEntry, call: &HookCall) -> Result<Reply> {
 
 /// A generated plugin starts `adlc` itself, and so does doctor where there is no POSIX shell.
 fn command(Patient { agent, .. }: Patient, entry: &HookEntry) -> Command {
-    let is_generated = agent.hooks.as_ref().is_some_and(|hooks| hooks.generated);
+    let is_generated = agent.generates_hook_files();
     let (program, arguments) = match which::which("sh") {
         Ok(shell) if !is_generated => (shell, vec!["-c".into(), entry.shell.clone()]),
         _ => (entry::find_adlc().unwrap_or_else(|| "adlc".into()), entry.arguments.clone()),

@@ -131,6 +131,8 @@ fn stage(step: &Step, staged: &Path) -> Result<()> {
             // The mode comes first, since settings may hold secrets.
             if let Before::File(_) = step.before {
                 file.set_permissions(step.path.metadata()?.permissions())?;
+            } else if text.starts_with("#!") {
+                platform::make_executable(&file)?;
             }
             file.write_all(text.as_bytes())?;
             // What is generated can be made again after a power cut; the user's settings cannot.

@@ -21,6 +21,8 @@ use crate::{limits, text};
 
 /// One of an agent's hook files.
 struct Config {
+    /// Before any link is followed.
+    place: PathBuf,
     path: PathBuf,
     shown: String,
     text: Option<String>,
@@ -29,10 +31,10 @@ struct Config {
 }
 
 impl Config {
-    /// The current file first, then those of earlier tools.
+    /// The current files first, then those of earlier tools.
     fn all(site: &Site, agent: &Agent) -> Vec<PathBuf> {
-        let places = agent.hooks.iter().flat_map(|hooks| [&hooks.file].into_iter().chain(&hooks.former_files));
-        places.filter_map(|place| site.locate(place, agent)).collect()
+        let former = agent.hooks.iter().flat_map(|hooks| &hooks.former_files);
+        agent.hook_files(site).into_iter().chain(former.filter_map(|place| site.locate(place, agent))).collect()
     }
 
     fn read(site: &Site, agent: &Agent, path: &std::path::Path) -> Result<Self> {
@@ -43,7 +45,7 @@ impl Config {
             Error::new(format!("{shown}: the encoding is not UTF-8, so {} cannot read it either", agent.name))
                 .hint("save the file as UTF-8")
         })?;
-        let is_generated = agent.hooks.as_ref().is_some_and(|hooks| hooks.generated);
+        let is_generated = agent.generates_hook_files();
         let may_be_ours =
             |text: &&str| if is_generated { marker::owner(text) != Owner::User } else { text.contains("adlc") };
         let teardown = text.as_deref().filter(may_be_ours).map(|text| agent.adapter.teardown(site.scope, text));
@@ -51,7 +53,7 @@ impl Config {
             .transpose()
             .map_err(|error| agent.failed_on(&shown, error))?
             .filter(|teardown| teardown.text != text);
-        Ok(Self { path: site.resolve(path)?, shown, text, teardown })
+        Ok(Self { place: path.to_owned(), path: site.resolve(path)?, shown, text, teardown })
     }
 }
 
@@ -99,18 +101,21 @@ pub(super) fn plan(context: Context, catalog: &Catalog, lock: &mut Lock, plan: &
     }
     for (agent, configs) in configs {
         let entries = entries(context, &table, agent)?;
-        let current = agent.hooks.as_ref().and_then(|hooks| site.locate(&hooks.file, agent));
-        plan.prune
-            .extend(current.iter().filter(|_| goal.removes_only).filter_map(|path| site.resolve(path.parent()?).ok()));
-        let was_empty =
-            current.as_ref().filter(|_| entries.is_empty()).and_then(|path| lock.empty_files.remove(&site.show(path)));
-        let mut configs = configs.into_iter();
-        if let Some(first) = current.filter(|_| !entries.is_empty()) {
-            let config = configs.next().map_or_else(|| Config::read(site, agent, &first), Ok)?;
-            wire(context, agent, config, entries, lock, plan)?;
+        let current = agent.hook_files(site).into_iter().filter(|_| goal.removes_only);
+        plan.prune.extend(current.filter_map(|path| site.resolve(path.parent()?).ok()));
+        for config in configs {
+            let is_its = |entry: &&HookEntry| agent.hook_file(site, entry.event).as_ref() == Some(&config.place);
+            let own: Vec<HookEntry> = entries.iter().filter(is_its).cloned().collect();
+            if own.is_empty() {
+                let was_empty = lock.empty_files.remove(&config.shown);
+                unwire(context, agent, config, was_empty, plan)?;
+            } else {
+                wire(context, agent, config, own, lock, plan)?;
+            }
         }
-        let leftovers = [was_empty].into_iter().chain(std::iter::repeat(None));
-        configs.zip(leftovers).try_for_each(|(config, was_empty)| unwire(context, agent, config, was_empty, plan))?;
+        if entries.is_empty() {
+            agent.hook_files(site).iter().for_each(|path| _ = lock.empty_files.remove(&site.show(path)));
+        }
     }
 
     let still_calls_node = |agent: &Agent| {
@@ -234,9 +239,9 @@ fn wire(
     plan: &mut Plan,
 ) -> Result<()> {
     let Context { site, goal, .. } = context;
-    let Config { path, shown, text, teardown } = config;
+    let Config { place, path, shown, text, teardown } = config;
     let events: BTreeSet<Event> = entries.iter().map(|entry| entry.event).collect();
-    let is_generated = agent.hooks.as_ref().is_some_and(|hooks| hooks.generated);
+    let is_generated = agent.generates_hook_files();
     let request = merge_request(site.scope, text.clone().unwrap_or_default(), entries);
     let merged = agent.adapter.merge_hooks(&request).map_err(|error| agent.failed_on(&shown, error))?;
     plan.warnings.extend(merged.warnings.iter().map(|warning| format!("{shown}: {warning}")));
@@ -263,7 +268,10 @@ fn wire(
     }
     if is_wired {
         let outcome = plan.outcome(&agent.id);
-        (outcome.events, outcome.hook_file) = (events.into_iter().collect(), Some(shown));
+        outcome.events = outcome.events.iter().copied().chain(events).collect::<BTreeSet<_>>().into_iter().collect();
+        // Where each event has a file, their folder stands for them.
+        let folder = place.parent().filter(|_| agent.hook_files(site).len() > 1);
+        outcome.hook_file = Some(folder.map_or(shown, |folder| site.show(folder)));
     }
     Ok(())
 }
@@ -286,7 +294,7 @@ fn unwire(
     plan: &mut Plan,
 ) -> Result<()> {
     let (Some(text), Some(teardown)) = (config.text, config.teardown) else { return Ok(()) };
-    if agent.hooks.as_ref().is_some_and(|hooks| hooks.generated) {
+    if agent.generates_hook_files() {
         let existing = Existing::at(&config.path)?;
         plan.generated(site, config.path, existing, None, goal.force);
     } else {

@@ -1,16 +1,18 @@
 //! One adapter, with the checks that its answers pass before anything acts on them.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use adlc_adapter_api::{Adapter, CommandRequest, Description, File, Place, SkillRequest, SubagentRequest};
+use adlc_adapter_api::{Adapter, CommandRequest, Description, Event, File, Place, SkillRequest, SubagentRequest};
 use adlc_adapters::Builtin;
 
 use super::library::{Library, OpenError};
 use super::probe::Rejection;
 use crate::error::{Error, Result};
-use crate::{marker, site};
+use crate::marker;
+use crate::site::{self, Site};
 
 pub struct Agent {
     description: Description,
@@ -96,6 +98,20 @@ impl Agent {
         files.into_iter().map(|file| self.seal(file)).collect()
     }
 
+    /// The file for this event's entries, before any link is followed.
+    pub fn hook_file(&self, site: &Site, event: Event) -> Option<PathBuf> {
+        let path = site.locate(&self.hooks.as_ref()?.file, self)?;
+        Some(path.with_file_name(path.file_name()?.to_str()?.replace("{event}", &self.event(event)?.native)))
+    }
+
+    pub fn hook_files(&self, site: &Site) -> BTreeSet<PathBuf> {
+        Event::ALL.iter().filter_map(|event| self.hook_file(site, *event)).collect()
+    }
+
+    pub fn generates_hook_files(&self) -> bool {
+        self.hooks.as_ref().is_some_and(|hooks| hooks.generated)
+    }
+
     pub fn places(&self) -> impl Iterator<Item = &Place> {
         places(self)
     }
@@ -160,7 +176,13 @@ fn check(description: &Description) -> Result<()> {
         .0
         .iter()
         .map(|path| (path, path.starts_with(['~', '$']) && !["~", "$HOME"].contains(&path.as_str())));
-    match in_project.chain(in_home).chain(homes).find(|(path, is_its_own)| !is_its_own || !site::stays_below(path)) {
+    let natives = description.hooks.iter().flat_map(|hooks| &hooks.events).map(|support| (&support.native, true));
+    match in_project
+        .chain(in_home)
+        .chain(homes)
+        .chain(natives)
+        .find(|(path, is_its_own)| !is_its_own || !site::stays_below(path))
+    {
         Some((path, _)) => {
             Err(Error::new(format!("the path `{path}` leads outside the project or the agent's user folder")))
         }

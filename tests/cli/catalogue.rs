@@ -304,3 +304,25 @@ fn other_tools_spellings_name_the_same_agents() {
         manifest(&["antigravity", "droid", "forge", "generic", "kimi", "mistral-vibe", "roo"])
     );
 }
+
+#[test]
+fn cline_gets_an_executable_for_each_event() {
+    let world = World::new();
+    let events = json!({"events": {"pre_tool_use": {"skill": "check", "matcher": "write"}}}).to_string();
+    world.source("team", &[]).script_skill("check", "echo No. >&2; exit 2").write(".events.json", events);
+    let before = world.project.write(".clinerules/hooks/TaskCancel", "#!/bin/sh\n").snapshot();
+    world.adlc("add ../team -a cline");
+    assert_eq!(world.project.list(".clinerules/hooks"), ["PreToolUse", "TaskCancel", "TaskStart"]);
+
+    let call = |tool: &str| {
+        let payload = json!({"taskId": "1", "preToolUse": {"toolName": tool, "parameters": {"path": "a"}}});
+        let script = world.project.path(".clinerules/hooks/PreToolUse");
+        Run::of(&mut world.command(script.to_str().unwrap()), &payload.to_string()).exits(0).json()
+    };
+    assert_eq!(call("write_to_file"), json!({"cancel": true, "errorMessage": "No."}));
+    assert_eq!(call("read_file"), json!({"cancel": false}));
+    world.changes_nothing("doctor");
+    world.changes_nothing("sync --check");
+    world.adlc("remove --all");
+    assert_eq!(world.project.snapshot(), before);
+}

@@ -211,7 +211,7 @@ fn the_strongest_file_decides_whether_hooks_are_off() {
     type Files = &'static [(&'static str, &'static str)];
     let cases: [(&str, Files, Option<&str>); 8] = [
         ("claude-code", &[("~/.claude/settings.json", OFF)], Some("is true in ~/.claude/settings.json")),
-        ("claude-code", &[("~/.claude/settings.json", OFF), (".claude/settings.local.json", ON)], None),
+        ("claude-code", &[(".claude/settings.local.json", ON), ("~/.claude/settings.json", OFF)], Some("in ~/.claude")),
         (
             "claude-code",
             &[("~/.claude/settings.json", ON), (".claude/settings.local.json", OFF)],
@@ -225,7 +225,7 @@ fn the_strongest_file_decides_whether_hooks_are_off() {
             Some("`hooksConfig.enabled` is false"),
         ),
         ("qwen-code", &[("~/.qwen/settings.json", OFF)], Some("in ~/.qwen/settings.json")),
-        ("github-copilot", &[("~/.copilot/settings.json", OFF)], Some("in ~/.copilot/settings.json")),
+        ("github-copilot", &[("~/.copilot/settings.json", OFF)], None),
     ];
     for (agent, files, expected) in cases {
         let clinic = Clinic::new(agent);
@@ -304,9 +304,9 @@ fn a_vendors_library_gets_the_same_checks_whatever_its_age() {
     {
         clinic.world.adlc(&format!("adapters install {}", library.display()));
     }
-    clinic.world.adlc("add ../team -a foo frozen");
+    clinic.world.adlc("add ../team -a foo old");
     let report = clinic.doctor("--json").exits(0).json();
-    for id in ["foo", "frozen"] {
+    for id in ["foo", "old"] {
         assert_eq!(passed(&report, id), ["config", "handlers", "hooks", "skills"]);
     }
     clinic.edit(".foo/hooks.conf", "export PATH;", "true;");

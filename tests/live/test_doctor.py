@@ -8,7 +8,7 @@ import tomllib
 
 import pytest
 
-from lab.agents import AGENTS, LAB, MODULES
+from lab.agents import AGENTS, PATH
 from lab.project import BINARY
 
 CONTEXT = "START-BODY"
@@ -29,8 +29,7 @@ def arrives(project, agent):
 
 def doctor(project):
     """The exit status, the checks that passed and the findings' messages."""
-    path = f"{BINARY.parent}:{LAB}/node/bin:{MODULES}/.bin:/usr/bin:/bin"
-    env = {"HOME": str(project.home), "PATH": path}
+    env = {"HOME": str(project.home), "PATH": ":".join(map(str, [BINARY.parent, *PATH]))}
     run = subprocess.run([BINARY, "doctor", "--json"], cwd=project.root, env=env, capture_output=True, check=False)
     (chart,) = json.loads(run.stdout)["agents"]
     findings = "\n".join(finding["message"] for finding in chart["findings"])
@@ -74,14 +73,16 @@ def test_a_working_install_passes(project, agent):
     ("name", "files", "is_off"),
     [
         ("claude-code", {"~/.claude/settings.json": OFF}, True),
-        ("claude-code", {"~/.claude/settings.json": OFF, ".claude/settings.json": ON}, False),
+        ("claude-code", {"~/.claude/settings.json": OFF, ".claude/settings.json": ON}, True),
+        ("claude-code", {".claude/settings.json": OFF, ".claude/settings.local.json": ON}, False),
         ("claude-code", {".claude/settings.json": ON, ".claude/settings.local.json": OFF}, True),
         ("codex", {"~/.codex/config.toml": "[features]\nhooks = false"}, True),
         ("codex", {".codex/config.toml": "[features]\nhooks = false"}, True),
         ("gemini-cli", {"~/.gemini/settings.json": {"hooksConfig": {"enabled": False}}}, True),
         ("qwen-code", {"~/.qwen/settings.json": OFF}, True),
         ("qwen-code", {"~/.qwen/settings.json": OFF, ".qwen/settings.json": ON}, False),
-        ("github-copilot", {"~/.copilot/settings.json": OFF}, True),
+        ("github-copilot", {"~/.copilot/settings.json": OFF}, False),
+        ("github-copilot", {".github/copilot/settings.json": OFF}, True),
         ("github-copilot", {".github/copilot/settings.local.json": OFF}, True),
         ("github-copilot", {".claude/settings.json": OFF}, True),
         ("github-copilot", {".github/hooks/adlc-agents.json": OFF}, True),

@@ -1,5 +1,6 @@
 """A repository in Claude Code's plugin layout works on every agent."""
 
+import hashlib
 import json
 import shutil
 
@@ -28,6 +29,11 @@ def install(project):
     source.write("commands/ship.md", "---\ndescription: Ships it\n---\nSHIP-STEPS for $ARGUMENTS\n")
     project.add(source, "-a", *AGENTS)
     shutil.rmtree(source.folder)
+    # Gemini CLI hides a project's subagents until the user has acknowledged them.
+    digest = hashlib.sha256((project.root / ".gemini/agents/critic.md").read_bytes()).hexdigest()
+    acknowledged = project.home / ".gemini/acknowledgments/agents.json"
+    acknowledged.parent.mkdir(parents=True)
+    acknowledged.write_text(json.dumps({str(project.root): {"critic": digest}}))
 
 
 def test_a_plugins_hooks_and_subagent_reach_the_model_once_the_source_is_gone(project, agent):
@@ -39,8 +45,7 @@ def test_a_plugins_hooks_and_subagent_reach_the_model_once_the_source_is_gone(pr
     assert sent.count("FROM-PLUGIN GUIDE-TEXT") == 1
     assert "PLUGIN-REFUSES" in sent
     assert [(project.root / name).exists() for name in ["locked.txt", "free.txt"]] == [False, True]
-    # Gemini CLI hides a project's subagents until the user has acknowledged them.
-    assert ("CRITIC-ROLE" in sent) == (agent != "gemini-cli")
+    assert "CRITIC-ROLE" in sent
 
 
 def test_a_plugins_command_can_be_called(project, agent):

@@ -17,6 +17,9 @@ LAB = Path(os.environ.get("ADLC_LAB", Path.home() / ".cache/adlc-lab"))
 MODULES = LAB / "node_modules"
 # opencode's skill, glob and grep tools fail offline unless `rg` is on PATH; Codex ships one.
 RIPGREP = MODULES / "@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/codex-path"
+# Packages are installed without their scripts, so some of their launchers in `.bin` do not work.
+NATIVE = [MODULES / "@anthropic-ai/claude-code-linux-x64", MODULES / "opencode-linux-x64/bin"]
+PATH = [LAB / "node/bin", *NATIVE, MODULES / ".bin", RIPGREP, Path("/usr/local/bin"), Path("/usr/bin"), Path("/bin")]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from lab.agents import AGENTS, LAB, MODULES, RIPGREP, Run
+from lab.agents import AGENTS, PATH, Run
 from lab.model import Json, Model, tools_of
 from lab.terminal import Terminal
 
@@ -90,7 +90,7 @@ class Session:
             raise RuntimeError("agents may only start with loopback alone: use tests/live/run")
         self.model = Model(list(self.calls), "scripted answer")
         launch = AGENTS[self.agent].launch(Run(self.project, self.home, self.model.url, prompt, self.resume))
-        path = [*self.path, LAB / "node/bin", MODULES / ".bin", RIPGREP, "/usr/local/bin", "/usr/bin", "/bin"]
+        path = [*self.path, *PATH]
         env = {"HOME": str(self.home), "PATH": ":".join(map(str, path)), "LANG": "C.UTF-8", "TERM": term}
         env |= {"SHELL": "/bin/bash", "DO_NOT_TRACK": "1", **launch.env}
         cwd = self.project / self.subfolder
