@@ -11,6 +11,7 @@ mod doctor;
 mod error;
 mod hook;
 mod install;
+mod lifecycle;
 mod limits;
 mod lint;
 mod marker;

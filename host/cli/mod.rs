@@ -5,6 +5,8 @@ mod add;
 mod agents;
 mod diff;
 mod doctor;
+mod gate_manifest;
+mod handoff;
 mod hook;
 mod lint;
 mod list;
@@ -14,9 +16,11 @@ mod offer;
 mod options;
 mod remove;
 mod report;
+mod run;
 mod scaffold;
 mod status;
 mod sync;
+mod ticket;
 mod update;
 mod upgrade;
 mod write;
@@ -26,6 +30,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::error::Result;
+use crate::lifecycle::gates;
 use crate::registry::search::Named;
 
 /// Installs skills, slash commands and hooks into coding agents
@@ -68,6 +73,16 @@ enum Command {
     /// List, make, check and install adapters
     #[command(subcommand)]
     Adapters(adapters::Command),
+    /// Write, change and start tickets
+    Ticket(ticket::Args),
+    /// Say what evidence a phase still lacks
+    Run(run::Args),
+    /// Append to, verify and show the ledger of evidence
+    GateManifest(gate_manifest::Args),
+    /// Hand a worn session's work to a new one
+    Handoff(handoff::Args),
+    #[command(flatten)]
+    Gate(gates::Command),
     /// Run the handlers of an event; agents call this
     Hook(hook::Args),
 }
@@ -80,6 +95,12 @@ enum Verdict {
     Incomplete,
     /// A check found something wrong.
     Failed,
+}
+
+impl Verdict {
+    fn of_check(passed: bool) -> Self {
+        if passed { Self::Done } else { Self::Failed }
+    }
 }
 
 pub fn run() -> Result<ExitCode> {
@@ -108,6 +129,11 @@ pub fn run() -> Result<ExitCode> {
         Command::New(args) => new::run(&args),
         Command::Agents(args) => agents::run(&args, &libraries),
         Command::Adapters(command) => adapters::run(command, &libraries),
+        Command::Ticket(args) => ticket::run(args),
+        Command::Run(args) => run::run(args),
+        Command::GateManifest(args) => gate_manifest::run(args),
+        Command::Handoff(args) => handoff::run(args),
+        Command::Gate(gate) => gate.run().map(Verdict::of_check),
         Command::Hook(args) => return hook::run(&args, &libraries),
     };
     Ok(ExitCode::from(match verdict? {

@@ -12,6 +12,7 @@ mod doctor;
 mod git;
 mod hooks;
 mod libraries;
+mod lifecycle;
 mod limits;
 mod lint;
 mod ownership;

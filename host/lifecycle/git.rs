@@ -1,0 +1,75 @@
+//! Asks the user's `git` about the project's own repository.
+
+use std::ffi::OsStr;
+use std::process::{Command, Stdio};
+
+use super::Project;
+use crate::error::{Error, Result};
+
+const USUAL_BASES: [&str; 4] = ["main", "master", "origin/main", "origin/master"];
+
+#[derive(Clone, Copy)]
+pub struct Git<'a>(pub &'a Project);
+
+impl Git<'_> {
+    /// Runs in the project's root, leaves the index alone, and quotes no path for being non-ASCII.
+    pub fn command(self) -> Command {
+        let mut command = Command::new("git");
+        command.current_dir(&self.0.root).stdin(Stdio::null());
+        command.args(["--no-optional-locks", "-c", "core.quotePath=false"]);
+        command
+    }
+
+    pub fn bytes(self, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {
+        let output = self.command().args(arguments).output();
+        let output = output.map_err(|cause| Error::new(format!("git does not start: {cause}")).hint("install git"))?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let verb = arguments.first().map(|verb| verb.as_ref().to_string_lossy()).unwrap_or_default();
+        Err(Error::new(format!("`git {verb}` failed: {}", String::from_utf8_lossy(&output.stderr).trim())))
+    }
+
+    /// What it prints, less the final line end.
+    pub fn text(self, arguments: &[impl AsRef<OsStr>]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes(arguments)?).trim_end_matches('\n').to_owned())
+    }
+
+    /// The fields that a command prints under `-z`.
+    pub fn fields(self, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<String>> {
+        Ok(String::from_utf8_lossy(&self.bytes(arguments)?).split_terminator('\0').map(String::from).collect())
+    }
+
+    /// The commit that a user's `revision` names. Only that may go into other commands.
+    pub fn commit(self, revision: &str) -> Result<String> {
+        let found =
+            self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")]);
+        found.or_else(|_| {
+            self.text(&["rev-parse", "--git-dir"]).map_err(|error| error.hint("run this in a git repository"))?;
+            Err(Error::new(format!("`{revision}` names no commit here")).hint("check the name, or fetch it first"))
+        })
+    }
+
+    /// Where HEAD left `base`, or with none given, the main branch.
+    pub fn merge_base(self, base: Option<&str>) -> Result<String> {
+        let head = self.commit("HEAD")?;
+        let tip = match base {
+            Some(base) => self.commit(base)?,
+            None => USUAL_BASES.iter().find_map(|name| self.commit(name).ok()).ok_or_else(|| {
+                Error::new(format!("there is no branch {}", USUAL_BASES.join(", "))).hint("name one with `--base REF`")
+            })?,
+        };
+        self.text(&["merge-base", &tip, &head]).map_err(|_| {
+            Error::new(format!("HEAD and {} have no commit in common", base.unwrap_or("the main branch")))
+                .hint("in a shallow clone, run `git fetch --unshallow`")
+        })
+    }
+
+    /// The files that are not as HEAD has them, untracked ones included, relative to the project.
+    pub fn uncommitted(self) -> Result<Vec<String>> {
+        let prefix = self.text(&["rev-parse", "--show-prefix"])?;
+        let lines =
+            self.fields(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", "."])?;
+        Ok(lines.iter().filter_map(|line| line.get(3..)?.strip_prefix(&prefix)).map(String::from).collect())
+    }
+}
