@@ -9,11 +9,26 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     pub message: String,
     pub hint: Option<String>,
+    /// The request was understood, and breaks a rule. Some commands exit 2 for that.
+    pub is_refusal: bool,
 }
 
 impl Error {
     pub fn new(message: impl Display) -> Self {
-        Self { message: message.to_string(), hint: None }
+        Self { message: message.to_string(), hint: None, is_refusal: false }
+    }
+
+    pub fn refusal(message: impl Display) -> Self {
+        Self::new(message).refused()
+    }
+
+    pub fn refused(self) -> Self {
+        Self { is_refusal: true, ..self }
+    }
+
+    /// The message and the hint as one sentence, for a reader who gets only one.
+    pub fn in_full(&self) -> String {
+        self.hint.as_ref().map_or_else(|| self.message.clone(), |hint| format!("{}; {hint}", self.message))
     }
 
     pub fn hint(self, hint: impl Display) -> Self {

@@ -20,6 +20,11 @@ pub const SOURCE_BYTES: Limit = Limit { most: 2048 * MIB, words: "2 GiB for a so
 pub const CONFIG_FILE: Limit = Limit { most: 16 * MIB, words: "16 MiB for a config file" };
 pub const HOOK_PAYLOAD: Limit = Limit { most: 64 * MIB, words: "64 MiB for a hook payload" };
 pub const SCRIPT_OUTPUT: Limit = Limit { most: MIB, words: "1 MiB for a script's output" };
+pub const LEDGER: Limit = Limit { most: 256 * MIB, words: "256 MiB for a ledger" };
+pub const TICKETS: Limit = Limit { most: 64 * MIB, words: "64 MiB for a file of tickets" };
+pub const RECORD: Limit = Limit { most: 64 * KIB, words: "64 KiB for the pointer or a handoff record" };
+pub const SHELL_COMMAND: Limit = Limit { most: MIB, words: "1 MiB for a shell command" };
+pub const DOCUMENT: Limit = Limit { most: 64 * MIB, words: "64 MiB for a gate's input" };
 pub const NESTING: Limit = Limit { most: MAX_NESTING as u64, words: "64 levels of nesting" };
 
 impl Limit {

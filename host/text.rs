@@ -33,6 +33,15 @@ pub fn read(path: &Path, limit: &Limit) -> Result<Option<String>> {
     read_bytes(path, limit)?.map(|bytes| decode(&bytes)).transpose()
 }
 
+/// A file that a command line names, where `-` is standard input.
+pub fn read_argument(path: &Path, limit: &Limit) -> Result<String> {
+    if path == Path::new("-") {
+        return decode(&read_limited(io::stdin(), 0, limit)?).map_err(|error| error.within("standard input"));
+    }
+    let text = read(path, limit).and_then(|text| text.ok_or_else(|| Error::new("no such file")));
+    text.map_err(|error| error.within(path.display()))
+}
+
 pub fn decode(bytes: &[u8]) -> Result<String> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed || text.contains('\0') {
@@ -86,6 +95,23 @@ pub fn slashed(path: &Path) -> String {
 /// "1 skill", "2 skills".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// On one line, with no control characters, and ending in `…` if it had more than `most` characters.
+pub fn excerpt(text: &str, most: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || crate::ui::is_deceptive(c)).filter(|word| !word.is_empty());
+    let line = words.collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= most { line } else { line.chars().take(most - 1).chain(['…']).collect() }
+}
+
+/// As one word of a shell command that a person is to run.
+pub fn quoted(word: &str) -> String {
+    shlex::try_quote(&word.replace('\0', "")).expect("only a NUL cannot be quoted").into_owned()
+}
+
+/// One line of text, so that Markdown shows it as it is.
+pub fn markdown_literal(line: &str) -> String {
+    line.chars().flat_map(|c| ["\\`*_[]<>|&~".contains(c).then_some('\\'), Some(c)]).flatten().collect()
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {

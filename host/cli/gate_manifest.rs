@@ -1,9 +1,199 @@
+//! `adlc gate-manifest`: the ledger of evidence, and that of findings.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
 use super::Verdict;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::lifecycle::Project;
+use crate::lifecycle::findings::{self, Finding};
+use crate::lifecycle::ledger::{Draft, Entry, Forest, Ledger, chain, forest, key};
+use crate::{site, text, ui};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    verb: Verb,
+    /// The ledger's folder [default: .adlc]
+    #[arg(long, global = true)]
+    dir: Option<PathBuf>,
+    /// Report in JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
 
-pub fn run(_args: Args) -> Result<Verdict> {
-    todo!()
+#[derive(clap::Subcommand)]
+enum Verb {
+    /// Append an entry, signed if ADLC_MANIFEST_KEY is set
+    Record {
+        #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        gate: String,
+        /// The ticket that it is for
+        #[arg(long, value_name = "ID")]
+        ticket: Option<String>,
+        /// What was found
+        #[arg(long, value_name = "JSON")]
+        data: Option<String>,
+        /// Files whose hashes go into the entry
+        #[arg(long, value_name = "A,B", value_delimiter = ',')]
+        files: Vec<String>,
+    },
+    /// Check every chain, and with a key every signature
+    Verify {
+        /// Excuse the lines before a chain's first signed one
+        #[arg(long)]
+        allow_legacy_unsigned: bool,
+    },
+    /// List the entries
+    Show(Selection),
+    /// Print the entries and the chain's state as Markdown, for a pull request
+    Attest(Selection),
+    /// Back a broken chain up, link it again, and log that
+    RepairChain {
+        /// Why it broke, for the record
+        #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        reason: String,
+        /// Sign the entries that are unsigned
+        #[arg(long)]
+        attest_unsigned: bool,
+        /// Do it; without this, only say what would be done
+        #[arg(long)]
+        write: bool,
+    },
+    /// Write a new key for ADLC_MANIFEST_KEY, and print its fingerprint
+    GenerateKey {
+        /// A new file outside the repository
+        #[arg(long, value_name = "FILE")]
+        output: PathBuf,
+    },
+    /// Append to the ledger of findings
+    Finding(Finding),
+}
+
+#[derive(clap::Args)]
+struct Selection {
+    /// Only this ticket's entries
+    #[arg(long, value_name = "ID")]
+    ticket: Option<String>,
+}
+
+pub fn run(args: Args) -> Result<Verdict> {
+    let project = Project::here()?;
+    let ledger = Ledger::in_folder(&project, args.dir);
+    let report = |value: Value, words: String| if args.json { ui::json(&value) } else { ui::say(words) };
+    match args.verb {
+        Verb::Record { gate, ticket, data, files } => {
+            let data = data.map(|data| text::parse_json(&data).map_err(|error| error.within("--data"))).transpose()?;
+            let files = files.iter().map(|file| file.trim()).filter(|file| !file.is_empty());
+            let files = files.map(|file| project.show_typed(Path::new(file))).collect::<Result<_>>()?;
+            let entry = ledger.append(Draft { gate, ticket, data, files })?;
+            let unreadable = entry.get("files").as_object().into_iter().flatten().filter(|(_, hash)| hash.is_null());
+            unreadable.for_each(|(file, _)| ui::warn(format_args!("{file} cannot be read, so it has no hash")));
+            let signed = if entry.is_signed() { "signed" } else { "unsigned" };
+            report(json!(entry), format!("Recorded `{}` as entry {}, {signed}", entry.kind(), entry.get("seq")));
+        }
+        Verb::Verify { allow_legacy_unsigned } => {
+            let verification = ledger.verify(allow_legacy_unsigned)?;
+            report(json!(verification), verification.to_string());
+            return Ok(Verdict::of_check(verification.broken.is_none()));
+        }
+        Verb::Show(selection) => show(&ledger.read()?, &selection, args.json),
+        Verb::Attest(selection) => attest(&ledger, &selection, args.json)?,
+        Verb::RepairChain { reason, attest_unsigned, write } => {
+            let repair = ledger.repair(&reason, attest_unsigned, write)?;
+            let words = repair.as_ref().map_or("The ledger is valid, so there is nothing to repair".into(), |repair| {
+                let (verb, hint) = if write { ("Linked", "") } else { ("Would link", "\nAdd --write to do it") };
+                let dropped = text::count(repair.dropped_lines.len(), "malformed line");
+                format!("{verb} {} entries and leave out {dropped}; backup: {}{hint}", repair.entries, repair.backup)
+            });
+            report(json!({"written": write && repair.is_some(), "repair": repair}), words);
+        }
+        Verb::GenerateKey { output } => {
+            let fingerprint = generate_key(&project, &output)?;
+            let usage = format!("export {}=\"$(cat {})\"", key::VARIABLE, text::quoted(&output.to_string_lossy()));
+            let words = format!("Wrote a key with the fingerprint {fingerprint}\nTo use it: {usage}");
+            report(json!({"path": output, "fingerprint": fingerprint}), words);
+        }
+        Verb::Finding(finding) => {
+            findings::append(&project, &[finding])?;
+            report(json!({"recorded": 1}), format!("Recorded the finding in {}", findings::FILE));
+        }
+    }
+    Ok(Verdict::Done)
+}
+
+/// The selected entries, root first, and the places of the lines that are no entries.
+fn select(ledger: &Forest, selection: &Selection) -> (Vec<Entry>, Vec<Value>) {
+    let (mut entries, mut skipped) = (Vec::new(), Vec::new());
+    for (segment, file) in ledger.files() {
+        for line in chain::lines(file) {
+            match line.entry {
+                None => skipped.push(json!({"segment": segment, "line": line.number})),
+                Some(entry) if selection.ticket.is_some() && entry.text("ticket") != selection.ticket.as_deref() => {}
+                Some(mut entry) => {
+                    entry.0.extend((segment != forest::ROOT).then(|| ("segment".into(), segment.into())));
+                    entries.push(entry);
+                }
+            }
+        }
+    }
+    (entries, skipped)
+}
+
+const HEADINGS: [&str; 6] = ["Seq", "Gate", "Ticket", "Time", "Files", "Signed"];
+
+fn cells(entry: &Entry) -> [String; 6] {
+    let field = |name: &str| text::excerpt(entry.text(name).unwrap_or("-"), 80);
+    let files = entry.get("files").as_object().map_or(0, |files| files.len()).to_string();
+    let signed = if entry.is_signed() { "yes" } else { "no" };
+    [entry.get("seq").to_string(), text::excerpt(entry.kind(), 80), field("ticket"), field("ts"), files, signed.into()]
+}
+
+fn show(ledger: &Forest, selection: &Selection, as_json: bool) {
+    let (entries, skipped) = select(ledger, selection);
+    if as_json {
+        return ui::json(&json!({"entries": entries, "skipped": skipped}));
+    }
+    ui::table(&[HEADINGS.map(String::from)].into_iter().chain(entries.iter().map(cells)).collect::<Vec<_>>());
+    for place in skipped {
+        ui::warn(format_args!("line {} of {} is no entry", place["line"], place["segment"]));
+    }
+}
+
+fn attest(ledger: &Ledger, selection: &Selection, as_json: bool) -> Result<()> {
+    let forest = ledger.read()?;
+    let (verification, (entries, _)) = (forest.verify(ledger.scrutiny(false)), select(&forest, selection));
+    let row = |cells: [String; 6]| format!("| {} |\n", cells.map(|cell| text::markdown_literal(&cell)).join(" | "));
+    let rows: String = entries.iter().map(|entry| row(cells(entry))).collect();
+    let state = text::markdown_literal(&verification.to_string());
+    let markdown = format!(
+        "## Gate evidence\n\n{}|---|---|---|---|---|---|\n{rows}\nChain status: {state}",
+        row(HEADINGS.map(String::from))
+    );
+    if as_json {
+        ui::json(&json!({"markdown": markdown, "entries": entries, "chain": verification}));
+    } else {
+        ui::say(markdown);
+    }
+    Ok(())
+}
+
+fn generate_key(project: &Project, output: &Path) -> Result<String> {
+    let path = site::follow_links(output)?;
+    if path.starts_with(&project.root) {
+        return Err(Error::new(format!("{} is inside the project, where an agent can read it", output.display()))
+            .hint("choose a file outside it"));
+    }
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret).map_err(Error::new)?;
+    let key = hex::encode(secret);
+    let folder = path.parent().unwrap_or(&path);
+    fs_err::create_dir_all(folder)?;
+    // A temporary file is made so that only its owner can read it.
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    writeln!(file, "{key}")?;
+    file.persist_noclobber(&path).map_err(|failure| Error::new(failure.error).within(output.display()))?;
+    Ok(text::sha256(key))
 }

@@ -29,9 +29,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::lifecycle::gates;
 use crate::registry::search::Named;
+use crate::ui;
 
 /// Installs skills, slash commands and hooks into coding agents
 #[derive(Parser)]
@@ -101,6 +102,14 @@ impl Verdict {
     fn of_check(passed: bool) -> Self {
         if passed { Self::Done } else { Self::Failed }
     }
+
+    fn of_refusal(error: Error) -> Result<Self> {
+        if !error.is_refusal {
+            return Err(error);
+        }
+        ui::error(&error);
+        Ok(Self::Failed)
+    }
 }
 
 pub fn run() -> Result<ExitCode> {
@@ -129,10 +138,10 @@ pub fn run() -> Result<ExitCode> {
         Command::New(args) => new::run(&args),
         Command::Agents(args) => agents::run(&args, &libraries),
         Command::Adapters(command) => adapters::run(command, &libraries),
-        Command::Ticket(args) => ticket::run(args),
-        Command::Run(args) => run::run(args),
-        Command::GateManifest(args) => gate_manifest::run(args),
-        Command::Handoff(args) => handoff::run(args),
+        Command::Ticket(args) => ticket::run(args).or_else(Verdict::of_refusal),
+        Command::Run(args) => run::run(&args),
+        Command::GateManifest(args) => gate_manifest::run(args).or_else(Verdict::of_refusal),
+        Command::Handoff(args) => handoff::run(args).or_else(Verdict::of_refusal),
         Command::Gate(gate) => gate.run().map(Verdict::of_check),
         Command::Hook(args) => return hook::run(&args, &libraries),
     };

@@ -1,19 +1,56 @@
 //! Reads and writes the lifecycle's files, so that neither a kill nor a second writer loses anything.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rayon::prelude::*;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
+use crate::limits::Limit;
 use crate::{site, text};
 
 /// Opens a lock file whose holder also holds the system's lock on it, which ends with the holder.
 const LOCK_OPENING: &str = "adlc ";
 const FOREIGN_LOCK_RETRIES: usize = 400;
 const FOREIGN_LOCK_PAUSE: Duration = Duration::from_millis(5);
+
+/// A folder's entries by name, from the disk or from a commit. `None` is one that is no plain file.
+pub type Listing = BTreeMap<String, Option<Vec<u8>>>;
+
+/// Reads all of a folder but the litter. One that is missing is empty.
+pub fn list(folder: &Path, limit: &Limit) -> Result<Listing> {
+    let entries: Vec<_> = text::if_present(fs_err::read_dir(folder))?.into_iter().flatten().collect::<Result<_, _>>()?;
+    let read = |entry: &fs_err::DirEntry| {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if is_litter(&name) {
+            return Ok(None);
+        }
+        if !entry.file_type()?.is_file() {
+            return Ok(Some((name, None)));
+        }
+        let bytes = text::read_bytes(&entry.path(), limit).map_err(|error| error.within(entry.path().display()))?;
+        Ok(bytes.map(|bytes| (name, Some(bytes))))
+    };
+    entries.par_iter().map(read).filter_map(Result::transpose).collect()
+}
+
+/// A JSON file's value, or `None` if there is no such file. The caller names the file in an error.
+pub fn read_json<T: DeserializeOwned>(path: &Path, limit: &Limit) -> Result<Option<T>> {
+    text::read(path, limit)?.map(|json| text::parse_json(&json)).transpose()
+}
+
+/// Writes `bytes`, or with none, removes the file if it is there.
+pub fn put(path: &Path, bytes: Option<&[u8]>) -> Result<()> {
+    match bytes {
+        Some(bytes) => replace(path, bytes),
+        None => Ok(text::if_present(fs_err::remove_file(path)).map(drop)?),
+    }
+}
 
 /// Puts `bytes` at `path` in one step, making its folders and keeping its mode.
 pub fn replace(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -26,6 +63,12 @@ pub fn replace(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     staged.as_file().sync_all()?;
     staged.persist(&path).map_err(|failure| Error::new(failure.error).within(path.display()))?;
     Ok(())
+}
+
+/// Adds `line` to a file that holds `before`. It is written whole, so that a kill tears no line.
+pub fn append_line(path: &Path, before: &[u8], line: &str) -> Result<()> {
+    let separator: &[u8] = if before.is_empty() || before.ends_with(b"\n") { b"" } else { b"\n" };
+    replace(path, [before, separator, line.as_bytes()].concat())
 }
 
 /// As a stored JSON file is laid out.

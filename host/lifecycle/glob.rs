@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct Glob(String);
 
 impl Glob {
@@ -43,6 +43,13 @@ impl Glob {
                 || ends_plainly() && path.match_indices('/').any(|(end, _)| matches(&self.0, &path[..end])))
     }
 
+    /// Whether all that `other` matches is matched here too, judged by its shortest and a long match.
+    pub fn covers(&self, other: &Self) -> bool {
+        let shortest = other.0.replace("**/", "").replace("**", "\0").replace('*', "\0");
+        let long = other.0.replace("**", "\0/\0/\0").replace('*', "\0");
+        self.matches(&shortest) && self.matches(&long)
+    }
+
     /// Whether `folder` is on the way to the matches. A leading `**` leads through every folder, and
     /// counts for none but the root.
     pub fn passes_through(&self, folder: &str) -> bool {
@@ -64,6 +71,11 @@ impl Glob {
                     && matches(prefix, path)
             })
     }
+}
+
+/// For people: "a/**, b", or "none".
+pub fn listed(globs: &[Glob]) -> String {
+    if globs.is_empty() { "none".into() } else { globs.iter().map(Glob::as_str).collect::<Vec<_>>().join(", ") }
 }
 
 impl fmt::Display for Glob {

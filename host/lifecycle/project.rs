@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
-use crate::text;
+use crate::{site, text};
 
 const STATE: &str = ".adlc";
 
@@ -36,6 +36,25 @@ impl Project {
     /// A path below `.adlc/`.
     pub fn state(&self, name: &str) -> PathBuf {
         self.folder().join(name)
+    }
+
+    /// The files at or below `folder` that git would not ignore, from the root and in order.
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        let mut walk = ignore::WalkBuilder::new(self.root.join(folder));
+        walk.hidden(false).ignore(false).require_git(false).filter_entry(|entry| entry.file_name() != ".git");
+        let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+        let mut files: Vec<String> = files.map(|entry| self.show(entry.path())).collect();
+        files.sort();
+        files
+    }
+
+    /// A path that was typed in the current folder, as [`show`](Self::show) gives it.
+    pub fn show_typed(&self, typed: &Path) -> Result<String> {
+        let parent = typed.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        Ok(self.show(&match typed.file_name() {
+            Some(name) => site::follow_links(parent)?.join(name),
+            None => site::follow_links(typed)?,
+        }))
     }
 
     /// Relative to the root, if it is inside, and with `/`.

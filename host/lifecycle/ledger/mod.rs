@@ -1,14 +1,30 @@
 //! The hash-chained record of which gates have passed.
 
+pub mod chain;
+pub mod forest;
+pub mod key;
+pub mod repair;
+
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
-use super::Project;
-use crate::error::Result;
+pub use self::chain::{Entry, Scrutiny};
+pub use self::forest::{Forest, Verification};
+pub use self::key::Key;
+use self::forest::{LINEAGE, ROOT};
+use super::files::{self, Lock};
+use super::git::Git;
+use super::{Project, now, slug};
+use crate::error::{Error, Result};
+use crate::{limits, text, ui};
+
+pub const FILE: &str = ".adlc/manifest.jsonl";
+pub const SEGMENTS: &str = ".adlc/manifest.d";
 
 /// An entry before it has its place in the chain.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Draft {
     pub gate: String,
     pub ticket: Option<String>,
@@ -21,19 +37,140 @@ impl Draft {
     pub fn new(gate: &str, data: Value) -> Self {
         Self { gate: gate.into(), data: Some(data), ..Self::default() }
     }
-}
 
-pub struct Ledger {
-    folder: PathBuf,
-}
-
-impl Ledger {
-    pub fn of(project: &Project) -> Self {
-        Self { folder: project.folder() }
+    pub fn for_ticket(self, id: Option<&str>) -> Self {
+        Self { ticket: id.map(String::from), ..self }
     }
 
-    /// Verifies the chain, and appends to it. Returns the entry as it was stored.
-    pub fn append(&self, _draft: Draft) -> Result<Value> {
-        todo!()
+    fn into_entry(self, project: &Project) -> Entry {
+        let hashes: Value = self.files.iter().map(|path| (path, hash_of(project, path))).collect();
+        let mut fields = Map::new();
+        fields.extend([("seq".into(), Value::Null), ("gate".into(), self.gate.into()), ("ts".into(), now().into())]);
+        fields.extend(self.ticket.map(|id| ("ticket".into(), id.into())));
+        fields.extend(self.data.map(|data| ("data".into(), data)));
+        fields.insert("files".into(), hashes);
+        Entry(fields)
+    }
+}
+
+/// `None` if the file cannot be read.
+pub fn hash_of(project: &Project, path: &str) -> Option<String> {
+    text::read_bytes(&project.root.join(path), &limits::SOURCE_BYTES).ok()?.map(text::sha256)
+}
+
+/// The segment that this clone appends to.
+#[derive(Serialize, Deserialize)]
+struct Lineage {
+    segment: String,
+    ulid: String,
+    branch: String,
+}
+
+pub struct Ledger<'a> {
+    project: &'a Project,
+    folder: PathBuf,
+    key: Option<Key>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn of(project: &'a Project) -> Self {
+        Self::in_folder(project, None)
+    }
+
+    pub fn in_folder(project: &'a Project, folder: Option<PathBuf>) -> Self {
+        Self { project, folder: folder.unwrap_or_else(|| project.folder()), key: Key::from_environment() }
+    }
+
+    fn path(&self, segment: &str) -> PathBuf {
+        if segment == ROOT { self.folder.join("manifest.jsonl") } else { self.folder.join("manifest.d").join(segment) }
+    }
+
+    fn lock(&self, segment: &str) -> Result<Lock> {
+        Lock::take(&self.path(segment).with_added_extension("lock"))
+    }
+
+    pub fn read(&self) -> Result<Forest> {
+        let path = self.path(ROOT);
+        let root = text::read_bytes(&path, &limits::LEDGER).map_err(|error| error.within(self.project.show(&path)))?;
+        Ok(Forest { root: root.unwrap_or_default(), folder: files::list(&self.path(""), &limits::LEDGER)? })
+    }
+
+    pub fn scrutiny(&self, allows_unsigned_start: bool) -> Scrutiny<'_> {
+        Scrutiny { key: self.key.as_ref(), allows_unsigned_start }
+    }
+
+    pub fn verify(&self, allows_unsigned_start: bool) -> Result<Verification> {
+        Ok(self.read()?.verify(self.scrutiny(allows_unsigned_start)))
+    }
+
+    /// The entries of a sound ledger, oldest first.
+    pub fn entries(&self) -> Result<Vec<Entry>> {
+        let mut chains = self.sound(&self.read()?)?.chains;
+        let mut entries = chains.remove(ROOT).unwrap_or_default().entries;
+        let mut later: Vec<Entry> = chains.into_values().flat_map(|chain| chain.entries).collect();
+        later.sort_by(|a, b| a.text("ts").cmp(&b.text("ts")));
+        entries.append(&mut later);
+        Ok(entries)
+    }
+
+    fn sound(&self, forest: &Forest) -> Result<Verification> {
+        let verification = forest.verify(self.scrutiny(true));
+        match verification.broken {
+            None => Ok(verification),
+            Some(_) => Err(Error::new(verification)
+                .hint("restore it from git, or run `adlc gate-manifest repair-chain --reason TEXT`")),
+        }
+    }
+
+    /// Verifies the ledger, and appends to it. Returns the entry as it was stored.
+    pub fn append(&self, draft: Draft) -> Result<Entry> {
+        let _lock = self.lock(ROOT)?;
+        let mut forest = self.read()?;
+        let segment = if forest.is_segmented() { self.open_segment(&forest)? } else { ROOT.into() };
+        let _segment_lock = (segment != ROOT).then(|| self.lock(&segment)).transpose()?;
+        if segment != ROOT {
+            forest = self.read()?;
+        }
+        let mut chains = self.sound(&forest)?.chains;
+        let mut chain = chains.remove(&segment).unwrap_or_default();
+        let mut entry = draft.into_entry(self.project);
+        if segment != ROOT && chain.entries.is_empty() {
+            let root = &chains[ROOT].hashes;
+            let anchor = root.last().map(|hash| json!({"segment": ROOT, "seq": root.len(), "lineHash": hash}));
+            entry.0.extend([("anchor".into(), anchor.into()), ("branch".into(), self.branch().into())]);
+            entry.0.extend(self.key.as_ref().map(|_| ("sigVersion".into(), 2.into())));
+        }
+        if self.key.is_none() && chain.entries.last().is_some_and(Entry::is_signed) {
+            ui::warn(format_args!("{} is not set, so this entry is unsigned in a signed ledger", key::VARIABLE));
+        }
+        let line = chain.extend(entry, self.key.as_ref());
+        files::append_line(&self.path(&segment), forest.file(&segment), &line)?;
+        Ok(chain.entries.pop().expect("it was just added"))
+    }
+
+    fn branch(&self) -> String {
+        Git(self.project).text(&["symbolic-ref", "--short", "--quiet", "HEAD"]).unwrap_or_else(|_| "HEAD".into())
+    }
+
+    /// The name of this branch's segment, which may not exist yet.
+    fn open_segment(&self, forest: &Forest) -> Result<String> {
+        if self.key.is_none() && forest.marker().is_ok_and(|marker| marker.is_some_and(|marker| marker.needs_key())) {
+            return Err(Error::new(format!("this ledger takes signed entries only, and {} is not set", key::VARIABLE)));
+        }
+        let branch = self.branch();
+        let is_ours = |segment: &str| {
+            let first = chain::lines(forest.file(segment)).next().and_then(|line| line.entry);
+            first.is_some_and(|entry| entry.text("branch") == Some(&branch))
+        };
+        let open: Option<Lineage> = serde_json::from_slice(forest.file(LINEAGE)).ok();
+        if let Some(open) = open.filter(|open| open.branch == branch && is_ours(&open.segment)) {
+            return Ok(open.segment);
+        }
+        let newest = forest.files().into_iter().skip(1).map(|(name, _)| name.to_owned()).rfind(|name| is_ours(name));
+        let segment =
+            newest.unwrap_or_else(|| format!("{}-{}.jsonl", slug(&branch, 40, "segment"), ulid::Ulid::generate()));
+        let lineage = Lineage { ulid: forest::ulid_of(&segment).unwrap_or_default().into(), segment, branch };
+        files::replace(&self.path(LINEAGE), files::pretty(&lineage))?;
+        Ok(lineage.segment)
     }
 }

@@ -1,0 +1,254 @@
+//! `adlc ticket`: writes, changes and starts tickets.
+
+mod fields;
+mod store;
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use self::fields::Fields;
+use super::Verdict;
+use crate::error::{Error, Result};
+use crate::lifecycle::ticket::change::{Change, Editor};
+use crate::lifecycle::ticket::{self, Active, Pointer, Store, Ticket};
+use crate::lifecycle::{Project, files, glob, is_on};
+use crate::{text, ui};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    verb: Verb,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every verb")]
+struct Options {
+    /// Make the change; without this, only its plan is printed
+    #[arg(long, global = true)]
+    write: bool,
+    /// Allow dropping a rail, widening a scope, changing `completed`, archiving and restoring
+    #[arg(long, global = true)]
+    authorize: bool,
+    /// The ticket store, if it is not in .adlc
+    #[arg(long, global = true, alias = "ticket-store", value_name = "PATH")]
+    tickets: Option<PathBuf>,
+    /// Report in JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Verb {
+    /// List the tickets
+    List,
+    /// Show one ticket and its hash
+    Show { id: String },
+    /// Add a ticket, from flags or from JSON
+    Create {
+        /// Its id [default: T- and a ULID]
+        #[arg(long, conflicts_with = "input")]
+        id: Option<String>,
+        #[command(flatten)]
+        fields: Fields,
+    },
+    /// Replace a ticket with --input, or only the fields that flags give
+    Update {
+        id: String,
+        #[command(flatten)]
+        fields: Fields,
+        /// The hash that the ticket had when it was read
+        #[arg(long, value_name = "HASH")]
+        expect: Option<String>,
+        /// Replace it whatever its hash
+        #[arg(long)]
+        force: bool,
+    },
+    /// Change a ticket in $EDITOR
+    Edit { id: String },
+    /// Make a ticket the active one, at once
+    Start {
+        id: String,
+        /// Have the guard deny writes to its rails
+        #[arg(long)]
+        enforce: bool,
+    },
+    /// Have no active ticket, at once
+    Stop,
+    /// Mark a ticket completed, which ends its rails at commit time
+    Complete { id: String },
+    /// Delete a ticket
+    Discard { id: String },
+    /// Move a ticket to the archive
+    Archive {
+        id: String,
+        /// Why, for the record
+        #[arg(long, value_name = "TEXT", default_value = "archived")]
+        reason: String,
+    },
+    /// Bring a ticket back from the archive
+    Restore { id: String },
+    /// Check the store, the archive, the pointer and the ledger
+    Doctor,
+    /// Print a ticket's JSON Schema
+    Schema,
+    /// Inspect, migrate, recover or export the store
+    #[command(subcommand)]
+    Store(store::Verb),
+}
+
+pub fn run(Args { verb, options }: Args) -> Result<Verdict> {
+    let project = &Project::here()?;
+    match verb {
+        Verb::List => list(project, &options)?,
+        Verb::Show { id } => {
+            let store = options.store(project)?;
+            let ticket = store.require_ticket(&id)?;
+            let hash = ticket.hash();
+            let words = format!("{}hash {hash}", files::pretty(&ticket));
+            options.report(&json!({"ticket": ticket, "ticketHash": hash, "storeHash": store.hash()}), words);
+        }
+        Verb::Create { id, fields } => {
+            let base = fields.read_input()?.or(id.map(|id| json!({"id": id}))).unwrap_or_else(fields::blank);
+            let ticket = fields.over(base)?;
+            options.carry_out(&options.open(project)?.create(ticket)?)?;
+        }
+        Verb::Update { id, fields, expect, force } => {
+            let input = fields.read_input()?;
+            if input.is_some() && expect.is_none() && !force && options.write {
+                return Err(Error::refusal("replacing a ticket needs the hash that it had when it was read")
+                    .hint("add `--expect HASH` from `adlc ticket show`, or `--force`"));
+            }
+            let editor = options.open(project)?;
+            let ticket = fields.over(input.unwrap_or(json!(editor.store.require_ticket(&id)?)))?;
+            options.carry_out(&editor.update(&id, ticket, expect.as_deref().filter(|_| !force))?)?;
+        }
+        Verb::Edit { id } => edit(project, &id, &options)?,
+        Verb::Start { id, enforce } => start(project, &id, enforce, &options)?,
+        Verb::Stop => {
+            Pointer::clear(project)?;
+            if let Some(id) = ticket::active_id(project)? {
+                ui::warn(format_args!("ADLC_TICKET still names {id}"));
+            }
+            options.report(&json!({"active": null}), "No ticket is active");
+        }
+        Verb::Complete { id } => options.carry_out(&options.open(project)?.complete(&id)?)?,
+        Verb::Discard { id } => options.carry_out(&options.open(project)?.discard(&id)?)?,
+        Verb::Archive { id, reason } => options.carry_out(&options.open(project)?.archive(&id, &reason)?)?,
+        Verb::Restore { id } => options.carry_out(&options.open(project)?.restore(&id)?)?,
+        Verb::Doctor => return Ok(store::doctor(project, &options)),
+        Verb::Schema => ui::say(ticket::SCHEMA.trim_end()),
+        Verb::Store(verb) => store::run(verb, project, &options)?,
+    }
+    Ok(Verdict::Done)
+}
+
+impl Options {
+    fn store(&self, project: &Project) -> Result<Store> {
+        Store::require(project, self.tickets.as_deref())
+    }
+
+    fn open<'a>(&self, project: &'a Project) -> Result<Editor<'a>> {
+        Editor::open(project, self.tickets.as_deref(), self.write, self.authorize)
+    }
+
+    fn report(&self, value: &Value, words: impl Display) {
+        if self.json { ui::json(value) } else { ui::say(words) }
+    }
+
+    fn carry_out(&self, change: &Change) -> Result<()> {
+        let is_written = change.commit()?;
+        let rails = change.after.iter().flat_map(Ticket::rails);
+        for rail in rails.filter(|rail| rail.as_str().contains(['{', '?', '!', ','])) {
+            ui::warn(format_args!("in the rail `{rail}`, only `*` and `**` are wildcards; give each glob by itself"));
+        }
+        let (id, edits) = (change.ticket().map(Ticket::id), &change.journal.edits);
+        let evidence = change.journal.evidence.as_ref().map(|draft| &draft.gate);
+        let summary = json!({
+            "operation": change.operation,
+            "applied": is_written,
+            "id": id,
+            "ticket": change.after,
+            "ticketHash": change.after.as_ref().map(Ticket::hash),
+            "storeHashBefore": change.store_hashes[0],
+            "storeHash": change.store_hashes[1],
+            "files": edits.iter().map(|edit| json!({"action": edit.verb(), "path": edit.path})).collect::<Value>(),
+            "evidence": evidence,
+        });
+        let what = format!("{} {}", change.operation, id.unwrap_or("the store"));
+        let words = match (edits.is_empty(), is_written) {
+            (true, _) => "Nothing changes".into(),
+            (false, true) => format!("Done: {what}"),
+            (false, false) => {
+                let [before, after] = [&change.before, &change.after].map(|side| side.iter().map(files::pretty).collect::<String>());
+                let diff = similar::TextDiff::from_lines(&before, &after).unified_diff().to_string();
+                let files: String = edits.iter().map(|edit| format!("  {} {}\n", edit.verb(), edit.path)).collect();
+                let logged = evidence.map(|gate| format!("  record {gate}\n")).unwrap_or_default();
+                format!("Plan: {what}\n{files}{logged}{diff}Nothing was written; add --write to do it")
+            }
+        };
+        self.report(&summary, words);
+        Ok(())
+    }
+}
+
+fn list(project: &Project, options: &Options) -> Result<()> {
+    let (store, active) = (options.store(project)?, ticket::active_id(project).ok().flatten());
+    let state = |ticket: &Ticket| match ticket.is_completed() {
+        _ if active.as_deref() == Some(ticket.id()) => "active",
+        true => "completed",
+        false => "open",
+    };
+    if options.json {
+        let describe = |ticket: &Ticket| {
+            let (id, title, rails) = (ticket.id(), ticket.title(), ticket.rails());
+            json!({"id": id, "title": title, "ticketHash": ticket.hash(), "state": state(ticket), "rails": rails})
+        };
+        ui::json(&store.tickets.iter().map(describe).collect::<Value>());
+        return Ok(());
+    }
+    let row = |ticket: &Ticket| {
+        [ticket.id().into(), state(ticket).into(), text::excerpt(ticket.title(), 60), glob::listed(&ticket.rails())]
+    };
+    let headings = ["Id", "State", "Title", "Rails"].map(String::from);
+    ui::table(&[headings].into_iter().chain(store.tickets.iter().map(row)).collect::<Vec<_>>());
+    Ok(())
+}
+
+fn edit(project: &Project, id: &str, options: &Options) -> Result<()> {
+    let ticket = options.store(project)?.require_ticket(id)?;
+    let (draft, hash) = (fields::edit(&ticket)?, ticket.hash());
+    let outcome =
+        fields::read(&draft).and_then(|fields| options.carry_out(&options.open(project)?.update(id, fields, Some(&hash))?));
+    if outcome.is_ok() && options.write {
+        return files::put(&draft, None);
+    }
+    let [id, draft] = [id, &draft.to_string_lossy()].map(text::quoted);
+    ui::note(format_args!("Your edit is kept: adlc ticket update {id} --input {draft} --expect {hash} --write"));
+    outcome
+}
+
+fn start(project: &Project, id: &str, enforces: bool, options: &Options) -> Result<()> {
+    if options.tickets.is_some() {
+        return Err(Error::new("the guard would not find that store").hint("name it in ADLC_TICKET_STORE instead"));
+    }
+    let ticket = options.store(project)?.require_ticket(id)?;
+    Pointer::write(project, &ticket, enforces)?;
+    if let Err(conflict) = Active::find(project).ticket {
+        ui::warn(conflict.in_full());
+    }
+    let rails = ticket.rails();
+    for rail in rails.iter().filter(|rail| !project.files(rail.stem()).iter().any(|file| rail.matches(file))) {
+        ui::warn(format_args!("the rail `{rail}` matches no file yet"));
+    }
+    let is_enforced = enforces || is_on(ticket::ENFORCEMENT_VARIABLE);
+    let state = if is_enforced { "enforced" } else { "not enforced; add --enforce for that" };
+    options.report(
+        &json!({"active": id, "ticketHash": ticket.hash(), "rails": rails, "enforced": is_enforced}),
+        format_args!("Started {id}: {}\nRails: {} ({state})", ticket.title(), glob::listed(&rails)),
+    );
+    Ok(())
+}

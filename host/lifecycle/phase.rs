@@ -1,0 +1,122 @@
+//! The phases, and the evidence that the ledger must hold for each to have ended.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Project;
+use super::ledger::{self, Entry, Ledger};
+use super::ticket::Store;
+use crate::error::Result;
+use crate::text;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    /// Triage
+    P0,
+    /// Interrogate
+    P1,
+    /// Decompose
+    P2,
+    /// Rail
+    P3,
+    /// Build
+    P4,
+    /// Prosecute
+    P5,
+    /// Integrate
+    P6,
+    /// Distill
+    P7,
+}
+
+/// Evidence that a phase still lacks.
+#[derive(Debug, Serialize)]
+pub struct Lack {
+    pub kind: &'static str,
+    pub reason: String,
+    /// The command that gives it.
+    pub command: String,
+}
+
+impl Phase {
+    pub fn evidence(self) -> &'static [&'static str] {
+        match self {
+            Self::P0 => &["coldstart"],
+            Self::P1 => &["spec-lint", "premortem", "spec-approval"],
+            Self::P2 => &["coldstart", "merge-forecast"],
+            Self::P3 => &["rails-red", "hollow-test", "rails-frozen"],
+            Self::P4 => &["p4-build", "rails-check", "flail-check"],
+            Self::P5 => &["p5-complete"],
+            Self::P6 => &["p5-complete", "p6-acceptance-packet"],
+            Self::P7 => &["lesson-foundry", "rejection-mining", "skill-rot"],
+        }
+    }
+
+    pub fn needs_ticket(self) -> bool {
+        !matches!(self, Self::P2 | Self::P7)
+    }
+
+    /// Judged by the newest entry of each kind.
+    pub fn lacks(self, project: &Project, ledger: &Ledger, ticket: Option<&str>) -> Result<Vec<Lack>> {
+        let entries = ledger.entries()?;
+        let is_relevant = |entry: &&Entry| !self.needs_ticket() || ticket.is_none() || entry.text("ticket") == ticket;
+        let mut lacks = Vec::new();
+        for &kind in self.evidence() {
+            let reason = match entries.iter().filter(is_relevant).rfind(|entry| entry.kind() == kind) {
+                None => Some("not recorded".into()),
+                Some(entry) if self == Self::P0 => {
+                    let hash = Store::require(project, None)?.require_ticket(ticket.unwrap_or_default())?.hash();
+                    coldstart_fault(entry.get("data"), &hash).map(String::from)
+                }
+                Some(entry) if self == Self::P1 => spec_fault(project, entry),
+                Some(_) => None,
+            };
+            lacks.extend(reason.map(|reason| Lack { kind, reason, command: command_for(kind, ticket) }));
+        }
+        Ok(lacks)
+    }
+}
+
+fn coldstart_fault(data: &Value, ticket_hash: &str) -> Option<&'static str> {
+    let verdict = data["verdict"].as_str().map(|verdict| text::parse_json::<Value>(verdict).unwrap_or_default());
+    let answer = verdict.as_ref().unwrap_or(data);
+    let hash = answer.get("ticketHash").unwrap_or(&data["ticketHash"]);
+    match answer["gaps"].as_array() {
+        None => Some("its verdict is not JSON with a list of `gaps`"),
+        Some(gaps) if !gaps.is_empty() => Some("it found gaps"),
+        Some(_) => (hash != ticket_hash).then_some("it is not for the ticket as that now stands"),
+    }
+}
+
+fn spec_fault(project: &Project, entry: &Entry) -> Option<String> {
+    let data = entry.get("data");
+    if entry.kind() == "spec-approval" {
+        if data.get("verdict").is_some_and(|verdict| verdict != "approved") {
+            return Some("its verdict is not `approved`".into());
+        }
+        if data.get("unresolved").is_some_and(|unresolved| unresolved != 0) {
+            return Some("it leaves questions unresolved".into());
+        }
+    }
+    let mut files = entry.get("files").as_object()?.iter();
+    let (changed, _) = files.find(|(path, hash)| hash.as_str() != ledger::hash_of(project, path).as_deref())?;
+    Some(format!("{changed} has changed since"))
+}
+
+fn command_for(kind: &str, ticket: Option<&str>) -> String {
+    let id = ticket.map(text::quoted);
+    let flag = id.as_ref().map(|id| format!(" --ticket {id}")).unwrap_or_default();
+    match kind {
+        "coldstart" => format!("adlc coldstart {}", id.as_deref().unwrap_or("--all")),
+        "spec-lint" | "premortem" => format!("adlc {kind} SPEC --record{flag}"),
+        "spec-approval" => "/adlc-approve-spec".into(),
+        "hollow-test" => format!("adlc hollow-test --test-cmd CMD --record{flag}"),
+        "rails-check" => format!("adlc rails-guard --record{flag}"),
+        "flail-check" => format!("adlc flail-detector LOG --record{flag}"),
+        "p5-complete" => format!("adlc prosecute{flag}"),
+        "lesson-foundry" => "adlc lesson-foundry --gate --record".into(),
+        "merge-forecast" | "rejection-mining" | "skill-rot" => format!("adlc {kind} --record"),
+        _ => format!("adlc gate-manifest record {kind}{flag}"),
+    }
+}
