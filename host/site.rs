@@ -134,6 +134,15 @@ pub fn stays_below(path: &str) -> bool {
         && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
 }
 
+/// `path` with its `.` and `..` worked out by their spelling alone.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir { _ = plain.pop() } else { plain.push(part) }
+    }
+    plain
+}
+
 /// Like `canonicalize`, but the path's end may be missing and its links may dangle.
 pub fn follow_links(path: &Path) -> Result<PathBuf> {
     fn walk(mut real: PathBuf, path: &Path, links: &mut usize) -> Result<PathBuf> {

@@ -56,7 +56,7 @@ impl Chart {
         }
     }
 
-    pub fn fail(&mut self, check: Check, Error { message, hint }: Error) {
+    pub fn fail(&mut self, check: Check, Error { message, hint, .. }: Error) {
         let mend = hint.unwrap_or_else(|| "mend that and run the command again".into());
         self.note(check, Finding::error(message, mend));
     }

@@ -108,7 +108,7 @@ impl Report {
         for id in ids {
             let chart = match registry.require(&id) {
                 Ok(agent) => Patient { site, agent, table, scripts }.examine(finds_this_adlc),
-                Err(Error { message, hint }) => {
+                Err(Error { message, hint, .. }) => {
                     let mut chart = Chart::default();
                     chart.note(Check::Agent, Finding::warning(message, hint.unwrap_or_default()));
                     chart
