@@ -40,6 +40,15 @@ impl Error {
         Self { message: format!("{subject}: {}", self.message), ..self }
     }
 
+    /// For work whose crash must not be taken for consent.
+    pub fn instead_of_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let panicked = |panic: Box<dyn std::any::Any + Send>| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(Self::new(format!("adlc panicked: {}", message.unwrap_or("no message"))).hint("report this as a bug"))
+        };
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(panicked)
+    }
+
     /// A file that does not parse.
     pub fn syntax(file: impl Display, cause: impl Display) -> Self {
         Self::new(cause).within(file).hint("mend that file and run the command again")

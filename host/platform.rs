@@ -25,6 +25,10 @@ pub fn exit_on_crash_with(status: i32) {
     CRASH_STATUS.store(status, Ordering::Relaxed);
 }
 
+pub fn host_name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
+}
+
 #[cfg(unix)]
 mod imp {
     use std::fs::{File, Metadata};
@@ -62,6 +66,13 @@ mod imp {
     /// Makes killing the child end all that it started.
     pub fn group(command: &mut CommandWrap) {
         command.wrap(ProcessGroup::leader());
+    }
+
+    pub fn is_alive(process: u32) -> bool {
+        let Ok(process @ 1..) = libc::pid_t::try_from(process) else { return false };
+        // SAFETY: signal 0 is not sent. The call only says whether it could be.
+        let status = unsafe { libc::kill(process, 0) };
+        status == 0 || io::Error::last_os_error().raw_os_error() != Some(libc::ESRCH)
     }
 
     pub(super) fn catch_crashes() {
@@ -124,6 +135,13 @@ mod imp {
 
     pub fn device(path: &Path, _: &Metadata) -> impl PartialEq + use<> {
         path.components().next().map(|drive| drive.as_os_str().to_ascii_lowercase())
+    }
+
+    pub fn is_alive(process: u32) -> bool {
+        let list = std::process::Command::new("tasklist")
+            .args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {process}")])
+            .output();
+        list.map_or(true, |list| String::from_utf8_lossy(&list.stdout).contains(&format!("\"{process}\"")))
     }
 
     pub fn group(command: &mut CommandWrap) {

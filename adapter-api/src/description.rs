@@ -53,6 +53,8 @@ pub struct Description {
     /// The files that [`Adapter::diagnose`](crate::Adapter::diagnose) wants read, weakest first.
     #[serde(deserialize_with = "known_only")]
     pub settings: Vec<Settings>,
+    /// JSON files whose `plugin` list may load the Node toolkit, which `adlc init` takes over from.
+    pub plugin_lists: Vec<Place>,
     /// Steps and caveats to show after an install.
     #[serde(deserialize_with = "known_only")]
     pub notes: Vec<Note>,
@@ -169,6 +171,11 @@ pub struct HookSupport {
     pub events: Vec<EventSupport>,
     /// Files that earlier tools used. Their entries are taken over.
     pub former_files: Vec<Place>,
+    /// The top-level key of a JSON answer whose text the agent shows to the user.
+    pub notice_key: Option<String>,
+    /// The agent reads files through its shell, so where only reading is allowed, commands that
+    /// are known to change nothing still run.
+    pub reads_by_shell: bool,
 }
 
 /// What an agent does with one event.

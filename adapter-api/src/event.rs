@@ -136,6 +136,29 @@ pub struct Occurrence {
     pub tool: Option<ToolCall>,
     /// The agent may send this several times in a row, and it must be handled once per session.
     pub may_repeat: bool,
+    /// This is not the event itself, but a question for the lifecycle. No skill's handler runs.
+    pub interlude: Option<Interlude>,
+}
+
+/// A moment that few agents report. It comes through the entry of an event that can carry its
+/// reply, and only where the [lifecycle](crate::MergeRequest::has_lifecycle) is installed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Interlude {
+    /// The slash command in [`prompt`](Occurrence::prompt) was called. Context is a warning.
+    Command,
+    /// The history is about to be summarised. Context must survive that.
+    Compaction,
+    /// The agent would go on by itself after a compaction. A denial pauses it.
+    Continuation,
+    /// An editing tool is being described to the model. Context is added to the description.
+    ToolDescription,
+    /// The user is about to be asked whether the [`tool`](Occurrence::tool) may run.
+    Permission,
+    /// One from a later release.
+    #[serde(other)]
+    Unknown,
 }
 
 /// What the handlers of an event came to.

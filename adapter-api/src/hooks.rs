@@ -54,6 +54,8 @@ pub struct MergeRequest {
     pub install_folders: Vec<String>,
     /// For such a plugin: what to tell the model at session start when `adlc` is missing.
     pub missing_notice: String,
+    /// For such a plugin: the lifecycle is installed, and wants to hear of [interludes](crate::Interlude).
+    pub has_lifecycle: bool,
 }
 
 /// The result of [`Adapter::merge_hooks`](crate::Adapter::merge_hooks).

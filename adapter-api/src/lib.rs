@@ -30,13 +30,13 @@ mod tool;
 pub use checkup::{Checkup, Finding, Launcher, Settings, SettingsFile, Severity, Syntax};
 pub use command::{CommandRequest, File, Mode, Skill, SkillRequest};
 pub use description::{CommandSupport, Description, EventSupport, HookSupport, Note, Place, Scope, Topic, UserPath};
-pub use event::{Envelope, Event, HookCall, Occurrence, Reply};
+pub use event::{Envelope, Event, HookCall, Interlude, Occurrence, Reply};
 pub use hooks::{FoundEntry, HookEntry, MergeRequest, Merged, Teardown};
 pub use sample::Sample;
 /// The JSON library whose `Value` holds an agent's payload.
 pub use serde_json;
 pub use subagent::SubagentRequest;
-pub use tool::{ToolCall, patched_files};
+pub use tool::{Conduct, ToolCall, patched_files};
 
 use serde::{Deserialize, Serialize};
 

@@ -33,6 +33,24 @@ pub struct ToolCall {
     /// Pairs of the agent's name for an argument and the canonical one, where
     /// [`canonical_args`](Self::canonical_args) would not know it.
     pub spellings: Vec<(String, String)>,
+    /// What is known of a tool that has no canonical name.
+    pub conduct: Conduct,
+}
+
+/// What a tool does to files. While rails are enforced, one of which nothing is known is denied
+/// unless it names the paths that it changes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Conduct {
+    /// It only looks at something.
+    Reads,
+    /// It steers the session, as a plan or a question does, and changes no file.
+    Steers,
+    /// Nothing is known.
+    #[default]
+    #[serde(other)]
+    Unknown,
 }
 
 impl ToolCall {

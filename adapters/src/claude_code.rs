@@ -45,6 +45,12 @@ crate::builtin!("claude-code", |id| {
                 .on(Event::Stop.named("Stop").blocking())
                 .tools(TOOLS)
                 .tools(&[("NotebookEdit", "edit"), ("MultiEdit", "edit"), ("Monitor", "bash"), ("Agent", "task")])
+.tools(&[("mcp__adlc__gate", "adlc_gate"), ("mcp__adlc__prosecute", "adlc_prosecute")])
+.reading_tools(&["ToolSearch", "ListAgents", "CronList", "TaskList", "TaskGet", "TaskOutput", "ListMcpResourcesTool"])
+.steering_tools(&["AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "TaskCreate", "TaskUpdate", "TaskStop"])
+.reading_tools(&["ReadMcpResourceTool"])
+.steering_tools(&["Workflow", "SendMessage", "ReportFindings", "ScheduleWakeup", "CronCreate", "CronDelete"])
+.notice_key("systemMessage")
                 // The hook's own folder follows the model's `cd`.
                 .project_variable("CLAUDE_PROJECT_DIR")
                 .reader(read),

@@ -71,4 +71,5 @@ fn hooks(file: Place, config: Config) -> Hooks {
         .on(Event::SessionEnd.named("SessionEnd"))
         .on(Event::Stop.named("Stop").blocking())
         .tools(TOOLS)
+        .steering_tools(&["AskUserQuestion", "EnterPlanMode", "ExitPlanMode"])
 }

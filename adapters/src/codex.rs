@@ -36,7 +36,18 @@ crate::builtin!("codex", |id| {
                 .on(Event::SessionEnd.named("SessionEnd"))
                 .on(Event::Stop.named("Stop").blocking())
                 .tools(&[("apply_patch", "edit"), ("apply_patch", "write"), ("collaborationspawn_agent", "task")])
-                .tools(&[("Bash", "bash")])
+                .tools(&[
+                    ("Bash", "bash"),
+                    ("mcp__adlc__gate", "adlc_gate"),
+                    ("mcp__adlc__prosecute", "adlc_prosecute"),
+                ])
+                .tools(&[("spawn_agent", "task"), ("web_search", "websearch")])
+                .reading_tools(&["view_image", "tool_search", "list_mcp_resources", "list_mcp_resource_templates"])
+                .reading_tools(&["read_mcp_resource", "collaborationlist_agents", "collaborationwait_agent"])
+                .steering_tools(&["update_plan", "request_user_input", "collaborationsend_message"])
+                .steering_tools(&["collaborationfollowup_task", "collaborationinterrupt_agent"])
+                .reading_by_shell()
+                .notice_key("systemMessage")
                 .sampler(sample)
                 .reader(|call| (!protocol::resumes_session(call)).then(|| call.read_common())),
         )

@@ -26,7 +26,7 @@ crate::builtin!("cursor", |id| {
                 .on(Event::PostToolUse.named("postToolUse").with_context())
                 .on(Event::SessionEnd.named("sessionEnd"))
                 .on(Event::Stop.named("stop").blocking())
-                .tools(&[("Shell", "bash"), ("Write", "write"), ("Write", "edit")])
+                .tools(&[("Shell", "bash"), ("Write", "write"), ("Write", "edit"), ("Delete", "write")])
                 .project_variable("CURSOR_PROJECT_DIR")
                 .replier(reply),
         )

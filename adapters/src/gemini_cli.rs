@@ -67,6 +67,17 @@ fn hooks(file: &str) -> Hooks {
         .on(Event::SessionEnd.named("SessionEnd"))
         .on(Event::Stop.named("AfterAgent").blocking())
         .tools(TOOLS)
+        .tools(&[("mcp_adlc_gate", "adlc_gate"), ("mcp_adlc_prosecute", "adlc_prosecute")])
+        .reading_tools(&["read_many_files", "list_background_processes", "read_background_output"])
+        .steering_tools(&[
+            "write_todos",
+            "update_topic",
+            "ask_user",
+            "complete_task",
+            "enter_plan_mode",
+            "exit_plan_mode",
+        ])
+        .notice_key("systemMessage")
         .reader(read)
         .replier(protocol::deny_decision)
 }

@@ -58,6 +58,17 @@ crate::builtin!("github-copilot", |id| {
                 .on(Event::Stop.named("agentStop").blocking())
                 .tools(&[("view", "read"), ("create", "write"), ("edit", "edit"), ("bash", "bash"), ("rg", "grep")])
                 .tools(&[("apply_patch", "edit"), ("apply_patch", "write"), ("powershell", "bash")])
+                .tools(&[("adlc-gate", "adlc_gate"), ("adlc-prosecute", "adlc_prosecute")])
+                .tools(&[("web_fetch", "webfetch"), ("web_search", "websearch")])
+                .reading_tools(&[
+                    "read_bash",
+                    "list_bash",
+                    "read_agent",
+                    "list_agents",
+                    "fetch_copilot_cli_documentation",
+                ])
+                .steering_tools(&["stop_bash", "sql", "session_store_sql", "write_agent", "ask_user", "report_intent"])
+                .steering_tools(&["task_complete", "exit_plan_mode"])
                 .project_variable("COPILOT_PROJECT_DIR")
                 .reader(read)
                 .sampler(sample)

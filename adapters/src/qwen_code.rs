@@ -43,6 +43,33 @@ crate::builtin!("qwen-code", |id| {
                 .tools(&[("edit", "edit")])
                 .tools(gemini_cli::TOOLS)
                 .tools(&[("notebook_edit", "edit"), ("monitor", "bash"), ("agent", "task")])
+                .tools(&[("mcp__adlc__gate", "adlc_gate"), ("mcp__adlc__prosecute", "adlc_prosecute")])
+                .reading_tools(&[
+                    "list_agents",
+                    "get_goal",
+                    "tool_search",
+                    "cron_list",
+                    "read_mcp_resource",
+                    "zoom_image",
+                    "display_image",
+                ])
+                .steering_tools(&[
+                    "todo_write",
+                    "update_goal",
+                    "propose_goal",
+                    "ask_user_question",
+                    "enter_plan_mode",
+                    "exit_plan_mode",
+                ])
+                .steering_tools(&[
+                    "cron_create",
+                    "cron_delete",
+                    "loop_wakeup",
+                    "report_findings",
+                    "send_message",
+                    "task_stop",
+                ])
+                .notice_key("systemMessage")
                 .project_variable("QWEN_PROJECT_DIR")
                 .reader(read)
                 .replier(protocol::deny_decision),

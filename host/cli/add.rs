@@ -145,17 +145,7 @@ impl Args {
         if !in_use.is_empty() {
             return Ok(in_use);
         }
-        if !self.writing.may_ask() {
-            return Err(options::no_agents(state));
-        }
-        let mut offered: Vec<(String, bool)> =
-            state.registry.agents.iter().map(|agent| (agent.id.clone(), agent.is_detected())).collect();
-        offered.sort_by_key(|(_, is_detected)| !is_detected);
-        let picked: Vec<String> = ui::pick("Install for which agents?", &offered)?
-            .into_iter()
-            .map(|index| offered[index].0.clone())
-            .collect();
-        if picked.is_empty() { Err(options::no_agents(state)) } else { Ok(picked) }
+        options::pick_agents(state, &self.writing)
     }
 
     /// What is not given stays as it was remembered.

@@ -3,13 +3,15 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::process::ExitCode;
 
-use adlc_adapter_api::{Envelope, Event, Scope};
+use adlc_adapter_api::{Envelope, Event, Reply, Scope};
 use serde_json::{Map, Value};
 
-use crate::error::Result;
-use crate::hook::Call;
+use crate::error::{Error, Result};
+use crate::hook::{self, Call, watch};
+use crate::lifecycle::guard;
 use crate::registry::search::Named;
 use crate::{limits, platform, registry, text, ui};
 
@@ -27,7 +29,14 @@ pub struct Args {
     part: NonZeroUsize,
 }
 
+/// The exit status that most agents take for a refusal, for when the adapter cannot be asked.
+const REFUSAL: u8 = 2;
+
 impl Args {
+    fn is_the_guard(&self) -> bool {
+        self.event == Event::PreToolUse && !self.global && self.part.get() == 1
+    }
+
     /// Reads exactly the command lines that adlc writes into entries. Any other is for clap.
     pub fn from_entry(arguments: impl Iterator<Item = OsString>) -> Option<Self> {
         let words: Vec<String> = arguments.map(|word| word.into_string().ok()).collect::<Option<_>>()?;
@@ -46,26 +55,29 @@ impl Args {
 }
 
 /// Whatever keeps the handlers from running is a warning: on some agents, any other exit status
-/// than 0 would block every prompt and tool.
+/// than 0 would block every prompt and tool. Only a tool call under enforced rails is denied for it.
 pub fn run(args: &Args, libraries: &Named) -> Result<ExitCode> {
-    platform::exit_on_crash_with(0);
-    let envelope = answer(args, libraries).unwrap_or_else(|error| {
-        ui::warn(format_args!(
-            "adlc ran no {} hooks: {error}{}",
-            args.event,
-            error.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default()
-        ));
-        Envelope::silent()
+    let fails_closed = |folder: &Path| args.is_the_guard() && watch::fails_closed(&args.agent, folder);
+    let payload = read_payload().map_err(|error| error.within("the payload"));
+    // Only a library's crash is caught, so a built-in adapter's calls are spared the look.
+    let is_critical = registry::builtin(&args.agent).is_none() && fails_closed(Path::new("."));
+    platform::exit_on_crash_with(if is_critical { REFUSAL.into() } else { 0 });
+    let agent = registry::load_one(&args.agent, libraries);
+    let scope = if args.global { Scope::User } else { Scope::Project };
+    let call = agent.as_ref().map(|agent| Call { agent, event: args.event, scope, part: args.part.get() });
+
+    let answer = Error::instead_of_panic(|| call.map_err(Error::clone)?.dispatch(Value::Object(payload?)));
+    let envelope = answer.unwrap_or_else(|error| {
+        if !fails_closed(&call.ok().and_then(Call::project_folder).unwrap_or_else(|| ".".into())) {
+            hook::warn_of_failure(args.event, &error);
+            return Envelope::silent();
+        }
+        let reason = guard::unresolved(&if error.hint.is_some() { error } else { error.hint("run `adlc doctor`") });
+        let own = call.ok().and_then(|call| call.agent.adapter.envelope(args.event, &Reply::Deny(reason.clone())).ok());
+        own.unwrap_or_else(|| Envelope::fail(REFUSAL, &reason))
     });
     ui::answer(&envelope.stdout, &envelope.stderr);
     Ok(ExitCode::from(envelope.status))
-}
-
-fn answer(args: &Args, libraries: &Named) -> Result<Envelope> {
-    let payload = read_payload().map_err(|error| error.within("the payload"))?;
-    let agent = registry::load_one(&args.agent, libraries)?;
-    let scope = if args.global { Scope::User } else { Scope::Project };
-    Call { agent: &agent, event: args.event, scope, part: args.part.get() }.dispatch(Value::Object(payload))
 }
 
 fn read_payload() -> Result<Map<String, Value>> {

@@ -6,8 +6,10 @@ mod agents;
 mod diff;
 mod doctor;
 mod gate_manifest;
+mod guard;
 mod handoff;
 mod hook;
+mod init;
 mod lint;
 mod list;
 mod names;
@@ -74,12 +76,16 @@ enum Command {
     /// List, make, check and install adapters
     #[command(subcommand)]
     Adapters(adapters::Command),
+    /// Set up the lifecycle: tickets, rails and the guard that holds them
+    Init(init::Args),
     /// Write, change and start tickets
     Ticket(ticket::Args),
     /// Say what evidence a phase still lacks
     Run(run::Args),
     /// Append to, verify and show the ledger of evidence
     GateManifest(gate_manifest::Args),
+    /// Ask the guard about the tool call on standard input; exit 2 is a denial
+    Guard(guard::Args),
     /// Hand a worn session's work to a new one
     Handoff(handoff::Args),
     #[command(flatten)]
@@ -117,7 +123,9 @@ pub fn run() -> Result<ExitCode> {
     if let Some(args) = hook::Args::from_entry(std::env::args_os().skip(1)) {
         return hook::run(&args, &Named::default());
     }
-    let Cli { command, libraries } = match Cli::try_parse() {
+    let is_plain_guard = std::env::args_os().skip(1).eq(["guard"]);
+    let plain_guard = || Ok(Cli { command: Command::Guard(guard::Args::default()), libraries: Named::default() });
+    let Cli { command, libraries } = match if is_plain_guard { plain_guard() } else { Cli::try_parse() } {
         Ok(cli) => cli,
         Err(usage) => {
             _ = usage.print();
@@ -138,6 +146,8 @@ pub fn run() -> Result<ExitCode> {
         Command::New(args) => new::run(&args),
         Command::Agents(args) => agents::run(&args, &libraries),
         Command::Adapters(command) => adapters::run(command, &libraries),
+        Command::Init(args) => init::run(args, &libraries),
+        Command::Guard(args) => guard::run(&args),
         Command::Ticket(args) => ticket::run(args).or_else(Verdict::of_refusal),
         Command::Run(args) => run::run(&args),
         Command::GateManifest(args) => gate_manifest::run(args).or_else(Verdict::of_refusal),

@@ -98,6 +98,20 @@ impl Target {
     }
 }
 
+pub fn pick_agents(state: &State, writing: &Writing) -> Result<Vec<String>> {
+    if !writing.may_ask() {
+        return Err(no_agents(state));
+    }
+    let mut offered: Vec<(String, bool)> =
+        state.registry.agents.iter().map(|agent| (agent.id.clone(), agent.is_detected())).collect();
+    offered.sort_by_key(|(_, is_detected)| !is_detected);
+    let picked: Vec<String> = crate::ui::pick("Install for which agents?", &offered)?
+        .into_iter()
+        .map(|index| offered[index].0.clone())
+        .collect();
+    if picked.is_empty() { Err(no_agents(state)) } else { Ok(picked) }
+}
+
 pub fn no_agents(state: &State) -> Error {
     let detected = state.registry.agents.iter().filter(|agent| agent.is_detected());
     let flags: String = detected.map(|agent| format!(" -a {}", agent.id)).collect();

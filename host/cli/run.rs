@@ -38,7 +38,9 @@ pub fn run(args: &Args) -> Result<Verdict> {
     if args.json {
         let missing: Vec<&str> = lacks.iter().map(|lack| lack.kind).collect();
         let (ok, required) = (lacks.is_empty(), phase.evidence());
-        ui::json(&json!({"ok": ok, "phase": phase, "ticket": ticket, "required": required, "missing": missing, "details": lacks}));
+        ui::json(
+            &json!({"ok": ok, "phase": phase, "ticket": ticket, "required": required, "missing": missing, "details": lacks}),
+        );
     } else if lacks.is_empty() {
         ui::say(format_args!("{phase:?} has its evidence: {}", phase.evidence().join(", ")));
     } else {

@@ -1,7 +1,7 @@
 //! `adlc status`: what each agent has, read off the plan that would bring it up to date.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::Event;
 use serde::Serialize;
@@ -13,6 +13,10 @@ use crate::error::Result;
 use crate::hook::entry;
 use crate::install::plan::{Plan, Reason};
 use crate::install::{self, Goal, State, commands, unmanaged};
+use crate::lifecycle::Project;
+use crate::lifecycle::config::Config;
+use crate::lifecycle::glob::{self, Glob};
+use crate::lifecycle::ticket::{Active, Ticket};
 use crate::marker::Owner;
 use crate::registry::Agent;
 use crate::registry::search::Named;
@@ -58,11 +62,13 @@ pub fn run(Args { target, json }: &Args, libraries: &Named) -> Result<Verdict> {
     let outdated: Vec<String> = plan.steps.iter().map(|step| state.site.show(&step.path)).collect();
     let adlc = entry::find_adlc();
 
+    let lifecycle = Project::around(Path::new(".")).filter(|_| !target.global).map(|project| Lifecycle::of(&project));
+
     plan.warnings.iter().for_each(ui::warn);
     if *json {
         let adlc = adlc.map(|path| path.display().to_string());
         ui::json(
-            &json!({"scope": state.site.scope, "agents": agents, "outdated": outdated, "adlc": adlc, "warnings": plan.warnings}),
+            &json!({"scope": state.site.scope, "agents": agents, "outdated": outdated, "adlc": adlc, "warnings": plan.warnings, "lifecycle": lifecycle}),
         );
         return Ok(Verdict::Done);
     }
@@ -70,6 +76,7 @@ pub fn run(Args { target, json }: &Args, libraries: &Named) -> Result<Verdict> {
         format!("Hooks find adlc at {}", path.display())
     }));
     agents.iter().for_each(print);
+    lifecycle.iter().for_each(Lifecycle::print);
     if goal.agents.is_empty() {
         ui::say(format_args!("No agent is in use here. Start with `adlc add SOURCE -a AGENT{}`.", state.site.flag()));
     } else if !outdated.is_empty() && state.render_mismatch().is_none() {
@@ -137,6 +144,46 @@ fn print(agent: &AgentStatus) {
         ("hooks", hooks),
     ];
     report::block(&format!("{}{}", agent.id, if agent.skills_only { " (skills only)" } else { "" }), &lines);
+}
+
+#[derive(Serialize)]
+struct Lifecycle {
+    ticket: Option<String>,
+    title: Option<String>,
+    rails: Vec<Glob>,
+    enforced: bool,
+    advisory: bool,
+    /// Why the rails cannot be told.
+    unresolved: Option<String>,
+}
+
+impl Lifecycle {
+    fn of(project: &Project) -> Self {
+        let (active, config) = (Active::find(project), Config::load(project));
+        let ticket = active.ticket();
+        Self {
+            ticket: ticket.map(|ticket| ticket.id().into()),
+            title: ticket.map(|ticket| ticket.title().into()),
+            rails: ticket.map(Ticket::rails).unwrap_or_default(),
+            enforced: active.is_enforced && !matches!(active.ticket, Ok(None)),
+            advisory: config.as_ref().is_ok_and(|config| config.advisory_hooks),
+            unresolved: active.ticket.as_ref().err().or(config.as_ref().err()).map(|cause| cause.in_full()),
+        }
+    }
+
+    fn print(&self) {
+        let ticket = self.ticket.iter().zip(&self.title).map(|(id, title)| format!("{id}: {title}")).next();
+        let force = match (self.enforced, self.advisory) {
+            (false, _) => "not enforced",
+            (true, true) => "advisory: a write is only warned of",
+            (true, false) => "enforced",
+        };
+        let lines = [
+            ("ticket", text::excerpt(&self.unresolved.clone().or(ticket).unwrap_or("none is active".into()), 400)),
+            ("rails", format!("{} ({force})", glob::listed(&self.rails))),
+        ];
+        report::block("lifecycle", &lines);
+    }
 }
 
 impl Ownership {

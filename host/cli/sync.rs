@@ -119,7 +119,8 @@ fn fetch(state: &State, goal: &mut Goal, name: &str) -> Result<()> {
         let error = error.within(format_args!("source `{name}`"));
         if hint.is_empty() { error } else { error.hint(hint) }
     })?;
-    goal.pinned.extend(locked.map(|_| name.to_owned()));
+    // The lifecycle's prompts are those of this adlc, whichever release locked them.
+    goal.pinned.extend(locked.filter(|_| !source.is_lifecycle()).map(|_| name.to_owned()));
     goal.fetched.insert(name.to_owned(), bundle);
     Ok(())
 }

@@ -23,6 +23,8 @@ pub enum Check {
     Handlers,
     /// The entries, run with a sample.
     Hooks,
+    /// The lifecycle's guard, sent a sample write.
+    Guard,
 }
 
 #[derive(Default, Serialize)]

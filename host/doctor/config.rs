@@ -20,7 +20,7 @@ pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Resu
     let text = text::read(&path, &limits::CONFIG_FILE).map_err(|error| error.within(&shown))?;
     let text = text.ok_or_else(|| Error::new(format!("{shown} is missing")).hint(sync(site)))?;
     let merge = |text: &str| {
-        let request = merge_request(site.scope, text.into(), entries.to_vec());
+        let request = merge_request(site.scope, text.into(), entries.to_vec(), patient.has_lifecycle());
         agent.adapter.merge_hooks(&request).map_err(|error| agent.failed_on(&shown, error))
     };
     let merged = merge(&text)?;

@@ -5,6 +5,7 @@
 pub mod chart;
 mod config;
 mod drift;
+mod guard;
 mod handlers;
 mod programs;
 mod settings;
@@ -13,7 +14,7 @@ mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use adlc_adapter_api::{Event, Finding, HookEntry, Scope, Severity};
+use adlc_adapter_api::{Finding, HookEntry, Scope, Severity};
 
 use self::chart::{Chart, Check};
 use crate::error::{Error, Result};
@@ -82,7 +83,7 @@ impl Report {
         report.common.fail(Check::Records, cause);
         let table = Table::read(&site.root).map_err(|error| report.common.fail(Check::Records, error)).ok().flatten();
         if named.is_empty() {
-            named.extend(table.iter().flat_map(|table| &table.handlers).flat_map(|row| row.agents.clone()));
+            named.extend(table.iter().flat_map(Table::agents).cloned());
         }
         report.examine(site, registry, table.as_ref(), named, scripts);
         report
@@ -100,7 +101,7 @@ impl Report {
         ids: BTreeSet<String>,
         scripts: Scripts,
     ) {
-        let has_hooks = table.is_some_and(|table| ids.iter().any(|id| table.rows_for(id).next().is_some()));
+        let has_hooks = table.is_some_and(|table| ids.iter().any(|id| table.serves(id)));
         if has_hooks && let Err(error) = programs::check_adlc(&mut self.common) {
             self.common.fail(Check::Adlc, error);
         }
@@ -136,8 +137,15 @@ impl<'a> Patient<'a> {
         let prospects = handlers::check(self, &mut chart);
         if finds_this_adlc {
             attempt(&mut chart, Check::Hooks, |chart| trial::check(self, &intact, &prospects, chart));
+            if self.has_lifecycle() {
+                attempt(&mut chart, Check::Guard, |chart| guard::check(self, &intact, chart));
+            }
         }
         chart
+    }
+
+    fn has_lifecycle(self) -> bool {
+        self.table.is_some_and(|table| table.lifecycle.contains_key(&self.agent.id))
     }
 
     fn rows(self) -> impl Iterator<Item = &'a Row> {
@@ -148,9 +156,8 @@ impl<'a> Patient<'a> {
     fn entries(self) -> Result<Vec<HookEntry>> {
         let Self { site, agent, .. } = self;
         let Some(table) = self.table else { return Ok(Vec::new()) };
-        let events: BTreeSet<Event> = self.rows().flat_map(|row| [Event::SessionStart, row.handler.event]).collect();
         let mut entries = Vec::new();
-        for event in events.into_iter().filter(|event| agent.event(*event).is_some()) {
+        for event in table.events(&agent.id).into_iter().filter(|event| agent.event(*event).is_some()) {
             for part in 1..=table.parts(&agent.id, event).min(MOST_PARTS) {
                 entries.push(entry::build(agent, site.scope, event, part)?);
             }

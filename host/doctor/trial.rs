@@ -1,5 +1,6 @@
 //! Runs each entry as the agent would, with a sample payload, and judges what comes back.
 
+use std::ffi::OsStr;
 use std::process::Command;
 use std::time::Duration;
 
@@ -23,7 +24,7 @@ pub fn check(patient: Patient, entries: &[HookEntry], prospects: &Prospects, cha
     {
         let event = parts[0].event;
         for call in samples(patient, event)? {
-            let replies: Result<Vec<Reply>> = parts.iter().map(|entry| run(patient, entry, &call)).collect();
+            let replies: Result<Vec<Reply>> = parts.iter().map(|entry| run(patient, entry, &call, &[])).collect();
             let is_whole = parts.len() == patient.table.map_or(1, |table| table.parts(&patient.agent.id, event));
             let verdict = replies.and_then(|replies| {
                 let owes_text = is_whole
@@ -81,13 +82,13 @@ fn samples(patient: Patient, event: Event) -> Result<Vec<HookCall>> {
 }
 
 /// Runs an entry that is known to be adlc's own. The reply has its kind, and not its text.
-fn run(patient: Patient, entry: &HookEntry, call: &HookCall) -> Result<Reply> {
+pub fn run(patient: Patient, entry: &HookEntry, call: &HookCall, variables: &[(&str, &OsStr)]) -> Result<Reply> {
     let (mode, timeout) = match patient.scripts {
         Scripts::Skip => ("dry", DRY_TIMEOUT),
         Scripts::Run => ("scripts", Duration::from_secs(entry.timeout_seconds)),
     };
     let mut command = command(patient, entry);
-    command.envs(&call.env).env(hook::DOCTOR_VARIABLE, mode);
+    command.envs(&call.env).envs(variables.iter().copied()).env(hook::DOCTOR_VARIABLE, mode);
     let stdin = call.payload.to_string().into_bytes();
     let job = Job { command, stdin, timeout, stdout_limit: limits::HOOK_PAYLOAD.most, own_group: true, watch: &|_| {} };
     let output = job.run()?;

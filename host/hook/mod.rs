@@ -11,6 +11,7 @@ pub mod plugin;
 mod repeat;
 mod script;
 pub mod table;
+pub mod watch;
 
 use std::path::{Path, PathBuf};
 use std::{env, thread};
@@ -22,6 +23,7 @@ use self::action::Action;
 use self::table::{Row, Table};
 use crate::bundle::skill::SkillFile;
 use crate::error::{Error, Result};
+use crate::lifecycle::session::Advice;
 use crate::registry::Agent;
 use crate::{site, ui};
 
@@ -45,15 +47,54 @@ impl Call<'_> {
     pub fn dispatch(self, payload: Value) -> Result<Envelope> {
         let Self { agent, event, .. } = self;
         let support = agent.event(event).ok_or_else(|| Error::new(format!("{} has no {event} event", agent.id)))?;
-        let mut native = HookCall::new(event, payload);
+        let native = self.native(payload);
+        let occurrence = agent.adapter.read_event(&native).map_err(|error| agent.fault(error))?;
+        let Some(occurrence) = occurrence.filter(|occurrence| !self.is_repeat(occurrence)) else {
+            return Ok(Envelope::silent());
+        };
+        let start = start_folder(&occurrence)?;
+        let found = self.find_table(&start).inspect_err(|error| warn_of_failure(event, error)).ok().flatten();
+        let found = found.as_ref().map(|(root, table)| (root.as_path(), table));
+
+        let Advice { denial, context, notices } = self.advice(&start, found, &occurrence).unwrap_or_default();
+        let mut replies: Vec<Reply> =
+            denial.map(Reply::Deny).into_iter().chain(context.into_iter().map(Reply::Context)).collect();
+        if let Some((root, table)) = found.filter(|_| occurrence.interlude.is_none()) {
+            let project = if self.scope == Scope::Project { root } else { &start };
+            replies.extend(self.perform(
+                self.share(root, table, support, &occurrence),
+                project,
+                &native.payload,
+                &occurrence,
+            ));
+        }
+        let envelope = agent.adapter.envelope(event, &combine(replies, support)).map_err(|error| agent.fault(error))?;
+        Ok(with_notices(envelope, &notices, agent))
+    }
+
+    fn native(self, payload: Value) -> HookCall {
+        let mut native = HookCall::new(self.event, payload);
         native.env = env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect();
-        let reply = match agent.adapter.read_event(&native).map_err(|error| agent.fault(error))? {
-            Some(occurrence) if !self.is_repeat(&occurrence) => self.reply(support, native.payload, &occurrence)?,
-            _ => return Ok(Envelope::silent()),
-        };
-        agent.adapter.envelope(event, &reply).map_err(|error| agent.fault(error))
+        native
+    }
+
+    /// Where the agent's environment says that the project is, for a call whose payload is of no use.
+    pub fn project_folder(self) -> Option<PathBuf> {
+        let occurrence = self.agent.adapter.read_event(&self.native(Value::Object(Default::default())));
+        start_folder(&occurrence.ok()??).ok()
+    }
+
+    fn advice(self, start: &Path, found: Option<(&Path, &Table)>, occurrence: &Occurrence) -> Option<Advice> {
+        if self.scope != Scope::Project || self.part != 1 {
+            return None;
+        }
+        let session = watch::session(self.agent, start, found, occurrence.session.as_deref())?;
+        Some(match env::var_os(DOCTOR_VARIABLE) {
+            Some(_) => session.rehearse(self.agent, self.event, occurrence),
+            None => session.advise(self.agent, self.event, occurrence),
+        })
     }
 
     fn is_repeat(self, occurrence: &Occurrence) -> bool {
@@ -64,14 +105,15 @@ impl Call<'_> {
         repeat::is_repeat(&entry, session).unwrap_or(false)
     }
 
-    fn reply(self, support: &EventSupport, payload: Value, occurrence: &Occurrence) -> Result<Reply> {
-        let start = occurrence.project_folder.as_ref().map_or_else(env::current_dir, |folder| Ok(folder.into()))?;
-        let Some((root, table)) = self.find_table(&start)? else { return Ok(Reply::Nothing) };
+    /// What this entry is to do of all that the event's handlers ask for.
+    fn share(self, root: &Path, table: &Table, support: &EventSupport, occurrence: &Occurrence) -> Vec<Action> {
         let rows = table.rows_for(&self.agent.id).filter(|row| row.handler.event == self.event);
-        let actions = rows.filter_map(|row| self.action(row, &root, occurrence)).collect();
+        let actions = rows.filter_map(|row| self.action(row, root, occurrence)).collect();
 
         // If a skill has grown since the entries were written, the last of them takes the excess.
-        let shares = parts::divide(actions, support).into_iter().skip(self.part - 1);
+        let shares = parts::divide(actions, support, table.lifecycle.contains_key(&self.agent.id))
+            .into_iter()
+            .skip(self.part - 1);
         let taken = match self.part.cmp(&table.parts(&self.agent.id, self.event)) {
             std::cmp::Ordering::Less => 1,
             std::cmp::Ordering::Equal => usize::MAX,
@@ -81,8 +123,7 @@ impl Call<'_> {
         if env::var_os(DOCTOR_VARIABLE).is_some_and(|mode| mode == "dry") {
             actions.retain(|action| matches!(action, Action::Body { .. }));
         }
-        let project = if self.scope == Scope::Project { &root } else { &start };
-        Ok(combine(self.perform(actions, project, &payload, occurrence), support))
+        actions
     }
 
     /// Runs the scripts at once, and returns the replies in the handlers' order.
@@ -113,7 +154,7 @@ impl Call<'_> {
         let folders = home.as_ref().map_or_else(|| start.ancestors().collect(), |home| vec![home.as_path()]);
         for folder in folders {
             match Table::read(folder)? {
-                Some(table) if table.scope == self.scope && table.rows_for(&self.agent.id).next().is_some() => {
+                Some(table) if table.scope == self.scope && table.serves(&self.agent.id) => {
                     return Ok(Some((folder.to_owned(), table)));
                 }
                 // A work tree inside another, or a clone inside a project, is a project of its own.
@@ -160,8 +201,33 @@ impl Call<'_> {
     }
 }
 
+pub fn warn_of_failure(event: Event, error: &Error) {
+    ui::warn(format_args!("adlc ran no {event} hooks: {}", error.in_full()));
+}
+
 fn warn(skill: &str, cause: &Error) {
     ui::warn(format_args!("the adlc hook `{skill}`: {cause}"));
+}
+
+fn start_folder(occurrence: &Occurrence) -> Result<PathBuf> {
+    Ok(occurrence.project_folder.as_ref().map_or_else(env::current_dir, |folder| Ok(folder.into()))?)
+}
+
+/// Adds what the user is to be told: to the agent's answer if that has a place for it, and to its log.
+fn with_notices(mut envelope: Envelope, notices: &[String], agent: &Agent) -> Envelope {
+    if notices.is_empty() || envelope.status != 0 {
+        return envelope;
+    }
+    let notice = format!("adlc: {}", notices.join(" "));
+    let answer = if envelope.stdout.is_empty() { "{}" } else { &envelope.stdout };
+    if let Some(key) = agent.hooks.as_ref().and_then(|hooks| hooks.notice_key.as_ref())
+        && let Ok(mut fields) = serde_json::from_str::<serde_json::Map<_, _>>(answer)
+    {
+        fields.insert(key.clone(), notice.as_str().into());
+        envelope.stdout = Value::Object(fields).to_string();
+    }
+    envelope.stderr += &format!("{notice}\n");
+    envelope
 }
 
 fn start_of(occurrence: &Occurrence) -> &str {

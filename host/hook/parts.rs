@@ -14,12 +14,14 @@ pub const SEPARATOR: &str = "\n\n";
 const HEADING_BYTES: usize = 32;
 /// An entry is a process on every event. What needs more than this is left in a file.
 const MOST_PARTS: usize = 16;
+/// What the first entry keeps free for the lifecycle's own text.
+const LIFECYCLE_BYTES: usize = 2_000;
 
 /// Divides `actions` into one share for each entry.
-pub fn divide(actions: Vec<Action>, support: &EventSupport) -> Vec<Vec<Action>> {
+pub fn divide(actions: Vec<Action>, support: &EventSupport, has_lifecycle: bool) -> Vec<Vec<Action>> {
     let Some(limit) = support.limit.filter(|_| support.limit_per_entry) else { return vec![actions] };
-    let mut shares: Vec<Vec<Action>> = Vec::new();
-    let mut room = 0;
+    let mut shares: Vec<Vec<Action>> = Vec::from_iter(has_lifecycle.then(Vec::new));
+    let mut room = limit.saturating_sub(LIFECYCLE_BYTES);
     for action in actions.into_iter().flat_map(|action| cut(action, limit)) {
         // Nobody knows yet how much a script will print, so it has an entry to itself.
         let size = match &action {

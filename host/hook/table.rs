@@ -1,7 +1,7 @@
 //! `.agents/adlc-hooks.json`: all that the dispatcher needs to know, small enough to read on every
 //! call.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::{Event, Scope};
@@ -13,6 +13,7 @@ use crate::{limits, site, text};
 
 pub const FILE: &str = ".agents/adlc-hooks.json";
 const VERSION: u32 = 1;
+const LIFECYCLE_EVENTS: [Event; 4] = [Event::UserPromptSubmit, Event::PreToolUse, Event::PostToolUse, Event::Stop];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Table {
@@ -24,6 +25,9 @@ pub struct Table {
     /// How many entries an agent has for an event, where that is more than one.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub parts: BTreeMap<String, BTreeMap<Event, usize>>,
+    /// The agents that run the lifecycle, each with the files that could switch its guard off.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lifecycle: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -38,7 +42,14 @@ pub struct Row {
 
 impl Table {
     pub fn new(scope: Scope) -> Self {
-        Self { marker: true, version: VERSION, scope, handlers: Vec::new(), parts: BTreeMap::new() }
+        Self {
+            marker: true,
+            version: VERSION,
+            scope,
+            handlers: Vec::new(),
+            parts: BTreeMap::new(),
+            lifecycle: BTreeMap::new(),
+        }
     }
 
     pub fn read(root: &Path) -> Result<Option<Self>> {
@@ -61,6 +72,26 @@ impl Table {
 
     pub fn rows_for<'t>(&'t self, agent: &'t str) -> impl Iterator<Item = &'t Row> {
         self.handlers.iter().filter(move |row| row.agents.iter().any(|id| id == agent))
+    }
+
+    pub fn agents(&self) -> impl Iterator<Item = &String> {
+        self.handlers.iter().flat_map(|row| &row.agents).chain(self.lifecycle.keys())
+    }
+
+    pub fn serves(&self, agent: &str) -> bool {
+        self.agents().any(|id| id == agent)
+    }
+
+    /// The events for which the agent needs an entry, if it can deliver them.
+    pub fn events(&self, agent: &str) -> BTreeSet<Event> {
+        let lifecycle = LIFECYCLE_EVENTS.into_iter().filter(|_| self.lifecycle.contains_key(agent));
+        // Session start is where a missing adlc is announced.
+        let start = self.serves(agent).then_some(Event::SessionStart);
+        self.rows_for(agent).map(|row| row.handler.event).chain(lifecycle).chain(start).collect()
+    }
+
+    pub fn guard_files(&self) -> Vec<String> {
+        self.lifecycle.values().flatten().cloned().collect()
     }
 
     pub fn parts(&self, agent: &str, event: Event) -> usize {

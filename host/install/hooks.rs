@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use adlc_adapter_api::{Event, HookEntry, MergeRequest, Teardown};
+use adlc_adapter_api::{Event, HookEntry, MergeRequest, Scope, Teardown};
 
 use super::catalog::Catalog;
 use super::lock::Lock;
@@ -72,10 +72,11 @@ pub(super) fn plan(context: Context, catalog: &Catalog, lock: &mut Lock, plan: &
     let Context { state, site, goal } = context;
     let mut table = Table::new(site.scope);
     table.handlers = managed_rows(context, lock, plan);
+    table.lifecycle = lifecycle_agents(context, plan);
 
     let mut configs = Vec::new();
     for agent in context.covered() {
-        let needs_hooks = table.rows_for(&agent.id).next().is_some() || has_entries(site, agent);
+        let needs_hooks = table.serves(&agent.id) || has_entries(site, agent);
         let paths = Config::all(site, agent).into_iter().filter(|_| needs_hooks);
         configs.push((agent, paths.map(|path| Config::read(site, agent, &path)).collect::<Result<Vec<_>>>()?));
     }
@@ -97,7 +98,7 @@ pub(super) fn plan(context: Context, catalog: &Catalog, lock: &mut Lock, plan: &
     }
     // The table goes first: it must have the Node tool's handlers before their entries are gone.
     if state.table.as_ref() != Some(&table) {
-        plan.record(site, &site.root.join(table::FILE), (!table.handlers.is_empty()).then(|| table.to_json()))?;
+        plan.record(site, &site.root.join(table::FILE), table.agents().next().map(|_| table.to_json()))?;
     }
     for (agent, configs) in configs {
         let entries = entries(context, &table, agent)?;
@@ -110,7 +111,9 @@ pub(super) fn plan(context: Context, catalog: &Catalog, lock: &mut Lock, plan: &
                 let was_empty = lock.empty_files.remove(&config.shown);
                 unwire(context, agent, config, was_empty, plan)?;
             } else {
-                wire(context, agent, config, own, lock, plan)?;
+                let text = config.text.clone().unwrap_or_default();
+                let request = merge_request(site.scope, text, own, table.lifecycle.contains_key(&agent.id));
+                wire(context, agent, config, &request, lock, plan)?;
             }
         }
         if entries.is_empty() {
@@ -168,6 +171,34 @@ fn managed_rows(context: Context, lock: &Lock, plan: &mut Plan) -> Vec<Row> {
     rows
 }
 
+fn lifecycle_agents(context: Context, plan: &mut Plan) -> BTreeMap<String, Vec<String>> {
+    let Context { state, site, goal } = context;
+    let mut served = BTreeMap::new();
+    let mut unguarded = Vec::new();
+    let sources = goal.manifest.sources.values().filter(|source| source.is_lifecycle() && source.has_events());
+    for id in sources
+        .flat_map(|source| &source.agents)
+        .filter(|id| site.scope == Scope::Project && !context.is_skills_only(id))
+    {
+        let Some(agent) = state.registry.get(id) else {
+            served.extend(state.table.iter().filter_map(|table| Some((id.clone(), table.lifecycle.get(id)?.clone()))));
+            continue;
+        };
+        let has_hooks = !agent.hook_files(site).is_empty();
+        served.extend(has_hooks.then(|| (id.clone(), agent.guard_files(site))));
+        if !has_hooks || !agent.event(Event::PreToolUse).is_some_and(|event| event.blocks) {
+            unguarded.push(id.as_str());
+        }
+    }
+    if !unguarded.is_empty() && goal.fetched.contains_key(crate::lifecycle::bundle::NAME) {
+        let agents = unguarded.join(", ");
+        plan.warnings.push(format!(
+            "no project hook can deny a tool call on {agents}: only `adlc rails-guard-ci` holds the rails there"
+        ));
+    }
+    served
+}
+
 /// The handlers that no source accounts for, and that stay.
 fn unmanaged_rows(context: Context, catalog: &Catalog, lock: &Lock, found: impl Iterator<Item = Row>) -> Vec<Row> {
     let Context { site, goal, .. } = context;
@@ -214,36 +245,30 @@ fn count_parts(
     let supports = agent.hooks.iter().flat_map(|hooks| &hooks.events).filter(|support| support.limit_per_entry);
     let counts = supports.map(|support| {
         let actions = table.rows_for(&agent.id).filter(|row| row.handler.event == support.event).filter_map(action);
-        (support.event, parts::divide(actions.collect(), support).len())
+        (support.event, parts::divide(actions.collect(), support, table.lifecycle.contains_key(&agent.id)).len())
     });
     counts.filter(|(_, count)| *count > 1).collect()
 }
 
 fn entries(Context { site, .. }: Context, table: &Table, agent: &Agent) -> Result<Vec<HookEntry>> {
-    let mut events: BTreeSet<Event> = table.rows_for(&agent.id).map(|row| row.handler.event).collect();
-    // Session start is where a missing adlc is announced.
-    if !events.is_empty() {
-        events.insert(Event::SessionStart);
-    }
     let parts =
         |event| (1..=table.parts(&agent.id, event)).map(move |part| entry::build(agent, site.scope, event, part));
-    events.into_iter().filter(|event| agent.event(*event).is_some()).flat_map(parts).collect()
+    table.events(&agent.id).into_iter().filter(|event| agent.event(*event).is_some()).flat_map(parts).collect()
 }
 
 fn wire(
     context: Context,
     agent: &Agent,
     config: Config,
-    entries: Vec<HookEntry>,
+    request: &MergeRequest,
     lock: &mut Lock,
     plan: &mut Plan,
 ) -> Result<()> {
     let Context { site, goal, .. } = context;
     let Config { place, path, shown, text, teardown } = config;
-    let events: BTreeSet<Event> = entries.iter().map(|entry| entry.event).collect();
+    let events: BTreeSet<Event> = request.entries.iter().map(|entry| entry.event).collect();
     let is_generated = agent.generates_hook_files();
-    let request = merge_request(site.scope, text.clone().unwrap_or_default(), entries);
-    let merged = agent.adapter.merge_hooks(&request).map_err(|error| agent.failed_on(&shown, error))?;
+    let merged = agent.adapter.merge_hooks(request).map_err(|error| agent.failed_on(&shown, error))?;
     plan.warnings.extend(merged.warnings.iter().map(|warning| format!("{shown}: {warning}")));
 
     let mut is_wired = true;
@@ -276,8 +301,9 @@ fn wire(
     Ok(())
 }
 
-pub fn merge_request(scope: adlc_adapter_api::Scope, text: String, entries: Vec<HookEntry>) -> MergeRequest {
+pub fn merge_request(scope: Scope, text: String, entries: Vec<HookEntry>, has_lifecycle: bool) -> MergeRequest {
     let mut request = MergeRequest::default();
+    request.has_lifecycle = has_lifecycle;
     (request.scope, request.text, request.entries) = (scope, text, entries);
     request.marker = Marker { source: "adlc-events".into(), ..Marker::default() }.to_string();
     request.install_folders = entry::INSTALL_FOLDERS.map(String::from).into();

@@ -147,6 +147,10 @@ impl Source {
         self.spelling().is_ok_and(|spelling| spelling.origin == locked.origin())
     }
 
+    pub fn is_lifecycle(&self) -> bool {
+        self.source == crate::lifecycle::bundle::ADDRESS
+    }
+
     pub fn has_events(&self) -> bool {
         self.events != Some(false)
     }

@@ -71,7 +71,7 @@ impl State {
     pub fn agents_in_use(&self) -> BTreeSet<String> {
         let mut agents = self.manifest.agents();
         agents.extend(self.claims().flat_map(|lock| lock.sources.values()).flat_map(|source| source.agents.clone()));
-        agents.extend(self.table.iter().flat_map(|table| &table.handlers).flat_map(|row| row.agents.clone()));
+        agents.extend(self.table.iter().flat_map(Table::agents).cloned());
         for agent in &self.registry.agents {
             if !agents.contains(&agent.id)
                 && (hooks::has_entries(&self.site, agent) || commands::has_ours(&self.site, agent))

@@ -9,6 +9,8 @@ use crate::{limits, text};
 pub const FILE: &str = ".adlc/config.json";
 pub const ADVISORY_VARIABLE: &str = "ADLC_ALLOW_ADVISORY_HOOKS";
 pub const UNGATED_VARIABLE: &str = "ADLC_UNGATED_TOOLS";
+/// Says that the team knows that a ticket's rails hold at commit time only once it is on the base.
+pub const ACKNOWLEDGEMENT: &str = "acknowledgedNewRailBypass";
 pub const USUAL_DENY_CALLS: u64 = 200;
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -18,6 +20,7 @@ pub struct Config {
     pub advisory_hooks: bool,
     pub ungated_tools: Vec<String>,
     pub handoff: Band,
+    pub acknowledged_new_rail_bypass: Option<bool>,
 }
 
 /// At how many tool calls a session counts as worn.
@@ -32,6 +35,12 @@ pub struct Band {
 impl Default for Band {
     fn default() -> Self {
         Self { warn_calls: 150, deny_calls: None }
+    }
+}
+
+impl Band {
+    pub fn handoff_calls(self) -> u64 {
+        self.deny_calls.unwrap_or(USUAL_DENY_CALLS)
     }
 }
 

@@ -24,7 +24,8 @@ pub type Listing = BTreeMap<String, Option<Vec<u8>>>;
 
 /// Reads all of a folder but the litter. One that is missing is empty.
 pub fn list(folder: &Path, limit: &Limit) -> Result<Listing> {
-    let entries: Vec<_> = text::if_present(fs_err::read_dir(folder))?.into_iter().flatten().collect::<Result<_, _>>()?;
+    let entries: Vec<_> =
+        text::if_present(fs_err::read_dir(folder))?.into_iter().flatten().collect::<Result<_, _>>()?;
     let read = |entry: &fs_err::DirEntry| {
         let name = entry.file_name().to_string_lossy().into_owned();
         if is_litter(&name) {

@@ -72,7 +72,8 @@ impl Finding {
         } else {
             return Ok(line + "\n");
         };
-        Err(Error::refusal(format!("the finding is refused: {fault}")).hint("describe the pattern, and quote no values"))
+        Err(Error::refusal(format!("the finding is refused: {fault}"))
+            .hint("describe the pattern, and quote no values"))
     }
 }
 

@@ -1,9 +1,11 @@
 //! Asks the user's `git` about the project's own repository.
 
 use std::ffi::OsStr;
+use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
 
 use super::Project;
+use super::files::Listing;
 use crate::error::{Error, Result};
 
 const USUAL_BASES: [&str; 4] = ["main", "master", "origin/main", "origin/master"];
@@ -38,6 +40,35 @@ impl Git<'_> {
     /// The fields that a command prints under `-z`.
     pub fn fields(self, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<String>> {
         Ok(String::from_utf8_lossy(&self.bytes(arguments)?).split_terminator('\0').map(String::from).collect())
+    }
+
+    /// The bytes of each object, in order.
+    pub fn blobs(self, objects: &[&str]) -> Result<Vec<Vec<u8>>> {
+        let mut names = tempfile::tempfile()?;
+        names.write_all(objects.iter().flat_map(|object| [object, "\n"]).collect::<String>().as_bytes())?;
+        names.rewind()?;
+        let output = self.command().args(["cat-file", "--batch=%(objectsize)"]).stdin(names).output()?;
+        let mut rest = &output.stdout[..];
+        let mut next = || {
+            let (size, body) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
+            let (blob, after) = body.split_at_checked(str::from_utf8(size).ok()?.trim().parse().ok()?)?;
+            rest = after.get(1..)?;
+            Some(blob.to_vec())
+        };
+        objects
+            .iter()
+            .map(|object| next().ok_or_else(|| Error::new(format!("git cannot read the object {object}"))))
+            .collect()
+    }
+
+    /// The files at or below `paths` in a commit.
+    pub fn files_at(self, commit: &str, paths: &[&str]) -> Result<Listing> {
+        let records = self.fields(&[&["ls-tree", "-r", "-z", commit, "--"], paths].concat())?;
+        let entries = records.iter().filter_map(|record| record.split_once('\t'));
+        let (plain, others): (Vec<_>, Vec<_>) = entries.partition(|(header, _)| header.starts_with("100"));
+        let objects: Vec<&str> = plain.iter().filter_map(|(header, _)| header.rsplit(' ').next()).collect();
+        let plain = plain.iter().zip(self.blobs(&objects)?).map(|((_, path), bytes)| (path.to_string(), Some(bytes)));
+        Ok(plain.chain(others.iter().map(|(_, path)| (path.to_string(), None))).collect())
     }
 
     /// The commit that a user's `revision` names. Only that may go into other commands.

@@ -2,18 +2,24 @@
 //!
 //! All of it sees canonical events only, and keeps its state in the project's `.adlc/`.
 
+pub mod bundle;
 pub mod canonical;
+pub mod changes;
 pub mod config;
 pub mod files;
 pub mod findings;
 pub mod gates;
 pub mod git;
 pub mod glob;
+pub mod guard;
 pub mod handoff;
 pub mod ledger;
 pub mod phase;
 mod project;
+pub mod session;
+pub mod setup;
 pub mod shell;
+pub mod suppression;
 pub mod ticket;
 
 use unicode_normalization::UnicodeNormalization;
@@ -27,7 +33,8 @@ pub fn now() -> String {
 
 /// `text` as part of a file's name: at most `most` of `a-z0-9-`, or `otherwise` if none is left.
 pub fn slug(text: &str, most: usize, otherwise: &str) -> String {
-    let plain: String = text.nfkd().filter(|c| !('\u{300}'..='\u{36f}').contains(c)).flat_map(char::to_lowercase).collect();
+    let plain: String =
+        text.nfkd().filter(|c| !('\u{300}'..='\u{36f}').contains(c)).flat_map(char::to_lowercase).collect();
     let words: Vec<&str> = plain.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let slug = words.join("-");
     if slug.is_empty() { otherwise.into() } else { slug[..slug.len().min(most)].trim_end_matches('-').into() }

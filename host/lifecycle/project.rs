@@ -1,7 +1,9 @@
 //! The folder whose `.adlc/` holds the lifecycle's state.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::glob::Glob;
 use crate::error::Result;
 use crate::{site, text};
 
@@ -46,6 +48,14 @@ impl Project {
         let mut files: Vec<String> = files.map(|entry| self.show(entry.path())).collect();
         files.sort();
         files
+    }
+
+    /// Those of the [`files`](Self::files) that any of `globs` matches.
+    pub fn files_matching(&self, globs: &[Glob]) -> BTreeSet<String> {
+        let stems: BTreeSet<&str> =
+            globs.iter().map(Glob::stem).filter(|stem| !stem.split('/').any(|part| part == "..")).collect();
+        let files = stems.into_iter().flat_map(|stem| self.files(stem));
+        files.filter(|file| globs.iter().any(|glob| glob.matches(file))).collect()
     }
 
     /// A path that was typed in the current folder, as [`show`](Self::show) gives it.

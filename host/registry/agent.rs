@@ -108,6 +108,13 @@ impl Agent {
         Event::ALL.iter().filter_map(|event| self.hook_file(site, *event)).collect()
     }
 
+    /// The project's files in which a change could keep the guard from running.
+    pub fn guard_files(&self, site: &Site) -> Vec<String> {
+        let settings = self.settings.iter().filter_map(|settings| site.locate(&settings.file, self));
+        let files: BTreeSet<PathBuf> = self.hook_files(site).into_iter().chain(settings).collect();
+        files.iter().map(|path| site.show(path)).collect()
+    }
+
     pub fn generates_hook_files(&self) -> bool {
         self.hooks.as_ref().is_some_and(|hooks| hooks.generated)
     }

@@ -156,7 +156,8 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     fn merge(&self, text: &str, entries: &[HookEntry]) -> Result<String> {
-        let merged = self.agent.adapter.merge_hooks(&merge_request(self.scope, text.into(), entries.to_vec()))?.text;
+        let merged =
+            self.agent.adapter.merge_hooks(&merge_request(self.scope, text.into(), entries.to_vec(), true))?.text;
         if self.is_generated {
             marker::seal(merged).ok_or_else(|| Error::new("it does not open with the marker"))
         } else {

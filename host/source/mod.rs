@@ -11,6 +11,7 @@ use adlc_adapter_api::Scope;
 pub use self::spelling::{Spelling, without_credentials};
 use crate::bundle::skill::folder_name;
 use crate::error::{Error, Result};
+use crate::lifecycle::bundle;
 use crate::site::{self, Site};
 use crate::text::slashed;
 
@@ -18,7 +19,7 @@ use crate::text::slashed;
 /// unless the source itself is.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Origin {
-    /// `owner/repo` on GitHub, a git URL, or a path that starts with `.`, `~` or the root.
+    /// `owner/repo` on GitHub, a git URL, a path that starts with `.`, `~` or the root, or the lifecycle's.
     pub address: String,
     pub reference: Option<String>,
     pub subpath: Option<String>,
@@ -54,8 +55,7 @@ impl Origin {
         let stem =
             Some(folder_name(&self.stem(site))).filter(|stem| !stem.is_empty()).unwrap_or_else(|| "source".into());
         let mut names = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
-        // The name `lifecycle` is kept for the source that is built into adlc.
-        names.find(|name| name != "lifecycle" && is_free(name)).unwrap_or(stem.clone())
+        names.find(|name| name != bundle::NAME && is_free(name)).unwrap_or(stem.clone())
     }
 
     fn folder(&self, site: &Site) -> Option<PathBuf> {
@@ -67,6 +67,7 @@ impl Origin {
     pub fn fetch(&self, site: &Site, commit: Option<&str>, url: Option<&str>) -> Result<Checkout> {
         let revision = commit.or(self.reference.as_deref());
         let (root, commit) = match (self.folder(site), revision) {
+            _ if self.address == bundle::ADDRESS => (bundle::unpack()?, None),
             (Some(folder), _) if !folder.is_dir() => {
                 return Err(Error::new(format!("{} is not a folder", self.address)).hint("check the source's path"));
             }

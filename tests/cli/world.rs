@@ -75,6 +75,10 @@ impl World {
         Run::of(&mut self.adlc_command(line), "")
     }
 
+    pub fn run_in(&self, folder: &Folder, line: &str) -> Run {
+        Run::of(self.adlc_command(line).current_dir(&folder.0), "")
+    }
+
     /// Runs adlc, which must succeed.
     #[track_caller]
     pub fn adlc(&self, line: &str) -> Run {

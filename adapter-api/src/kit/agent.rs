@@ -130,6 +130,12 @@ impl Agent {
         self
     }
 
+    /// Adds a project file that lists the agent's plugins.
+    pub fn plugin_list(mut self, path: &str) -> Self {
+        self.description.plugin_lists.push(Place::project(path));
+        self
+    }
+
     /// Supplies [`Adapter::diagnose`].
     pub fn diagnosis(mut self, diagnose: fn(&Checkup) -> Vec<Finding>) -> Self {
         self.description.capabilities.push("diagnose".into());

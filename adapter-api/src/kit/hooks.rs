@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::protocol;
 use crate::{
-    Envelope, Event, EventSupport, HookCall, HookSupport, MergeRequest, Merged, Occurrence, Place, Reply, Result,
-    Sample, Scope, Teardown,
+    Conduct, Envelope, Event, EventSupport, HookCall, HookSupport, MergeRequest, Merged, Occurrence, Place, Reply,
+    Result, Sample, Scope, Teardown,
 };
 
 /// Puts adlc's entries into one kind of hook file, and takes them out again.
@@ -30,6 +30,7 @@ pub struct Hooks {
     support: HookSupport,
     editor: Box<dyn Editor>,
     tools: Vec<(&'static str, &'static str)>,
+    conducts: Vec<(&'static str, Conduct)>,
     arguments: Vec<(&'static str, &'static str)>,
     project_variable: Option<&'static str>,
     reader: fn(&HookCall) -> Option<Occurrence>,
@@ -45,6 +46,7 @@ impl Hooks {
             support: HookSupport { file, generated: editor.generates_whole_file(), ..HookSupport::default() },
             editor: Box::new(editor),
             tools: Vec::new(),
+            conducts: Vec::new(),
             arguments: Vec::new(),
             project_variable: None,
             reader: |call| Some(call.read_common()),
@@ -63,6 +65,30 @@ impl Hooks {
     /// stands in none is known by its name in lower case. A [`Sample`] calls the first that fits.
     pub fn tools(mut self, pairs: &[(&'static str, &'static str)]) -> Self {
         self.tools.extend(pairs);
+        self
+    }
+
+    /// Names tools that have no canonical name and [only read](Conduct::Reads).
+    pub fn reading_tools(mut self, natives: &[&'static str]) -> Self {
+        self.conducts.extend(natives.iter().map(|native| (*native, Conduct::Reads)));
+        self
+    }
+
+    /// Names tools that have no canonical name and [change no file](Conduct::Steers).
+    pub fn steering_tools(mut self, natives: &[&'static str]) -> Self {
+        self.conducts.extend(natives.iter().map(|native| (*native, Conduct::Steers)));
+        self
+    }
+
+    /// Sets [`HookSupport::reads_by_shell`].
+    pub fn reading_by_shell(mut self) -> Self {
+        self.support.reads_by_shell = true;
+        self
+    }
+
+    /// Sets [`HookSupport::notice_key`].
+    pub fn notice_key(mut self, key: &str) -> Self {
+        self.support.notice_key = Some(key.into());
         self
     }
 
@@ -126,6 +152,9 @@ impl Hooks {
             let mapped: Vec<String> = pairs.map(|(_, canonical)| (*canonical).into()).collect();
             if !mapped.is_empty() {
                 tool.canonical = mapped;
+            }
+            if let Some((_, conduct)) = self.conducts.iter().find(|(native, _)| *native == tool.native) {
+                tool.conduct = *conduct;
             }
             tool.spellings.extend(self.arguments.iter().map(|(native, own)| ((*native).into(), (*own).into())));
         }

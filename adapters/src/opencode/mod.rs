@@ -39,6 +39,13 @@ crate::builtin!("opencode", |id| {
                 .on(Event::SessionEnd.named("dispose"))
                 .on(Event::Stop.named("session.idle").blocking())
                 .tools(&[("edit", "edit"), ("write", "write"), ("apply_patch", "edit"), ("apply_patch", "write")])
+                .steering_tools(&["plan_enter", "plan_exit", "invalid"])
+                .notice_key("notice")
+                .reader(|call| {
+                    let mut occurrence = call.read_common();
+                    occurrence.interlude = serde_json::from_value(call.payload["interlude"].clone()).ok();
+                    Some(occurrence)
+                })
                 .sampler(Sample::common_payload)
                 .replier(|_, reply| match reply {
                     Reply::Context(text) => Envelope::print(json!({"context": text})),
@@ -46,6 +53,10 @@ crate::builtin!("opencode", |id| {
                     _ => Envelope::silent(),
                 }),
         )
+        .plugin_list("opencode.json")
+        .plugin_list("opencode.jsonc")
+        .plugin_list(".opencode/opencode.json")
+        .plugin_list(".opencode/opencode.jsonc")
         .subagents(Place::new(".opencode/agents", "agents"), subagent)
 });
 
@@ -71,6 +82,7 @@ impl Editor for Plugin {
             "calls": calls,
             "installFolders": request.install_folders,
             "missingNotice": request.missing_notice,
+        "hasLifecycle": request.has_lifecycle,
         });
         let plugin = PLUGIN.replace(SETTINGS_DECLARATION, &format!("const SETTINGS: Settings = {settings:#};"));
         Ok(Merged::new(format!("// {}\n{plugin}", request.marker)))

@@ -7,8 +7,11 @@ type Settings = {
   calls: Partial<Record<EventName, string[]>>;
   installFolders: string[];
   missingNotice: string;
+  hasLifecycle: boolean;
 };
-type Reply = { context?: string; deny?: string };
+type Interlude = "command" | "compaction" | "continuation" | "tool_description";
+type Reply = { context?: string; deny?: string; notice?: string };
+type Permission = { type: string; sessionID: string; metadata?: object };
 type Part = { id?: string; type: string; text?: string; sessionID?: string; messageID?: string; synthetic?: boolean };
 type Message = { message: { id: string }; parts: Part[] };
 type ToolCall = { tool: string; sessionID: string; args?: unknown };
@@ -56,7 +59,9 @@ function dispatch(event: EventName, cwd: string, payload: object): Promise<Reply
     (reply): Reply => JSON.parse(reply || "{}"),
     (error: NodeJS.ErrnoException): Reply => {
       if (error.code !== "ENOENT") throw error;
-      return event === "session_start" ? { context: SETTINGS.missingNotice } : {};
+      if (event !== "session_start") return {};
+      log(SETTINGS.missingNotice);
+      return { context: SETTINGS.missingNotice, notice: SETTINGS.missingNotice };
     },
   );
 }
@@ -74,8 +79,15 @@ async function server({ directory, client }: Host) {
   const continued = new Set<string>();
   const stopping: Promise<void>[] = [];
 
-  const call = (event: EventName, session: string, fields: object = {}): Promise<Reply> =>
-    dispatch(event, cwd, { session_id: session, cwd: directory, ...fields });
+  function toast(message: string): void {
+    client.tui.showToast({ body: { message, variant: "warning" } }).catch(log);
+  }
+
+  async function call(event: EventName, session: string, fields: object = {}): Promise<Reply> {
+    const reply = await dispatch(event, cwd, { session_id: session, cwd: directory, ...fields });
+    if (reply.notice) toast(reply.notice);
+    return reply;
+  }
 
   /** For hooks in which a throw would fail the user's prompt or lose a tool's result. */
   const ask = (event: EventName, session: string, fields?: object): Promise<Reply> =>
@@ -109,7 +121,7 @@ async function server({ directory, client }: Host) {
       Object.assign(output.parts[0] ?? {}, { type: "text", text });
     }
     for (const { context } of [start, reply]) if (context) addPart(output, session, context);
-    if (reply.deny !== undefined) await client.tui.showToast({ body: { message: reply.deny, variant: "warning" } });
+    if (reply.deny !== undefined) toast(reply.deny);
   }
 
   async function onIdle(id: string): Promise<void> {
@@ -119,7 +131,40 @@ async function server({ directory, client }: Host) {
     await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text: deny, synthetic: true }] } });
   }
 
+  const interlude = (kind: Interlude, session: string, prompt?: string): Promise<Reply> =>
+    ask("user_prompt_submit", session, { interlude: kind, prompt });
+
+  const lifecycle = {
+    async "command.execute.before"(input: { command: string; sessionID: string }, output: Message): Promise<void> {
+      const { context } = await interlude("command", input.sessionID, `/${input.command}`);
+      if (context) output.parts.push({ type: "text", text: context, synthetic: true });
+    },
+
+    async "experimental.session.compacting"(input: { sessionID: string }, output: { context: string[] }): Promise<void> {
+      const { context } = await interlude("compaction", input.sessionID);
+      if (context) output.context.push(context);
+    },
+
+    async "experimental.compaction.autocontinue"(input: { sessionID: string }, output: { enabled: boolean }): Promise<void> {
+      if ((await interlude("continuation", input.sessionID)).deny !== undefined) output.enabled = false;
+    },
+
+    async "tool.definition"({ toolID }: { toolID: string }, output: { description: string }): Promise<void> {
+      if (!["edit", "write", "apply_patch"].includes(toolID)) return;
+      const { context } = await interlude("tool_description", "");
+      if (context) output.description += `\n\n${context}`;
+    },
+
+    // opencode declares this hook, and so far never calls it.
+    async "permission.ask"({ type, sessionID, metadata }: Permission, output: { status: string }): Promise<void> {
+      const fields = { interlude: "permission", tool_name: type, tool_input: metadata };
+      if ((await ask("pre_tool_use", sessionID, fields)).deny !== undefined) output.status = "deny";
+    },
+  };
+
   return {
+    ...(SETTINGS.hasLifecycle ? lifecycle : {}),
+
     async event({ event: { type, properties } }: { event: BusEvent }): Promise<void> {
       if (type === "session.created" && properties.info?.parentID) children.add(properties.info.id);
       if (type === "session.idle" && properties.sessionID && !children.has(properties.sessionID)) {

@@ -183,7 +183,8 @@ impl Options {
             (true, _) => "Nothing changes".into(),
             (false, true) => format!("Done: {what}"),
             (false, false) => {
-                let [before, after] = [&change.before, &change.after].map(|side| side.iter().map(files::pretty).collect::<String>());
+                let [before, after] =
+                    [&change.before, &change.after].map(|side| side.iter().map(files::pretty).collect::<String>());
                 let diff = similar::TextDiff::from_lines(&before, &after).unified_diff().to_string();
                 let files: String = edits.iter().map(|edit| format!("  {} {}\n", edit.verb(), edit.path)).collect();
                 let logged = evidence.map(|gate| format!("  record {gate}\n")).unwrap_or_default();
@@ -221,8 +222,8 @@ fn list(project: &Project, options: &Options) -> Result<()> {
 fn edit(project: &Project, id: &str, options: &Options) -> Result<()> {
     let ticket = options.store(project)?.require_ticket(id)?;
     let (draft, hash) = (fields::edit(&ticket)?, ticket.hash());
-    let outcome =
-        fields::read(&draft).and_then(|fields| options.carry_out(&options.open(project)?.update(id, fields, Some(&hash))?));
+    let outcome = fields::read(&draft)
+        .and_then(|fields| options.carry_out(&options.open(project)?.update(id, fields, Some(&hash))?));
     if outcome.is_ok() && options.write {
         return files::put(&draft, None);
     }

@@ -47,7 +47,10 @@ pub fn run(verb: Verb, project: &Project, options: &Options) -> Result<()> {
             let layout = if location.layout == Layout::Flat { "flat" } else { "sharded" };
             options.report(
                 &json!({"path": path, "layout": layout, "tickets": count, "archived": archived, "storeHash": hash}),
-                format_args!("{path} is a {layout} store of {}, and {archived} archived\nhash {hash}", text::count(count, "ticket")),
+                format_args!(
+                    "{path} is a {layout} store of {}, and {archived} archived\nhash {hash}",
+                    text::count(count, "ticket")
+                ),
             );
         }
         Verb::Migrate { .. } => options.carry_out(&options.open(project)?.migrate()?)?,
@@ -96,7 +99,8 @@ pub fn doctor(project: &Project, options: &Options) -> Verdict {
     let is_sound = checks.iter().all(|(_, outcome)| outcome.is_ok());
     let rows = checks.map(|(name, outcome)| (name, outcome.is_ok(), outcome.unwrap_or_else(|error| error.in_full())));
     if options.json {
-        let checks: Value = rows.iter().map(|(name, ok, detail)| json!({"name": name, "ok": ok, "detail": detail})).collect();
+        let checks: Value =
+            rows.iter().map(|(name, ok, detail)| json!({"name": name, "ok": ok, "detail": detail})).collect();
         ui::json(&json!({"ok": is_sound, "checks": checks}));
     } else {
         ui::table(&rows.map(|(name, ok, detail)| [if ok { "ok" } else { "FAIL" }.into(), name.into(), detail]));

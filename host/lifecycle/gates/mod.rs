@@ -65,6 +65,12 @@ impl Context<'_> {
     pub fn ticket(&self) -> Result<Option<Ticket>> {
         self.ticket_id()?.map(|id| self.store()?.require_ticket(&id)).transpose()
     }
+
+    /// For a gate that takes the ticket as an operand, and cannot run without one.
+    pub fn named_ticket(&self, id: Option<&str>) -> Result<Ticket> {
+        let ticket = id.map_or_else(|| self.ticket(), |id| self.store()?.require_ticket(id).map(Some))?;
+        ticket.ok_or_else(|| Error::new("no ticket is active").hint("name one"))
+    }
 }
 
 #[derive(clap::Args)]
@@ -123,4 +129,8 @@ macro_rules! gates {
     };
 }
 
-gates! {}
+gates! {
+    rails_guard::RailsGuard,
+    rails_guard_ci::RailsGuardCi,
+    build_gate::BuildGate,
+}

@@ -106,16 +106,19 @@ impl Chain {
             return Some(format!("`seq` is {}, where {seq} is due", entry.get("seq")));
         }
         if entry.0.get("prev") != Some(&prev) {
-            let has_gained_cr = previous.strip_suffix(b"\r").is_some_and(|line| *entry.get("prev") == text::sha256(line));
+            let has_gained_cr =
+                previous.strip_suffix(b"\r").is_some_and(|line| *entry.get("prev") == text::sha256(line));
             return Some(if has_gained_cr {
-                "the line ends were changed to CRLF; mark the file `-text` in .gitattributes and check it out again".into()
+                "the line ends were changed to CRLF; mark the file `-text` in .gitattributes and check it out again"
+                    .into()
             } else {
                 "`prev` is not the hash of the line before".into()
             });
         }
         let key = scrutiny.key?;
         if entry.is_signed() {
-            return (!key.has_signed_entry(entry)).then(|| "its signature is invalid: the entry or the key differs".into());
+            return (!key.has_signed_entry(entry))
+                .then(|| "its signature is invalid: the entry or the key differs".into());
         }
         let is_excused = scrutiny.allows_unsigned_start && !self.entries.last().is_some_and(Entry::is_signed);
         (!is_excused).then(|| "it is unsigned".into())

@@ -60,11 +60,18 @@ pub struct Verification {
 impl Forest {
     pub fn segments(&self) -> impl Iterator<Item = (&str, Option<&[u8]>)> {
         let is_exempt = |name: &str| name == MARKER || name == LINEAGE || name.ends_with(".lock");
-        self.folder.iter().map(|(name, bytes)| (name.as_str(), bytes.as_deref())).filter(move |(name, _)| !is_exempt(name))
+        self.folder
+            .iter()
+            .map(|(name, bytes)| (name.as_str(), bytes.as_deref()))
+            .filter(move |(name, _)| !is_exempt(name))
     }
 
     pub fn file(&self, segment: &str) -> &[u8] {
-        if segment == ROOT { &self.root } else { self.folder.get(segment).and_then(Option::as_deref).unwrap_or_default() }
+        if segment == ROOT {
+            &self.root
+        } else {
+            self.folder.get(segment).and_then(Option::as_deref).unwrap_or_default()
+        }
     }
 
     /// Every file's name and bytes: the root, then the segments from the oldest.
@@ -114,7 +121,8 @@ impl Forest {
             if bytes.is_none() || ulid_of(name).is_none() {
                 return Err(Break::of_file(name, "it is a stray entry, not a file named <slug>-<ULID>.jsonl"));
             }
-            let (first, rest) = whole(name)?.entries.split_first().ok_or(Break::of_file(name, "the segment is empty"))?;
+            let (first, rest) =
+                whole(name)?.entries.split_first().ok_or(Break::of_file(name, "the segment is empty"))?;
             if let Some(index) = anchored(rest) {
                 return Err(at(name, index + 1, "only a segment's first line may have an anchor"));
             }

@@ -12,8 +12,8 @@ use serde_json::{Map, Value, json};
 
 pub use self::chain::{Entry, Scrutiny};
 pub use self::forest::{Forest, Verification};
-pub use self::key::Key;
 use self::forest::{LINEAGE, ROOT};
+pub use self::key::Key;
 use super::files::{self, Lock};
 use super::git::Git;
 use super::{Project, now, slug};

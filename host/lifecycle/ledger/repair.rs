@@ -47,7 +47,9 @@ impl Ledger<'_> {
             };
             let refusal = |cause: &str| Error::refusal(format!("line {} {cause}", line.number));
             match (&self.key, entry.is_signed()) {
-                (None, true) => return Err(refusal("is signed").hint(format!("set {} to sign it again", key::VARIABLE))),
+                (None, true) => {
+                    return Err(refusal("is signed").hint(format!("set {} to sign it again", key::VARIABLE)));
+                }
                 (Some(key), true) if !key.has_signed_entry(&entry) => {
                     return Err(refusal("has an invalid signature, and a repair would vouch for it")
                         .hint("check the key, or take that line out"));

@@ -75,8 +75,14 @@ impl<'a> Call<'a> {
         for text in args.iter().flatten().filter(|text| !text.contains('\n')) {
             let attached = text.get(2..).filter(|_| text.starts_with('-') && !text.starts_with("--"));
             let whole = Some(text.as_str()).filter(|text| !text.starts_with('-'));
-            let spellings = [whole, text.split_once('=').map(|(_, value)| value), attached.filter(|rest| rest.contains('/'))];
-            let paths: Vec<_> = spellings.into_iter().flatten().filter(|text| !text.is_empty()).filter_map(|text| self.world.path(text)).collect();
+            let spellings =
+                [whole, text.split_once('=').map(|(_, value)| value), attached.filter(|rest| rest.contains('/'))];
+            let paths: Vec<_> = spellings
+                .into_iter()
+                .flatten()
+                .filter(|text| !text.is_empty())
+                .filter_map(|text| self.world.path(text))
+                .collect();
             for path in paths.into_iter().flat_map(|path| self.through_links(path)).collect::<Vec<_>>() {
                 self.shell.effects.push(Effect::Passed { program: program.clone(), path });
             }
@@ -89,7 +95,9 @@ impl<'a> Call<'a> {
             (Some(text), _) if SINKS.contains(&text) => {}
             (None, _) => self.give_up("writes to a path that is only known as the command runs"),
             (_, None) => self.give_up("writes in a folder that is only known as the command runs"),
-            (_, Some(path)) if ["/proc", "/dev/fd", "/dev/stdin"].iter().any(|own| site::normalised(&path).starts_with(own)) => {
+            (_, Some(path))
+                if ["/proc", "/dev/fd", "/dev/stdin"].iter().any(|own| site::normalised(&path).starts_with(own)) =>
+            {
                 self.give_up("writes through a file descriptor");
             }
             (_, Some(path)) => self.shell.effects.extend(self.through_links(path).into_iter().map(effect)),
@@ -102,7 +110,8 @@ impl<'a> Call<'a> {
         let mut next = 0;
         while let Some(path) = paths.get(next).cloned().filter(|_| paths.len() < 64) {
             let below = |new: &Path| {
-                let start = path.ancestors().find(|start| site::normalised(start) == new && start.file_name().is_some())?;
+                let start =
+                    path.ancestors().find(|start| site::normalised(start) == new && start.file_name().is_some())?;
                 path.strip_prefix(start).ok().map(Path::to_owned)
             };
             paths.extend(self.shell.links.iter().filter_map(|(link, target)| Some(target.join(below(link)?))));

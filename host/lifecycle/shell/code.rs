@@ -114,7 +114,8 @@ impl Call<'_> {
         self.does_other_work();
         let first = args.first().and_then(Option::as_deref).unwrap_or_default();
         let is_runner = matches!(&*self.name, "deno" | "bun");
-        if let Some(module) = args.iter().position(|arg| arg.as_deref() == Some("-m")).filter(|_| language.inline == "-c")
+        if let Some(module) =
+            args.iter().position(|arg| arg.as_deref() == Some("-m")).filter(|_| language.inline == "-c")
             && args[..module].iter().all(|arg| arg.as_ref().is_some_and(|arg| arg.starts_with('-') && arg != "-c"))
         {
             return match args.get(module + 1).and_then(Option::as_deref) {
@@ -152,7 +153,9 @@ impl Call<'_> {
         self.does_other_work();
         match code {
             None => self.give_up("runs code that is made as the command runs"),
-            Some(code) if is_match(language.signs, code) => self.give_up("is given inline code that writes files or starts programs"),
+            Some(code) if is_match(language.signs, code) => {
+                self.give_up("is given inline code that writes files or starts programs")
+            }
             Some(_) => {}
         }
     }
@@ -164,17 +167,26 @@ impl Call<'_> {
         let is_first = !options.has("-f -e --file --source");
         programs.extend(options.operands.first().filter(|_| is_first).cloned());
         let files = options.after(is_first.into());
-        if options.values("-i --include").iter().any(|library| library.as_ref().is_none_or(|name| name.contains("inplace"))) {
+        if options
+            .values("-i --include")
+            .iter()
+            .any(|library| library.as_ref().is_none_or(|name| name.contains("inplace")))
+        {
             self.write_each(files);
         }
         if options.has("-f --file") || programs.contains(&None) {
             self.pass(files);
         }
-        let without = |pattern: &str, code: &str| Regex::new(pattern).expect("it is valid").replace_all(code, "0").into_owned();
-        for program in programs.iter().flatten().filter(|program| program.contains(['>', '|']) || program.contains("system")) {
+        let without =
+            |pattern: &str, code: &str| Regex::new(pattern).expect("it is valid").replace_all(code, "0").into_owned();
+        for program in
+            programs.iter().flatten().filter(|program| program.contains(['>', '|']) || program.contains("system"))
+        {
             let bare = without(r#""(\\.|[^"\\])*""#, program);
             // In brackets, `>` compares.
-            if bare.contains("system") || is_match(r"\bprintf?\b[^;}\n]*(>|[^|]\|[^|])|\|&?\s*getline", &without(r"\([^()|]*\)", &bare)) {
+            if bare.contains("system")
+                || is_match(r"\bprintf?\b[^;}\n]*(>|[^|]\|[^|])|\|&?\s*getline", &without(r"\([^()|]*\)", &bare))
+            {
                 self.give_up("is given a program that writes files or starts programs");
             }
         }

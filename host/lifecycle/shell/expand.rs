@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use brush_parser::ParserOptions;
 use brush_parser::word::{
-    self, BraceExpressionMember as Member, BraceExpressionOrText as Brace, Parameter, ParameterExpr, TildeExpr, WordPiece,
-    WordPieceWithSource,
+    self, BraceExpressionMember as Member, BraceExpressionOrText as Brace, Parameter, ParameterExpr, TildeExpr,
+    WordPiece, WordPieceWithSource,
 };
 
 use super::{Arg, Shell, World};
@@ -48,14 +48,19 @@ impl World {
     }
 
     fn variable(&self, name: &str) -> Arg {
-        if name == "PWD" { Some(self.folder.as_ref()?.to_string_lossy().into()) } else { self.variables.get(name).cloned() }
+        if name == "PWD" {
+            Some(self.folder.as_ref()?.to_string_lossy().into())
+        } else {
+            self.variables.get(name).cloned()
+        }
     }
 }
 
 impl Shell {
     /// The arguments that `word` becomes. Where it does not matter, `globs` spares the disk a search.
     pub(super) fn fields(&mut self, word: &str, world: &mut World, globs: bool) -> Vec<Arg> {
-        let braces = word.contains('{').then(|| word::parse_brace_expansions(word, &ParserOptions::default()).ok()?).flatten();
+        let braces =
+            word.contains('{').then(|| word::parse_brace_expansions(word, &ParserOptions::default()).ok()?).flatten();
         let Some(words) = braces.map_or(Some(vec![word.to_owned()]), |braces| alternatives(&braces)) else {
             self.parts(word, world);
             return vec![None];
@@ -97,7 +102,13 @@ impl Shell {
         self.parsed(word, word::parse(word, &ParserOptions::default()).ok(), false, world)
     }
 
-    fn parsed(&mut self, source: &str, pieces: Option<Vec<WordPieceWithSource>>, is_quoted: bool, world: &mut World) -> Vec<Part> {
+    fn parsed(
+        &mut self,
+        source: &str,
+        pieces: Option<Vec<WordPieceWithSource>>,
+        is_quoted: bool,
+        world: &mut World,
+    ) -> Vec<Part> {
         let Some(pieces) = pieces else {
             self.give_up(format!("`{}` does not parse as bash", text::excerpt(source, 60)));
             return vec![Part::Unknown];
@@ -115,7 +126,9 @@ impl Shell {
                     parts.extend(self.parsed(source, Some(inner), true, world));
                     Part::Quoted(String::new())
                 }
-                WordPiece::TildeExpansion(TildeExpr::Home) => world.variable("HOME").map_or(Part::Unknown, Part::Quoted),
+                WordPiece::TildeExpansion(TildeExpr::Home) => {
+                    world.variable("HOME").map_or(Part::Unknown, Part::Quoted)
+                }
                 WordPiece::TildeExpansion(_) => Part::Unknown,
                 WordPiece::CommandSubstitution(script) | WordPiece::BackquotedCommandSubstitution(script) => {
                     self.whole_script(&script, world.clone());
@@ -165,7 +178,9 @@ impl Shell {
                 let folder = world.variable("TMPDIR").unwrap_or("/tmp".into());
                 Some(format!("{folder}/tmp.adlc-unknown"))
             }
-            ["date", format] if format.starts_with("+%") && is_stamp(format) && !format.contains(['D', 'x']) => Some("0".into()),
+            ["date", format] if format.starts_with("+%") && is_stamp(format) && !format.contains(['D', 'x']) => {
+                Some("0".into())
+            }
             ["git", "rev-parse", "--show-toplevel"] => {
                 let top = world.folder.as_ref()?.ancestors().find(|folder| folder.join(".git").exists())?;
                 top.starts_with(&self.root).then(|| top.to_string_lossy().into())
@@ -177,10 +192,12 @@ impl Shell {
     /// The paths that `pattern` matches now, spelled as the shell would spell them.
     fn matches(&self, pattern: &str, world: &World) -> Option<Vec<String>> {
         let is_foreign = ["[[:", "[^", "(", "[[=", "[[."].iter().any(|syntax| pattern.contains(syntax));
-        if is_foreign || self.has_odd_rules || !self.links.is_empty() || !self.copies.is_empty() && self.copies_links() {
+        if is_foreign || self.has_odd_rules || !self.links.is_empty() || !self.copies.is_empty() && self.copies_links()
+        {
             return None;
         }
-        let base = if pattern.starts_with('/') { String::new() } else { format!("{}/", world.folder.as_ref()?.to_str()?) };
+        let base =
+            if pattern.starts_with('/') { String::new() } else { format!("{}/", world.folder.as_ref()?.to_str()?) };
         // In bash `**` is `*`, and in zsh it also goes down. Both are taken.
         let mut flat = pattern.to_owned();
         while flat.contains("**") {
@@ -273,7 +290,9 @@ fn member(member: &Member) -> Option<Vec<String>> {
         Member::CharSequence { start, end, .. } => Some((start.min(end)..=start.max(end)).map(String::from).collect()),
         // The parser does not keep leading zeros, so the usual widths are all taken.
         Member::NumberSequence { start, end, .. } => (start.abs_diff(end) < MOST_FIELDS as u64).then(|| {
-            let mut numbers: Vec<_> = (start.min(end)..=start.max(end)).flat_map(|n| [1, 2, 3, 4].map(|width| format!("{n:0width$}"))).collect();
+            let mut numbers: Vec<_> = (start.min(end)..=start.max(end))
+                .flat_map(|n| [1, 2, 3, 4].map(|width| format!("{n:0width$}")))
+                .collect();
             numbers.dedup();
             numbers
         }),

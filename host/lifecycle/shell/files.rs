@@ -22,7 +22,9 @@ impl Call<'_> {
     pub fn change_files(&mut self, name: &str, args: &[Arg]) -> bool {
         let of = |valued| Options::of(args, valued);
         match name {
-            "rm" | "rmdir" | "unlink" | "trash" | "trash-put" | "rimraf" => of("").operands.iter().for_each(|path| self.remove(path)),
+            "rm" | "rmdir" | "unlink" | "trash" | "trash-put" | "rimraf" => {
+                of("").operands.iter().for_each(|path| self.remove(path))
+            }
             "shred" => self.write_each(&of("-n -s --iterations --size").operands),
             "touch" => self.write_each(&of("-d -r -t --date --reference").operands),
             "truncate" | "fallocate" => self.write_each(&of("-s -r -l -o --size --reference --length").operands),
@@ -30,14 +32,18 @@ impl Call<'_> {
             "tee" | "sponge" => {
                 for file in &of("").operands {
                     self.write(file);
-                    self.shell.written.extend(self.path(file).map(|path| (site::normalised(&path), self.input.clone())));
+                    self.shell
+                        .written
+                        .extend(self.path(file).map(|path| (site::normalised(&path), self.input.clone())));
                 }
             }
             "mkdir" => self.make_folders(&of("-m --mode").operands),
             "mktemp" => {
                 let options = of("-p --suffix");
                 let folder = options.value("-p --tmpdir").or(options.operands.first().map(|_| known(".")));
-                folder.iter().for_each(|folder| self.write(&self.inside(folder, options.operands.first().unwrap_or(&known("tmp")))));
+                folder.iter().for_each(|folder| {
+                    self.write(&self.inside(folder, options.operands.first().unwrap_or(&known("tmp"))))
+                });
                 self.does_other_work();
             }
             "chmod" | "chown" | "chgrp" | "chattr" | "chflags" | "setfacl" => {
@@ -46,19 +52,29 @@ impl Call<'_> {
                 let skips_first = operands.len() > 1 && self.path(&operands[0]).is_none_or(|path| !path.exists());
                 operands.iter().skip(skips_first.into()).for_each(|path| self.write_tree(path));
             }
-            "install" if of("").has("-d --directory") => self.make_folders(&of("-m -o -g --mode --owner --group").operands),
+            "install" if of("").has("-d --directory") => {
+                self.make_folders(&of("-m -o -g --mode --owner --group").operands)
+            }
             "install" => self.copy(&of("-t -S -m -o -g --target-directory --suffix --mode --owner --group")),
             "cp" | "mv" | "ln" | "link" | "ditto" => self.copy(&of(COPY_VALUES)),
-            "rsync" | "scp" => self.synchronise(&of("-e -f -i -P? --rsh --exclude --include --filter --exclude-from --files-from")),
+            "rsync" | "scp" => {
+                self.synchronise(&of("-e -f -i -P? --rsh --exclude --include --filter --exclude-from --files-from"))
+            }
             "dd" => {
-                let outputs = args.iter().filter_map(|arg| arg.as_ref().map_or(Some(None), |arg| arg.strip_prefix("of=").map(known)));
+                let outputs = args
+                    .iter()
+                    .filter_map(|arg| arg.as_ref().map_or(Some(None), |arg| arg.strip_prefix("of=").map(known)));
                 self.write_each(&outputs.collect::<Vec<_>>());
             }
             "sort" | "shuf" | "tree" | "iconv" => self.write_each(&of("-o -k -t -S -T --output").values("-o --output")),
             "uniq" => self.write_each(of("-f -s -w").after(1)),
             "xxd" => self.write_each(of("-c -g -l -s -o").after(1)),
-            "split" => self.write(&of("-a -b -C -l -n -t").after(1).first().cloned().unwrap_or(known("x")).map(|prefix| prefix + "aa")),
-            "gzip" | "gunzip" | "bzip2" | "bunzip2" | "xz" | "unxz" | "zstd" | "unzstd" => self.compress(&of("-S -o --suffix")),
+            "split" => self.write(
+                &of("-a -b -C -l -n -t").after(1).first().cloned().unwrap_or(known("x")).map(|prefix| prefix + "aa"),
+            ),
+            "gzip" | "gunzip" | "bzip2" | "bunzip2" | "xz" | "unxz" | "zstd" | "unzstd" => {
+                self.compress(&of("-S -o --suffix"))
+            }
             "tar" => self.tar(args),
             "zip" => {
                 let options = of("-x -i");
@@ -71,10 +87,12 @@ impl Call<'_> {
             "patch" if of("").has("--dry-run --check") => {}
             "patch" => self.give_up("changes whichever files the patch names"),
             "apply_patch" | "applypatch" => match args.first().cloned().unwrap_or(self.input.clone()) {
-                Some(patch) => self.write_each(&adlc_adapter_api::patched_files(&patch).into_iter().map(known).collect::<Vec<_>>()),
+                Some(patch) => self.write_each(&adlc_adapter_api::patched_files(&patch).map(known).collect::<Vec<_>>()),
                 None => self.give_up("changes whichever files the patch names"),
             },
-            "ed" | "ex" | "vi" | "vim" | "nvim" | "emacs" | "rename" | "cpio" | "pax" | "7z" | "csplit" => self.give_up("can write any file"),
+            "ed" | "ex" | "vi" | "vim" | "nvim" | "emacs" | "rename" | "cpio" | "pax" | "7z" | "csplit" => {
+                self.give_up("can write any file")
+            }
             _ => return false,
         }
         // An argument that is not known may be the flag that makes a reader write.
@@ -114,13 +132,18 @@ impl Call<'_> {
             (None, None) => return,
         };
         let is_link = self.path(&destination).is_some_and(|path| path.is_symlink());
-        let replaces = options.has("-T --no-target-directory") || links && is_link && options.has("-n -h --no-dereference");
+        let replaces =
+            options.has("-T --no-target-directory") || links && is_link && options.has("-n -h --no-dereference");
         let is_into = folder.is_some() || sources.len() > 1 || !replaces && self.is_folder(&destination);
         for source in sources {
             let name = source.as_deref().map(|source| if options.has("--parents") { source } else { leaf(source) });
             let new = name.filter(|_| is_into).map_or(destination.clone(), |name| below(&destination, name));
             let is_tree = source.is_none() || replaces || !links && self.is_folder(source);
-            if is_tree { self.write_tree(&new) } else { self.write(&new) }
+            if is_tree {
+                self.write_tree(&new)
+            } else {
+                self.write(&new)
+            }
             if moves {
                 self.remove(source);
             } else if !is_symbolic && (links || options.has("-l --link") && self.name == "cp") {
@@ -136,7 +159,8 @@ impl Call<'_> {
                 (None, _) if is_symbolic => self.give_up("links to a path that is only known as the command runs"),
                 (_, Some(original)) => {
                     let plain = site::normalised(&original);
-                    let made = self.shell.links.iter().find(|(link, _)| *link == plain).map(|(_, target)| target.clone());
+                    let made =
+                        self.shell.links.iter().find(|(link, _)| *link == plain).map(|(_, target)| target.clone());
                     self.shell.links.extend(made.map(|target| (new.clone(), target)));
                     self.shell.made_folders.extend(is_tree.then(|| new.clone()));
                     self.shell.written.extend(self.shell.written.get(&plain).cloned().map(|text| (new.clone(), text)));
@@ -153,7 +177,8 @@ impl Call<'_> {
         if options.has("-n --dry-run") {
             return;
         }
-        let is_remote = destination.as_ref().is_some_and(|text| text.split('/').next().is_some_and(|host| host.contains(':')));
+        let is_remote =
+            destination.as_ref().is_some_and(|text| text.split('/').next().is_some_and(|host| host.contains(':')));
         for source in sources {
             match source.as_deref() {
                 _ if is_remote => {}
@@ -187,9 +212,13 @@ impl Call<'_> {
     fn tar(&mut self, args: &[Arg]) {
         let mut args = args.to_vec();
         // In `tar xfC archive folder`, the values follow all of the letters.
-        if let Some(Some(letters)) = args.first().cloned().filter(|first| first.as_ref().is_some_and(|first| !first.starts_with('-'))) {
+        if let Some(Some(letters)) =
+            args.first().cloned().filter(|first| first.as_ref().is_some_and(|first| !first.starts_with('-')))
+        {
             let mut rest = args.split_off(1).into_iter();
-            let spelled = letters.chars().flat_map(|letter| [Some(known(format!("-{letter}"))), "fCTX".contains(letter).then(|| rest.next()).flatten()]);
+            let spelled = letters.chars().flat_map(|letter| {
+                [Some(known(format!("-{letter}"))), "fCTX".contains(letter).then(|| rest.next()).flatten()]
+            });
             args = spelled.flatten().collect();
             args.extend(rest);
         }
@@ -199,7 +228,13 @@ impl Call<'_> {
             return self.give_up("can write any file");
         }
         if options.has("-c -r -u -A --create --append --update --delete") {
-            self.write_each(&options.values("-f --file").into_iter().filter(|file| file.as_deref() != Some("-")).collect::<Vec<_>>());
+            self.write_each(
+                &options
+                    .values("-f --file")
+                    .into_iter()
+                    .filter(|file| file.as_deref() != Some("-"))
+                    .collect::<Vec<_>>(),
+            );
         }
         options.values("-C --directory").iter().for_each(|folder| self.enter(folder));
         if extracts {
@@ -211,7 +246,11 @@ impl Call<'_> {
     fn fetch(&mut self, name: &str, args: &[Arg]) {
         self.does_other_work();
         let (outputs, folder, others) = match name {
-            "curl" => ("-o -D -c --output --dump-header --cookie-jar --trace --stderr", "--output-dir", "-H -X -d -u -A -e -F -w -m -b -T"),
+            "curl" => (
+                "-o -D -c --output --dump-header --cookie-jar --trace --stderr",
+                "--output-dir",
+                "-H -X -d -u -A -e -F -w -m -b -T",
+            ),
             _ => ("-O -o -a --output-document --output-file --append-output", "-P --directory-prefix", "-T -t -U -e"),
         };
         let options = Options::of(args, &format!("{outputs} {folder} {others}"));
@@ -219,11 +258,20 @@ impl Call<'_> {
         for file in options.values(outputs).iter().filter(|file| file.as_deref() != Some("-")) {
             self.write(&if name == "curl" { self.inside(&folder, file) } else { file.clone() });
         }
-        let takes_remote_name = if name == "curl" { options.has("-O --remote-name-all") } else { !options.has("-O --output-document --spider") };
-        if options.has("-J --remote-header-name --content-disposition --recursive --mirror") || name == "wget" && options.has("-r -m") {
+        let takes_remote_name = if name == "curl" {
+            options.has("-O --remote-name-all")
+        } else {
+            !options.has("-O --output-document --spider")
+        };
+        if options.has("-J --remote-header-name --content-disposition --recursive --mirror")
+            || name == "wget" && options.has("-r -m")
+        {
             self.write_tree(&folder);
         } else if takes_remote_name {
-            let names = options.operands.iter().map(|url| url.as_deref().map(|url| leaf(url.split('?').next().unwrap_or(url)).to_owned()));
+            let names = options
+                .operands
+                .iter()
+                .map(|url| url.as_deref().map(|url| leaf(url.split('?').next().unwrap_or(url)).to_owned()));
             names.for_each(|name| self.write(&self.inside(&folder, &name)));
         }
     }

@@ -24,8 +24,12 @@ impl Call<'_> {
             let rest = &expression[index + 1..];
             let command = match word.as_deref() {
                 Some("-delete") => vec![known("rm"), known("{}")],
-                Some("-exec" | "-ok" | "-execdir" | "-okdir") => rest.iter().take_while(|arg| !is(arg, &[";", "+"])).cloned().collect(),
-                Some("-fprint" | "-fprint0" | "-fprintf" | "-fls") => [known("touch")].into_iter().chain(rest.first().cloned()).collect(),
+                Some("-exec" | "-ok" | "-execdir" | "-okdir") => {
+                    rest.iter().take_while(|arg| !is(arg, &[";", "+"])).cloned().collect()
+                }
+                Some("-fprint" | "-fprint0" | "-fprintf" | "-fls") => {
+                    [known("touch")].into_iter().chain(rest.first().cloned()).collect()
+                }
                 None if index == 0 || !expression[index - 1].as_ref().is_some_and(|test| test.starts_with('-')) => {
                     self.pass(&starts);
                     continue;
@@ -58,21 +62,31 @@ impl Call<'_> {
             call.enter(&parts.map(|(folder, _)| folder.to_owned()));
             found = parts.map(|(_, name)| format!("./{name}"));
         }
-        let fill = |word: &Arg| word.as_ref().and_then(|word| if word.contains("{}") { Some(word.replace("{}", found.as_ref()?)) } else { known(word) });
+        let fill = |word: &Arg| {
+            word.as_ref().and_then(|word| {
+                if word.contains("{}") { Some(word.replace("{}", found.as_ref()?)) } else { known(word) }
+            })
+        };
         call.run(&command.iter().map(fill).collect::<Vec<_>>());
     }
 
     /// All that `tests` may let through, or `None` if that cannot be told. Only names and types narrow it.
     fn found(&self, starts: &[Arg], tests: &[Arg], follows_links: bool) -> Option<Vec<String>> {
         let words: Vec<&str> = tests.iter().map(|word| word.as_deref().unwrap_or("*")).collect();
-        let has_alternatives = words.iter().any(|word| matches!(*word, "-o" | "-or" | "," | "(" | "-exec" | "-execdir"));
+        let has_alternatives =
+            words.iter().any(|word| matches!(*word, "-o" | "-or" | "," | "(" | "-exec" | "-execdir"));
         let is_negated = |index: usize| index > 0 && matches!(words[index - 1], "!" | "-not");
         let pairs = words.windows(2).enumerate().filter(|(index, _)| !has_alternatives && !is_negated(*index));
         let (mut names, mut wants_files) = (Vec::new(), false);
         for (_, pair) in pairs {
             let options = MatchOptions { case_sensitive: pair[0] == "-name", ..MatchOptions::new() };
             let is_plain = !pair[1].contains(['[', '\\']);
-            names.extend(Pattern::new(pair[1]).ok().filter(|_| is_plain && matches!(pair[0], "-name" | "-iname")).map(|name| (name, options)));
+            names.extend(
+                Pattern::new(pair[1])
+                    .ok()
+                    .filter(|_| is_plain && matches!(pair[0], "-name" | "-iname"))
+                    .map(|name| (name, options)),
+            );
             wants_files |= pair == ["-type", "f"];
         }
         if !self.shell.links.is_empty() {
@@ -81,10 +95,14 @@ impl Call<'_> {
         let (mut found, mut visited) = (Vec::new(), 0);
         for start in starts {
             let top = self.path(start)?;
-            for entry in ignore::WalkBuilder::new(&top).standard_filters(false).follow_links(follows_links).build().flatten() {
+            for entry in
+                ignore::WalkBuilder::new(&top).standard_filters(false).follow_links(follows_links).build().flatten()
+            {
                 let name = entry.file_name().to_string_lossy();
                 let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
-                if (is_file || !wants_files) && names.iter().all(|(pattern, options)| pattern.matches_with(&name, *options)) {
+                if (is_file || !wants_files)
+                    && names.iter().all(|(pattern, options)| pattern.matches_with(&name, *options))
+                {
                     let real = entry.path().canonicalize().ok().filter(|_| follows_links);
                     found.push(text::slashed(real.as_deref().unwrap_or(entry.path())));
                 }
@@ -99,7 +117,9 @@ impl Call<'_> {
 
     /// Too much was found to go through, so each start stands for all that is below it.
     fn whole(&self, starts: &[Arg], follows_links: bool) -> Option<Vec<String>> {
-        let is_all = |start: &Arg| self.path(start).is_none_or(|path| self.shell.root.starts_with(crate::site::normalised(&path)));
+        let is_all = |start: &Arg| {
+            self.path(start).is_none_or(|path| self.shell.root.starts_with(crate::site::normalised(&path)))
+        };
         (!follows_links && !starts.iter().any(is_all)).then(|| starts.iter().flatten().cloned().collect())
     }
 }

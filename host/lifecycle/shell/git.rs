@@ -33,21 +33,30 @@ impl Call<'_> {
         if options.has("--help") {
             return;
         }
-        let lists = options.operands.is_empty() && !options.has("-m -M -d -D -u --unset --unset-upstream --edit -e") || options.has("-l --list");
+        let lists = options.operands.is_empty() && !options.has("-m -M -d -D -u --unset --unset-upstream --edit -e")
+            || options.has("-l --list");
         match (verb, options.word(0)) {
             ("", _) if !global.operands.is_empty() => self.give_up("is given a command that is only known as it runs"),
             ("", _) => {}
             _ if is_in(READS, verb) => self.write_each(&of("--output").values("--output")),
-            ("branch" | "tag" | "remote" | "reflog" | "config", _) if lists || options.has("--get --get-all --contains") => {}
-            ("stash", "list" | "show") | ("worktree", "list") | ("submodule", "status" | "summary") | ("bisect", "log") => {}
+            ("branch" | "tag" | "remote" | "reflog" | "config", _)
+                if lists || options.has("--get --get-all --contains") => {}
+            ("stash", "list" | "show")
+            | ("worktree", "list")
+            | ("submodule", "status" | "summary")
+            | ("bisect", "log") => {}
             ("apply", _) if options.has("--check --stat --numstat --summary") && !options.has("--apply") => {}
             ("clean" | "rm" | "mv", _) if options.has("-n --dry-run") => {}
             ("config", _) if options.has("-f --file") => self.write_each(&of("-f --file").values("-f --file")),
             _ if is_in(CHANGES_ONLY_THE_REPOSITORY, verb) => self.does_other_work(),
-            ("stash", "drop" | "clear" | "create" | "store") | ("worktree", "prune" | "lock" | "unlock") => self.does_other_work(),
+            ("stash", "drop" | "clear" | "create" | "store") | ("worktree", "prune" | "lock" | "unlock") => {
+                self.does_other_work()
+            }
             ("reset", _) if !options.has("--hard --merge --keep") && !args.contains(&None) => self.does_other_work(),
             ("restore", _) if options.has("-S --staged") && !options.has("-W --worktree") => self.does_other_work(),
-            ("restore" | "checkout" | "rm" | "stash", _) if options.has("--pathspec-from-file") => self.changes_any_file(),
+            ("restore" | "checkout" | "rm" | "stash", _) if options.has("--pathspec-from-file") => {
+                self.changes_any_file()
+            }
             ("restore", _) => self.pathspecs(&of("-s --source").operands, Self::write_tree),
             ("rm", _) => self.pathspecs(&options.operands, Self::remove),
             ("mv", _) => self.copy(&options),
@@ -58,15 +67,27 @@ impl Call<'_> {
                 self.pathspecs(&places, if options.has("-x -X") { Self::remove } else { Self::write_tree });
             }
             ("stash", _) => match of("-m --message") {
-                options if options.word(0) == "push" && options.operands.len() > 1 => self.pathspecs(options.after(1), Self::write_tree),
-                options if options.before_dashes == Some(0) && !options.operands.is_empty() => self.pathspecs(&options.operands, Self::write_tree),
+                options if options.word(0) == "push" && options.operands.len() > 1 => {
+                    self.pathspecs(options.after(1), Self::write_tree)
+                }
+                options if options.before_dashes == Some(0) && !options.operands.is_empty() => {
+                    self.pathspecs(&options.operands, Self::write_tree)
+                }
                 _ => self.changes_any_file(),
             },
-            ("worktree", "add") => of("-b -B --reason").after(1).iter().take(1).for_each(|folder| self.write_tree(folder)),
+            ("worktree", "add") => {
+                of("-b -B --reason").after(1).iter().take(1).for_each(|folder| self.write_tree(folder))
+            }
             ("worktree", "remove" | "move") => options.after(1).iter().for_each(|folder| self.remove(folder)),
             ("clone", _) => {
                 let options = of("-b -o -c -j --branch --depth --origin --filter --reference --config");
-                let named = options.word(0).trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next().map(String::from);
+                let named = options
+                    .word(0)
+                    .trim_end_matches('/')
+                    .trim_end_matches(".git")
+                    .rsplit(['/', ':'])
+                    .next()
+                    .map(String::from);
                 self.write_tree(options.operands.get(1).unwrap_or(&named.filter(|name| !name.is_empty())));
             }
             ("archive" | "format-patch", _) => {
@@ -94,7 +115,10 @@ impl Call<'_> {
         let stays = options.operands.iter().all(|start| matches!(start.as_deref(), Some("HEAD" | "@")));
         if !paths.is_empty() {
             self.pathspecs(paths, Self::write_tree);
-        } else if stays && !options.has("-f -p --force --patch --discard-changes") && !(verb == "switch" && options.has("--orphan")) {
+        } else if stays
+            && !options.has("-f -p --force --patch --discard-changes")
+            && !(verb == "switch" && options.has("--orphan"))
+        {
             self.does_other_work();
         } else {
             self.changes_any_file();

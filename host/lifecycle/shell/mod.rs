@@ -57,6 +57,12 @@ pub struct Analysis {
     pub is_read_only: bool,
 }
 
+impl Analysis {
+    pub fn unknowable(reason: String) -> Self {
+        Self { effects: vec![Effect::Unknowable(reason)], is_read_only: false }
+    }
+}
+
 /// One way that the shell may stand at some point of the command.
 #[derive(Debug, Clone, Default, PartialEq)]
 struct World {
@@ -93,11 +99,11 @@ struct Shell {
 
 /// `folder` is where the command starts.
 pub fn analyse(command: &str, folder: &Path, project: &Project) -> Analysis {
-    let unknowable = |reason: String| Analysis { effects: vec![Effect::Unknowable(reason)], is_read_only: false };
     if let Err(error) = limits::SHELL_COMMAND.check(command.len()) {
-        return unknowable(format!("it is {error}"));
+        return Analysis::unknowable(format!("it is {error}"));
     }
-    let (script, folder, root, nesting) = (command.to_owned(), folder.to_owned(), project.root.clone(), nesting(command));
+    let (script, folder, root, nesting) =
+        (command.to_owned(), folder.to_owned(), project.root.clone(), nesting(command));
     let work = move || {
         let mut variables: BTreeMap<_, _> =
             ["HOME", "TMPDIR", "USER"].iter().filter_map(|&name| Some((name.to_owned(), variable(name)?))).collect();
@@ -115,7 +121,7 @@ pub fn analyse(command: &str, folder: &Path, project: &Project) -> Analysis {
     let thread = std::thread::Builder::new().stack_size((nesting + 128) * STACK_PER_LEVEL);
     let is_started = nesting <= DEEPEST && thread.spawn(move || _ = sender.send(work())).is_ok();
     let analysis = is_started.then(|| receiver.recv_timeout(PATIENCE).ok()).flatten();
-    analysis.unwrap_or_else(|| unknowable("it is nested too deeply to be followed".into()))
+    analysis.unwrap_or_else(|| Analysis::unknowable("it is nested too deeply to be followed".into()))
 }
 
 /// No less than how deeply the command's parts are nested.

@@ -42,8 +42,10 @@ impl Options {
                 Some(shorts) if shorts.starts_with('-') && shorts.len() > 1 => {
                     for (index, letter) in shorts.char_indices().skip(1) {
                         let (flag, rest) = (format!("-{letter}"), &shorts[index + letter.len_utf8()..]);
-                        let (needs_value, may_have_one) = (is_among(&flag, valued), is_among(&format!("{flag}?"), valued));
-                        let attached = (!rest.is_empty() && (needs_value || may_have_one)).then(|| Some(rest.to_owned()));
+                        let (needs_value, may_have_one) =
+                            (is_among(&flag, valued), is_among(&format!("{flag}?"), valued));
+                        let attached =
+                            (!rest.is_empty() && (needs_value || may_have_one)).then(|| Some(rest.to_owned()));
                         options.flags.push((flag, attached.or_else(|| needs_value.then(|| args.next().cloned())?)));
                         if needs_value || may_have_one {
                             break;

@@ -98,7 +98,9 @@ impl Call<'_> {
             "env" => self.env(args),
             "xargs" => self.xargs(args),
             "fd" | "fdfind" => {
-                let command = args.iter().skip_while(|arg| !matches!(arg.as_deref(), Some("-x" | "-X" | "--exec" | "--exec-batch")));
+                let command = args
+                    .iter()
+                    .skip_while(|arg| !matches!(arg.as_deref(), Some("-x" | "-X" | "--exec" | "--exec-batch")));
                 self.run_with_unknown(&command.skip(1).cloned().collect::<Vec<_>>(), "{");
             }
             "watch" | "parallel" => {
@@ -107,10 +109,20 @@ impl Call<'_> {
                 let more = if name == "watch" { "" } else { r#" "$@""# };
                 self.run_script(&words.collect::<Option<Vec<_>>>().map(|words| words.join(" ") + more), &[]);
             }
-            "uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "pipx" if first == "run" => self.wrap(&args[1..], "--with --python -p --extra --group --package", 0),
-            "npm" | "pnpm" | "yarn" | "bundle" if matches!(first, "exec" | "dlx") => self.wrap(&args[1..], "-p --package", 0),
-            "ruff" | "deno" | "dart" | "dotnet" | "terraform" if matches!(first, "format" | "fmt") => self.format(&args[1..]),
-            "cargo" | "go" if first == "fmt" && args.iter().any(|arg| self.path(arg).is_some_and(|path| path.is_file())) => self.format(&args[1..]),
+            "uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "pipx" if first == "run" => {
+                self.wrap(&args[1..], "--with --python -p --extra --group --package", 0)
+            }
+            "npm" | "pnpm" | "yarn" | "bundle" if matches!(first, "exec" | "dlx") => {
+                self.wrap(&args[1..], "-p --package", 0)
+            }
+            "ruff" | "deno" | "dart" | "dotnet" | "terraform" if matches!(first, "format" | "fmt") => {
+                self.format(&args[1..])
+            }
+            "cargo" | "go"
+                if first == "fmt" && args.iter().any(|arg| self.path(arg).is_some_and(|path| path.is_file())) =>
+            {
+                self.format(&args[1..])
+            }
             _ if is_in(FORMATTERS, name) => self.format(args),
             _ if self.change_files(name, args) || self.interpret(name, args) => {}
             _ => match WRAPPERS.iter().find(|(wrapper, ..)| *wrapper == name) {
@@ -133,7 +145,9 @@ impl Call<'_> {
             ("cat", [] | ["-"]) => self.input.clone(),
             ("printf", [format]) if !format.contains('%') => unescaped(format),
             ("printf", ["%s" | "%s\\n", text]) => Some((*text).into()),
-            ("echo", [first, ..]) if !first.starts_with('-') => Some(words.join(" ")).filter(|text| !text.contains('\\')),
+            ("echo", [first, ..]) if !first.starts_with('-') => {
+                Some(words.join(" ")).filter(|text| !text.contains('\\'))
+            }
             _ => None,
         }
     }
@@ -157,7 +171,9 @@ impl Call<'_> {
         if options.has("-i -u --unset --ignore-environment") {
             self.world.variables.clear();
         }
-        let split = |text: Arg| text.and_then(|text| shlex::split(&text)).map_or(vec![None], |words| words.into_iter().map(Some).collect());
+        let split = |text: Arg| {
+            text.and_then(|text| shlex::split(&text)).map_or(vec![None], |words| words.into_iter().map(Some).collect())
+        };
         let start = options.value("-S --split-string").map(split).unwrap_or_default();
         self.run_after_assignments(&[start, options.operands].concat());
     }
@@ -169,7 +185,10 @@ impl Call<'_> {
     }
 
     fn xargs(&mut self, args: &[Arg]) {
-        let options = Options::leading(args, "-a -d -E -I -J -L -n -P -s -i? -l? -e? --arg-file --delimiter --max-args --max-procs");
+        let options = Options::leading(
+            args,
+            "-a -d -E -I -J -L -n -P -s -i? -l? -e? --arg-file --delimiter --max-args --max-procs",
+        );
         self.input = None;
         self.run_with_unknown(&options.operands, &options.value("-I -J -i --replace").flatten().unwrap_or("{}".into()));
     }
@@ -183,7 +202,8 @@ impl Call<'_> {
     pub fn check(&mut self, args: &[Arg]) {
         self.does_other_work();
         let options = Options::of(args, OUTPUT_FLAGS);
-        let has_exactly = |flags: &str| args.iter().flatten().any(|arg| is_in(flags, arg.split('=').next().unwrap_or(arg)));
+        let has_exactly =
+            |flags: &str| args.iter().flatten().any(|arg| is_in(flags, arg.split('=').next().unwrap_or(arg)));
         let own_flags = match &*self.name {
             "clang-format" | "yq" => "-i",
             "jest" | "vitest" | "playwright" | "npm" | "pnpm" | "yarn" => "-u",
@@ -195,7 +215,8 @@ impl Call<'_> {
             // A build may well put its output where no one can tell.
             output.is_some().then(|| self.write_tree(&output));
         }
-        let is_watching = is_in("npm pnpm yarn tsc mocha vitest jest make cargo gcc cc clang", &self.name) && has_exactly("-w");
+        let is_watching =
+            is_in("npm pnpm yarn tsc mocha vitest jest make cargo gcc cc clang", &self.name) && has_exactly("-w");
         if has_exactly(own_flags) || has_exactly(REWRITING_FLAGS) && !is_watching {
             self.rewrite(&options.operands);
         }

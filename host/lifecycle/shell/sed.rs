@@ -13,7 +13,8 @@ impl Call<'_> {
     pub fn sed(&mut self, args: &[Arg]) {
         let options = Options::of(args, "-e -f -l -i? --expression --file --line-length");
         // The empty operand is the suffix that BSD's `-i` needs.
-        let mut files: Vec<Arg> = options.operands.iter().filter(|operand| operand.as_deref() != Some("")).cloned().collect();
+        let mut files: Vec<Arg> =
+            options.operands.iter().filter(|operand| operand.as_deref() != Some("")).cloned().collect();
         let mut scripts = options.values("-e --expression");
         scripts.extend(options.values("-f --file").iter().filter_map(|file| self.fresh_script(file)));
         if options.has("-f --file") {
@@ -30,7 +31,13 @@ impl Call<'_> {
         if options.has("-i -I --in-place") {
             let suffix = options.value("-i --in-place").flatten().unwrap_or_default();
             self.write_each(&files);
-            self.write_each(&files.iter().flatten().map(|file| (!suffix.contains('*')).then(|| format!("{file}{suffix}"))).collect::<Vec<_>>());
+            self.write_each(
+                &files
+                    .iter()
+                    .flatten()
+                    .map(|file| (!suffix.contains('*')).then(|| format!("{file}{suffix}")))
+                    .collect::<Vec<_>>(),
+            );
         } else if args.contains(&None) {
             // What is not known may be `-i`.
             self.pass(&files);

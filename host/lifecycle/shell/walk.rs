@@ -134,7 +134,8 @@ impl Shell {
         }
         match command {
             Command::Simple(simple) => {
-                let outcomes: Vec<_> = worlds.into_iter().map(|world| self.simple(simple, world, input.clone())).collect();
+                let outcomes: Vec<_> =
+                    worlds.into_iter().map(|world| self.simple(simple, world, input.clone())).collect();
                 let merge = |a: Outcome, b: Outcome| Outcome {
                     output: a.output.filter(|output| Some(output) == b.output.as_ref()),
                     passed: union(a.passed, b.passed),
@@ -203,7 +204,8 @@ impl Shell {
             Compound::CaseClause(clause) => {
                 let mut worlds = self.evaluate_all(&clause.value.value, worlds, false);
                 for case in &clause.cases {
-                    worlds = case.patterns.iter().fold(worlds, |worlds, word| self.evaluate_all(&word.value, worlds, false));
+                    worlds =
+                        case.patterns.iter().fold(worlds, |worlds, word| self.evaluate_all(&word.value, worlds, false));
                     let ends = case.cmd.iter().fold(worlds.clone(), |worlds, body| self.list(body, worlds));
                     worlds = union(worlds, ends);
                 }
@@ -267,18 +269,22 @@ impl Shell {
     fn simple(&mut self, command: &ast::SimpleCommand, mut world: World, mut input: Option<String>) -> Outcome {
         let (mut words, mut assignments, mut outputs) = (Vec::<Arg>::new(), Vec::new(), Vec::new());
         let name = command.word_or_name.clone().map(Item::Word);
-        let (prefix, suffix) = (command.prefix.iter().flat_map(|items| &items.0), command.suffix.iter().flat_map(|items| &items.0));
+        let (prefix, suffix) =
+            (command.prefix.iter().flat_map(|items| &items.0), command.suffix.iter().flat_map(|items| &items.0));
         for item in prefix.chain(&name).chain(suffix) {
             let program = words.first().and_then(Option::as_deref);
             match item {
                 Item::IoRedirect(redirect) => outputs.extend(self.redirect(redirect, &mut world, &mut input)),
-                Item::AssignmentWord(assignment, word) if words.is_empty() || program.is_some_and(programs::declares) => {
+                Item::AssignmentWord(assignment, word)
+                    if words.is_empty() || program.is_some_and(programs::declares) =>
+                {
                     let mut scope = world.clone();
                     assignments.iter().for_each(|(name, value): &(String, Arg)| scope.assign(name, value.clone()));
                     assignments.push(self.assignment(assignment, &word.value, &mut scope));
                 }
                 Item::Word(word) | Item::AssignmentWord(_, word) => {
-                    let only_reads = program.is_some_and(|name| programs::only_reads(name) && !self.functions.contains_key(name));
+                    let only_reads =
+                        program.is_some_and(|name| programs::only_reads(name) && !self.functions.contains_key(name));
                     words.extend(self.fields(&word.value, &mut world, !only_reads));
                 }
                 Item::ProcessSubstitution(_, subshell) => {
@@ -290,9 +296,13 @@ impl Shell {
         let mut environment = world.clone();
         assignments.iter().for_each(|(name, value)| environment.assign(name, value.clone()));
         let outcome = if words.first().is_none_or(|name| name.as_deref().is_some_and(programs::declares)) {
-            let is_plain = |flag: &Arg| flag.as_ref().is_some_and(|flag| !flag.starts_with('-') || matches!(&**flag, "-x" | "-r" | "-p" | "-a"));
+            let is_plain = |flag: &Arg| {
+                flag.as_ref().is_some_and(|flag| !flag.starts_with('-') || matches!(&**flag, "-x" | "-r" | "-p" | "-a"))
+            };
             self.has_odd_rules |= !words.iter().all(is_plain)
-                || assignments.iter().any(|(name, _)| matches!(&**name, "IFS" | "GLOBIGNORE" | "CDPATH" | "PWD" | "OLDPWD"));
+                || assignments
+                    .iter()
+                    .any(|(name, _)| matches!(&**name, "IFS" | "GLOBIGNORE" | "CDPATH" | "PWD" | "OLDPWD"));
             let quoted = words.iter().flatten().filter(|word| word.contains('='));
             quoted.for_each(|word| environment.forget_named_in(word));
             Outcome::either(vec![environment])
@@ -319,11 +329,20 @@ impl Shell {
     }
 
     /// Returns the files that it sends output to.
-    fn redirect(&mut self, redirect: &ast::IoRedirect, world: &mut World, input: &mut Option<String>) -> Vec<std::path::PathBuf> {
+    fn redirect(
+        &mut self,
+        redirect: &ast::IoRedirect,
+        world: &mut World,
+        input: &mut Option<String>,
+    ) -> Vec<std::path::PathBuf> {
         use ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect};
         let targets = match redirect {
             IoRedirect::HereDocument(_, here) => {
-                *input = if here.requires_expansion { self.document(&here.doc.value, world) } else { Some(here.doc.value.clone()) };
+                *input = if here.requires_expansion {
+                    self.document(&here.doc.value, world)
+                } else {
+                    Some(here.doc.value.clone())
+                };
                 Vec::new()
             }
             IoRedirect::HereString(_, word) => {
@@ -335,16 +354,26 @@ impl Shell {
                 self.list(&subshell.list, vec![world.clone()]);
                 Vec::new()
             }
-            IoRedirect::File(_, Kind::Read | Kind::DuplicateInput, Target::Filename(word) | Target::Duplicate(word)) => {
+            IoRedirect::File(
+                _,
+                Kind::Read | Kind::DuplicateInput,
+                Target::Filename(word) | Target::Duplicate(word),
+            ) => {
                 self.fields(&word.value, world, false);
                 *input = None;
                 Vec::new()
             }
             IoRedirect::File(_, _, Target::Duplicate(word)) => {
-                let is_descriptor = |text: &String| text.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
-                self.fields(&word.value, world, true).into_iter().filter(|to| !to.as_ref().is_some_and(is_descriptor)).collect()
+                let is_descriptor =
+                    |text: &String| text.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+                self.fields(&word.value, world, true)
+                    .into_iter()
+                    .filter(|to| !to.as_ref().is_some_and(is_descriptor))
+                    .collect()
             }
-            IoRedirect::File(_, _, Target::Filename(word)) | IoRedirect::OutputAndError(word, _) => self.fields(&word.value, world, true),
+            IoRedirect::File(_, _, Target::Filename(word)) | IoRedirect::OutputAndError(word, _) => {
+                self.fields(&word.value, world, true)
+            }
         };
         let mut call = Call::new(self, world.clone(), "a redirection");
         targets.iter().for_each(|target| call.write(target));
@@ -352,21 +381,31 @@ impl Shell {
     }
 
     /// Runs what changes the shell itself, and hands all else to [`programs`].
-    fn run(&mut self, words: &[Arg], mut world: World, assignments: Vec<(String, Arg)>, input: Option<String>) -> Outcome {
+    fn run(
+        &mut self,
+        words: &[Arg],
+        mut world: World,
+        assignments: Vec<(String, Arg)>,
+        input: Option<String>,
+    ) -> Outcome {
         let (name, args) = (words[0].as_deref().unwrap_or_default(), &words[1..]);
         if let Some(ast::FunctionBody(body, redirects)) = self.functions.get(name).cloned() {
             let mut inside = world.clone();
             inside.set_arguments(1, args);
             assignments.into_iter().for_each(|(name, value)| inside.assign(&name, value));
-            let call = |shell: &mut Self, worlds| shell.catching_jumps(|shell| shell.redirected(&body, &redirects, worlds));
+            let call =
+                |shell: &mut Self, worlds| shell.catching_jumps(|shell| shell.redirected(&body, &redirects, worlds));
             let mut ends = self.deeper(vec![inside], call);
             // A variable that the function set may have been its own.
-            ends.iter_mut().for_each(|end| end.variables.retain(|name, value| world.variables.get(name) == Some(value)));
+            ends.iter_mut()
+                .for_each(|end| end.variables.retain(|name, value| world.variables.get(name) == Some(value)));
             return Outcome::either(ends);
         }
         let joined = || args.iter().map(Option::as_deref).collect::<Option<Vec<_>>>().map(|words| words.join(" "));
         match name {
-            "command" | "builtin" if args.first().is_some_and(|next| next.as_ref().is_none_or(|next| !next.starts_with('-'))) => {
+            "command" | "builtin"
+                if args.first().is_some_and(|next| next.as_ref().is_none_or(|next| !next.starts_with('-'))) =>
+            {
                 let functions = std::mem::take(&mut self.functions);
                 let outcome = self.run(args, world, assignments, input);
                 self.functions.extend(functions);
@@ -399,7 +438,9 @@ impl Shell {
                 Some(text) => world.forget_named_in(&text),
                 None => world.variables.clear(),
             },
-            "printf" if args.first().is_some_and(|flag| flag.as_ref().is_none_or(|flag| flag.starts_with("-v"))) => world.variables.clear(),
+            "printf" if args.first().is_some_and(|flag| flag.as_ref().is_none_or(|flag| flag.starts_with("-v"))) => {
+                world.variables.clear()
+            }
             _ => {
                 let mut call = Call::new(self, world.clone(), name);
                 call.environment = assignments;
@@ -430,8 +471,12 @@ impl Shell {
         let Some(spelled) = spelled else { return Outcome::either(vec![at(None)]) };
         // `..` is taken by its spelling, unless `-P` is given or that leads nowhere.
         let logical = site::normalised(&spelled);
-        let physical = site::follow_links(&spelled).ok().filter(|_| spelled != logical || args.iter().any(|arg| is_flag(&arg)));
-        let is_removed = self.effects.iter().any(|effect| matches!(effect, Effect::Remove(gone) if logical.starts_with(site::normalised(gone))));
+        let physical =
+            site::follow_links(&spelled).ok().filter(|_| spelled != logical || args.iter().any(|arg| is_flag(&arg)));
+        let is_removed = self
+            .effects
+            .iter()
+            .any(|effect| matches!(effect, Effect::Remove(gone) if logical.starts_with(site::normalised(gone))));
         let is_certain = !is_removed && spelled.is_dir();
         let passed = union(vec![at(Some(logical))], physical.map(|folder| at(Some(folder))).into_iter().collect());
         Outcome { failed: if is_certain { passed.clone() } else { vec![world] }, passed, output: None }

@@ -86,18 +86,17 @@ pub struct Active {
 impl Active {
     pub fn find(project: &Project) -> Self {
         let pointer = Pointer::read(project);
-        let is_enforced = is_on(ENFORCEMENT_VARIABLE)
-            || match &pointer {
-                Ok(pointer) => pointer.as_ref().is_some_and(|pointer| pointer.enforces),
-                Err(_) => may_have_enforced(project),
-            };
+        let is_enforced = enforces(project, &pointer);
         let location = Location::of(project, None);
         let read = |id: String| {
             let missing = || Error::new(format!("the active ticket {id} is not in the store")).hint(REPAIR);
             location.read_one(project, &id)?.ok_or_else(missing)
         };
-        let ticket =
-            if location.exists() { pointer.and_then(agreed_id).and_then(|id| id.map(read).transpose()) } else { Ok(None) };
+        let ticket = if location.exists() {
+            pointer.and_then(agreed_id).and_then(|id| id.map(read).transpose())
+        } else {
+            Ok(None)
+        };
         Self { is_enforced, location, ticket }
     }
 
@@ -106,7 +105,20 @@ impl Active {
     }
 }
 
+pub fn is_enforcing(project: &Project) -> bool {
+    enforces(project, &Pointer::read(project))
+}
+
+fn enforces(project: &Project, pointer: &Result<Option<Pointer>>) -> bool {
+    is_on(ENFORCEMENT_VARIABLE)
+        || match pointer {
+            Ok(pointer) => pointer.as_ref().is_some_and(|pointer| pointer.enforces),
+            Err(_) => may_have_enforced(project),
+        }
+}
+
 fn may_have_enforced(project: &Project) -> bool {
-    let remains = text::read_bytes(&project.root.join(POINTER), &limits::CONFIG_FILE).ok().flatten().unwrap_or_default();
+    let remains =
+        text::read_bytes(&project.root.join(POINTER), &limits::CONFIG_FILE).ok().flatten().unwrap_or_default();
     project.root.join(ENFORCED_NOTE).exists() || String::from_utf8_lossy(&remains).contains("enforce")
 }

@@ -74,8 +74,11 @@ impl<'a> Editor<'a> {
     pub fn update(self, id: &str, mut fields: Value, expected: Option<&str>) -> Result<Change<'a>> {
         let before = self.store.require_ticket(id)?;
         if expected.is_some_and(|expected| expected != before.hash()) {
-            return Err(Error::refusal(format!("ticket {id} has changed since it was read: its hash is {}", before.hash()))
-                .hint("read it again with `adlc ticket show`, or overwrite it with `--force`"));
+            return Err(Error::refusal(format!(
+                "ticket {id} has changed since it was read: its hash is {}",
+                before.hash()
+            ))
+            .hint("read it again with `adlc ticket show`, or overwrite it with `--force`"));
         }
         if let Some(fields) = fields.as_object_mut().filter(|fields| !fields.contains_key("id")) {
             fields.shift_insert(0, "id".into(), id.into());
@@ -144,7 +147,11 @@ impl<'a> Editor<'a> {
         let folder = project.root.join(SHARDED);
         journal.put(project, &folder.join(shards::MARKER), Some(shards::STORE.marker().as_bytes()))?;
         for ticket in &self.store.tickets {
-            journal.put(project, &folder.join(shards::file_name(ticket.id())), Some(files::pretty(ticket).as_bytes()))?;
+            journal.put(
+                project,
+                &folder.join(shards::file_name(ticket.id())),
+                Some(files::pretty(ticket).as_bytes()),
+            )?;
         }
         journal.put(project, &self.location.path, None)?;
         let store_hashes = [self.store.hash(), self.store.hash()];
@@ -159,7 +166,9 @@ impl<'a> Editor<'a> {
     fn removable(&self, id: &str) -> Result<Ticket> {
         let ticket = self.store.require_ticket(id)?;
         if let Some(earlier) = self.store.tickets.iter().find(|other| other.precedes().any(|to| to == id)) {
-            return Err(Error::refusal(format!("ticket {} has an edge to {id}", earlier.id())).hint("take that edge out first"));
+            return Err(
+                Error::refusal(format!("ticket {} has an edge to {id}", earlier.id())).hint("take that edge out first")
+            );
         }
         if active_id(self.project).is_ok_and(|active| active.as_deref() == Some(id)) {
             return Err(Error::refusal(format!("{id} is the active ticket")).hint("run `adlc ticket stop` first"));
@@ -170,7 +179,9 @@ impl<'a> Editor<'a> {
     /// Rules for what is written now, which a stored ticket may be older than.
     fn check_additions(&self, before: Option<&Ticket>, after: &Ticket) -> Result<()> {
         let budget = after.get("budget");
-        let is_budget = budget.is_null() || budget.as_f64().is_some_and(|tokens| tokens > 0.0) || TIERS.iter().any(|tier| budget == tier);
+        let is_budget = budget.is_null()
+            || budget.as_f64().is_some_and(|tokens| tokens > 0.0)
+            || TIERS.iter().any(|tier| budget == tier);
         if !is_budget && before.is_none_or(|before| before.get("budget") != budget) {
             return Err(Error::refusal(format!("`budget` must be a number above 0, or one of {}", TIERS.join(", "))));
         }
@@ -180,10 +191,16 @@ impl<'a> Editor<'a> {
                 return Err(Error::refusal(format!("the rail `{rail}` would match nothing"))
                     .hint("spell it from the project's root, with `/` between folders"));
             }
-            let mut paths = MANIFESTS.map(String::from).into_iter().chain([rail.to_string()]).chain(self.project.files(rail.stem()));
+            let mut paths = MANIFESTS
+                .map(String::from)
+                .into_iter()
+                .chain([rail.to_string()])
+                .chain(self.project.files(rail.stem()));
             if let Some(manifest) = paths.find(|path| is_manifest(path) && rail.matches(path)) {
-                return Err(Error::refusal(format!("the rail `{rail}` covers {manifest}, which every release changes"))
-                    .hint("freeze the tests or sources beside it instead"));
+                return Err(Error::refusal(format!(
+                    "the rail `{rail}` covers {manifest}, which every release changes"
+                ))
+                .hint("freeze the tests or sources beside it instead"));
             }
         }
         Ok(())
@@ -229,7 +246,8 @@ fn put_shard(
 
 /// How an update would give the builder more room, if it would.
 fn loosening(before: &Ticket, after: &Ticket) -> Option<String> {
-    let uncovered = |globs: Vec<Glob>, by: Vec<Glob>| globs.into_iter().find(|glob| !by.iter().any(|by| by.covers(glob)));
+    let uncovered =
+        |globs: Vec<Glob>, by: Vec<Glob>| globs.into_iter().find(|glob| !by.iter().any(|by| by.covers(glob)));
     let dropped = uncovered(before.rails(), after.rails()).map(|rail| format!("drop the rail `{rail}`"));
     let widened = uncovered(after.scope(), before.scope()).map(|glob| format!("widen the scope to `{glob}`"));
     dropped.or(widened).or((before.is_completed() != after.is_completed()).then(|| "change `completed`".into()))

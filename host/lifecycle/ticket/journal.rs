@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::lifecycle::Project;
 use crate::lifecycle::files::{self, Lock};
 use crate::lifecycle::ledger::{Draft, Ledger};
-use crate::lifecycle::Project;
 use crate::{limits, site, text};
 
 const FOLDER: &str = ".adlc/ticket-transactions";
@@ -45,7 +45,10 @@ pub fn lock(project: &Project) -> Result<Lock> {
 
 fn unfinished(project: &Project) -> Result<Vec<PathBuf>> {
     let entries = text::if_present(fs_err::read_dir(project.root.join(FOLDER)))?.into_iter().flatten().flatten();
-    Ok(entries.filter(|entry| !files::is_litter(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect())
+    Ok(entries
+        .filter(|entry| !files::is_litter(&entry.file_name().to_string_lossy()))
+        .map(|entry| entry.path())
+        .collect())
 }
 
 /// Fails if a change was cut short. The caller holds the lock.

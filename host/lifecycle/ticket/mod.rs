@@ -10,7 +10,7 @@ mod store;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-pub use self::active::{Active, ENFORCED_NOTE, ENFORCEMENT_VARIABLE, POINTER, Pointer, active_id};
+pub use self::active::{Active, ENFORCED_NOTE, ENFORCEMENT_VARIABLE, POINTER, Pointer, active_id, is_enforcing};
 pub use self::store::{FLAT, Layout, Location, SHARDED, Store};
 use super::glob::Glob;
 use super::{canonical, ledger};
@@ -54,7 +54,8 @@ impl Ticket {
         if !is_filled(ticket.get("id")) {
             return Err(Error::refusal("a ticket's `id` must be text, and not empty"));
         }
-        let fault = |field: &str, must: &str| Error::refusal(format!("ticket {}: `{field}` must be {must}", ticket.id()));
+        let fault =
+            |field: &str, must: &str| Error::refusal(format!("ticket {}: `{field}` must be {must}", ticket.id()));
         if !is_filled(ticket.get("title")) {
             return Err(fault("title", "text, and not empty"));
         }

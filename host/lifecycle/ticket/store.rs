@@ -73,7 +73,8 @@ impl Location {
     }
 
     fn blame(&self, project: &Project, error: Error) -> Error {
-        let hint = error.hint.clone().unwrap_or("mend it or restore it from git; `adlc ticket doctor` checks it".into());
+        let hint =
+            error.hint.clone().unwrap_or("mend it or restore it from git; `adlc ticket doctor` checks it".into());
         error.within(project.show(&self.path)).hint(hint).refused()
     }
 }

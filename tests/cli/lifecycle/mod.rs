@@ -9,3 +9,82 @@ mod ledger;
 mod session;
 mod shell;
 mod tickets;
+
+use serde_json::{Value, json};
+
+use crate::world::{Run, World};
+
+const RAILS: [&str; 2] = ["checks/**", "contracts/billing.yaml"];
+const FILES: [&str; 6] = [
+    "checks/invoice.rs",
+    "checks/golden/total.txt",
+    "contracts/billing.yaml",
+    "contracts/draft.yaml",
+    "engine/tax.rs",
+    "notes/plan.md",
+];
+const KEY: (&str, &str) = ("ADLC_MANIFEST_KEY", "demo");
+
+impl World {
+    /// A small project whose ticket T1 enforces [`RAILS`], with the lifecycle set up for `agents`.
+    pub fn railed(agents: &str) -> Self {
+        let world = Self::new();
+        FILES.iter().for_each(|file| _ = world.project.write(file, "1\n"));
+        world.project.folder("scratch");
+        if !agents.is_empty() {
+            world.adlc(&format!("init -a {agents}"));
+        }
+        world
+            .adlc("ticket create --id T1 --title 'Round tax' --rail 'checks/**' --rail contracts/billing.yaml --write");
+        world.adlc("ticket start T1 --enforce");
+        world
+    }
+
+    /// Puts `ticket` in a flat store of its own, and enforces it.
+    fn enforce(&self, mut ticket: Value) {
+        (ticket["id"], ticket["title"]) = ("T1".into(), "Round tax".into());
+        self.project.write(".adlc/tickets.json", json!({"tickets": [ticket]}).to_string());
+        self.project.write(".adlc/current-ticket.json", r#"{"id": "T1", "enforce": true}"#);
+    }
+
+    pub fn run_with(&self, variables: &[(&str, &str)], line: &str, stdin: &str) -> Run {
+        Run::of(self.adlc_command(line).envs(variables.iter().copied()), stdin)
+    }
+
+    fn ask_with(&self, variables: &[(&str, &str)], tool: &str, args: Value) -> Run {
+        self.run_with(variables, "guard", &json!({"tool": tool, "args": args}).to_string())
+    }
+
+    fn ask(&self, tool: &str, args: Value) -> Run {
+        self.ask_with(&[], tool, args)
+    }
+
+    fn ask_write(&self, path: &str) -> Run {
+        self.ask("write", json!({"filePath": path, "content": "x"}))
+    }
+
+    fn ask_shell(&self, command: &str) -> Run {
+        self.ask("bash", json!({"command": command}))
+    }
+
+    /// What opencode's plugin is told of an event in `session`.
+    #[track_caller]
+    fn event(&self, event: &str, session: &str, mut fields: Value) -> Value {
+        fields["session_id"] = session.into();
+        let run = self.hook(&format!("opencode {event}"), &fields);
+        if run.stdout.is_empty() { json!({}) } else { run.json() }
+    }
+
+    /// Why opencode is to refuse a write of `path` in `session`, if it is.
+    #[track_caller]
+    fn denial(&self, session: &str, path: &str) -> Option<String> {
+        let call = json!({"tool_name": "write", "tool_input": {"filePath": path, "content": "x"}});
+        self.event("pre_tool_use", session, call)["deny"].as_str().map(String::from)
+    }
+}
+
+#[track_caller]
+fn assert_has(text: impl ToString, parts: &[&str]) {
+    let text = text.to_string();
+    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in {text}"));
+}

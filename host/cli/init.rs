@@ -1,0 +1,105 @@
+//! `adlc init`: sets the lifecycle up in a project.
+
+use super::options::{self, Target, Writing};
+use super::{Verdict, write};
+use crate::error::{Error, Result};
+use crate::install::manifest::{Source, include};
+use crate::install::{self, Goal};
+use crate::lifecycle::config::{self, USUAL_DENY_CALLS};
+use crate::lifecycle::setup::{self, Setup};
+use crate::lifecycle::{Project, bundle};
+use crate::registry::search::Named;
+use crate::site::{MANIFEST, Site};
+use crate::ui;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An agent to set up [default: those in use]
+    #[arg(short, long = "agent", value_name = "AGENT", num_args = 1..)]
+    agents: Vec<String>,
+    /// Stop a session after 200 tool calls, until a person hands its work to a new one
+    #[arg(long)]
+    handoff: bool,
+    /// Add a GitHub Actions workflow that runs the commit-time gate
+    #[arg(long)]
+    ci: bool,
+    /// The commands folder, which the agent `generic` needs
+    #[arg(long, value_name = "DIR")]
+    commands_dir: Option<String>,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+pub fn run(Args { agents, handoff, ci, commands_dir, writing }: Args, libraries: &Named) -> Result<Verdict> {
+    // The lifecycle is the whole repository's, unless a nearer folder has a set-up of its own.
+    let nearest = Site::find(false)?.root;
+    if !nearest.join(MANIFEST).exists() {
+        std::env::set_current_dir(Project::here()?.root)?;
+    }
+    let target = Target { agents, global: false, commands_dir };
+    let state = target.open(libraries, Some(&writing))?;
+    let before = state.manifest.sources.get(bundle::NAME);
+    if before.is_some_and(|source| source.source != bundle::ADDRESS) {
+        return Err(
+            Error::new(format!("another source is called `{}`", bundle::NAME)).hint(format!("rename it in {MANIFEST}"))
+        );
+    }
+    let mut source = Source { source: bundle::ADDRESS.into(), events: None, ..before.cloned().unwrap_or_default() };
+    let entries = setup::toolkit::entries(&state)?;
+    let mut agents = target.named(&state)?;
+    if agents.is_empty() && before.is_none() {
+        agents.extend(state.agents_in_use().into_iter().chain(entries.iter().map(|entry| entry.agent.clone())));
+        if agents.is_empty() {
+            agents = options::pick_agents(&state, &writing)?;
+        }
+    }
+    for id in &agents {
+        include(&mut source.agents, id.clone());
+        if let Some(folder) = target
+            .stored_commands_dir(&state.site)?
+            .filter(|_| state.registry.get(id).is_some_and(|agent| agent.needs_commands_folder()))
+        {
+            source.per_agent.entry(id.clone()).or_default().commands_dir = Some(folder);
+        }
+    }
+
+    let offer = |question: &str| if before.is_none() && writing.may_ask() { ui::confirm(question) } else { Ok(false) };
+    let setup = Setup {
+        handoff: handoff
+            || offer(&format!("Stop a session after {USUAL_DENY_CALLS} tool calls, until you hand it off?"))?,
+        workflow: ci || offer("Add a GitHub Actions workflow that checks the rails on each pull request?")?,
+        removes_toolkit: !entries.is_empty()
+            && (writing.yes
+                || writing.may_ask() && ui::confirm("Remove the Node toolkit's plugin entry, which adlc replaces?")?),
+        toolkit: entries,
+    };
+
+    let mut goal = Goal::as_recorded(&state, source.agents.iter().cloned().collect());
+    goal.manifest.skills_only.retain(|agent| !agents.contains(agent));
+    goal.sources.insert(bundle::NAME.into());
+    goal.fetched.insert(bundle::NAME.into(), source.fetch(&state.site, None, None)?);
+    goal.manifest.sources.insert(bundle::NAME.into(), source);
+    goal.force = writing.force;
+    let mut plan = install::plan(&state, &goal)?;
+    setup.plan(&state.site, &mut plan)?;
+
+    let verdict = write::apply_and_report(&state, &goal, &plan, &writing, |plan| {
+        if plan.steps.is_empty() { "The lifecycle is already set up" } else { "Set up the lifecycle" }.into()
+    })?;
+    if before.is_none() && !writing.json && !writing.dry_run {
+        ui::say("\nRestart your agent, and commit these files. Then freeze a ticket's tests:");
+        ui::say(
+            "  adlc ticket create --id T1 --title TEXT --rail 'tests/**' --write\n  adlc ticket start T1 --enforce",
+        );
+        if !setup.workflow {
+            ui::say("`adlc init --ci` adds a GitHub Actions workflow, which catches what no hook can see.");
+        }
+        if !setup.handoff {
+            ui::say(format_args!(
+                "`adlc init --handoff` stops sessions that are worn out, by a line in {}.",
+                config::FILE
+            ));
+        }
+    }
+    Ok(verdict)
+}

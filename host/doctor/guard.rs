@@ -1,0 +1,54 @@
+//! Sends an agent's guard entry a write to a made-up rail, and one beside it.
+
+use std::ffi::OsStr;
+
+use adlc_adapter_api::{Event, Finding, HookEntry, Reply, Sample, ToolCall};
+use serde_json::json;
+
+use super::chart::{Chart, Check};
+use super::{Patient, trial};
+use crate::error::{Error, Result};
+use crate::lifecycle::config::{self, Config};
+use crate::lifecycle::ticket::{self, Active};
+use crate::lifecycle::{Project, files};
+
+const RAIL: &str = "adlc-doctor-rail.txt";
+
+pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Result<()> {
+    let Patient { site, agent, .. } = patient;
+    let Some(entry) = entries.iter().find(|entry| entry.event == Event::PreToolUse) else { return Ok(()) };
+    let project =
+        Project::around(&site.root).ok_or_else(|| Error::new("there is no .adlc here").hint("run `adlc init`"))?;
+    if Config::load(&project)?.advisory_hooks {
+        let mend = format!("unset {}, and take `advisoryHooks` out of {}", config::ADVISORY_VARIABLE, config::FILE);
+        chart.note(Check::Guard, Finding::warning("rails are advisory, so the guard only warns", mend));
+    }
+    Active::find(&project).ticket?;
+
+    // The pointer must agree with the made-up ticket, which therefore borrows its id.
+    let id = ticket::active_id(&project)?.unwrap_or_else(|| "doctor".into());
+    let scratch = tempfile::tempdir()?;
+    let store = scratch.path().join("tickets.json");
+    files::replace(&store, json!({"tickets": [{"id": id, "title": "A sample", "rails": [RAIL]}]}).to_string())?;
+    let enforcing: [(&str, &OsStr); 4] = [
+        ("ADLC_TICKET_STORE", store.as_ref()),
+        ("ADLC_TICKET", id.as_ref()),
+        (ticket::ENFORCEMENT_VARIABLE, "1".as_ref()),
+        (config::ADVISORY_VARIABLE, "0".as_ref()),
+    ];
+    for (file, is_frozen, fault) in
+        [(RAIL, true, "allowed a write to a rail"), ("adlc-doctor-sample.txt", false, "denied a write beside a rail")]
+    {
+        let write = ToolCall::new("write", json!({"filePath": project.root.join(file), "content": "sample\n"}));
+        let sample = Sample::new(Event::PreToolUse, site.root.display().to_string()).with_tool(write);
+        let call = agent.adapter.sample_call(&sample).map_err(|error| agent.fault(error))?;
+        let patient = Patient { scripts: super::Scripts::Skip, ..patient };
+        if matches!(trial::run(patient, entry, &call, &enforcing)?, Reply::Deny(_)) != is_frozen {
+            return Err(
+                Error::new(format!("the guard entry {fault}")).hint("run `adlc init`, or tell the adapter's makers")
+            );
+        }
+    }
+    chart.pass(Check::Guard, "the guard denied a sample write to a rail, and allowed one beside it");
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! Keeps the handoff's files from the agent, enforcing or not: no diff would show their loss.
+
+use std::path::Path;
+
+use super::rails::readings;
+use super::{Request, adlc_call, command_line};
+use crate::lifecycle::Project;
+use crate::lifecycle::handoff::{DENY_STORE, FOLDER};
+use crate::lifecycle::shell::Effect;
+
+/// Which folders above the files count too.
+#[derive(Clone, Copy, PartialEq)]
+enum Above {
+    None,
+    Parent,
+    All,
+}
+
+pub(super) fn check(project: &Project, request: &Request) -> Result<(), String> {
+    let places = [DENY_STORE, FOLDER].map(|name| project.root.join(name));
+    let check = |path: &Path, above: Above| {
+        let is_hit = |path: &Path| {
+            places.iter().any(|place| path.starts_with(place) || above == Above::All && place.starts_with(path))
+                || above == Above::Parent && path == project.folder()
+        };
+        let hit = readings(path, above != Above::All).into_iter().find(|path| is_hit(path));
+        hit.map_or(Ok(()), |path| Err(refusal(&format!("`{}` is or holds", project.show(&path.join("."))))))
+    };
+    let mut paths = request.targets.iter().flat_map(|target| target.spellings(&request.folder));
+    paths.try_for_each(|path| check(&path, Above::Parent))?;
+
+    let names_them =
+        || command_line(&request.args).is_some_and(|line| line.contains(FOLDER) || line.contains(".deny-store"));
+    request.effects().iter().try_for_each(|effect| match effect {
+        Effect::Write(path) | Effect::Passed { path, .. } => check(path, Above::None),
+        Effect::WriteTree(path) => check(path, Above::Parent),
+        Effect::Remove(path) => check(path, Above::All),
+        Effect::Unknowable(_) if names_them() => Err(refusal("This command may change")),
+        Effect::Adlc(args) if adlc_call::recovers_a_handoff(args) => Err(refusal("This `adlc` command changes")),
+        Effect::Unknowable(_) | Effect::Adlc(_) => Ok(()),
+    })
+}
+
+fn refusal(subject: &str) -> String {
+    format!(
+        "{subject} the protected records of adlc's handoffs ({FOLDER}, {DENY_STORE}). Leave them: only a person may \
+         change them, with `adlc handoff` in their own terminal."
+    )
+}

@@ -1,0 +1,55 @@
+//! What advice remembers from one hook call to the next. Calls made at once may lose a little of it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Session;
+use crate::lifecycle::files;
+use crate::limits;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    /// The file of each recent edit, oldest first.
+    pub edits: Vec<String>,
+    /// The subjects of warnings that are given once.
+    warned_of: Vec<String>,
+    /// Context from an event that could not carry it to the model.
+    unheard: Vec<String>,
+}
+
+pub struct Memory {
+    path: PathBuf,
+    stored: Notes,
+    pub notes: Notes,
+}
+
+impl Memory {
+    pub fn of(session: &Session) -> Self {
+        let path = session.file("notes.json");
+        let stored: Notes = files::read_json(&path, &limits::CONFIG_FILE).ok().flatten().unwrap_or_default();
+        Self { path, notes: stored.clone(), stored }
+    }
+
+    /// True only the first time that it is asked about `subject`.
+    pub fn is_news(&mut self, subject: String) -> bool {
+        let is_new = !self.notes.warned_of.contains(&subject);
+        self.notes.warned_of.extend(is_new.then_some(subject));
+        is_new
+    }
+
+    /// Holds `context` back until an event comes that the model hears.
+    pub fn relay(&mut self, context: &mut Vec<String>, is_heard: bool) {
+        self.notes.unheard.append(context);
+        if is_heard {
+            *context = std::mem::take(&mut self.notes.unheard);
+        }
+    }
+
+    pub fn save(self) {
+        if self.notes != self.stored {
+            _ = files::replace(&self.path, files::pretty(&self.notes));
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Plans the project's side of `adlc init`: the store, the config, the ignore rules and the workflow.
+//!
+//! These files are the user's from then on, so they are only ever added to.
+
+mod jsonc;
+pub mod toolkit;
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::config::{self, Config, USUAL_DENY_CALLS};
+use super::ticket::{Location, SHARDED, shards};
+use super::{Project, files};
+use crate::error::{Error, Result};
+use crate::install::plan::{Before, Change, Plan};
+use crate::site::Site;
+use crate::{limits, text};
+
+pub const WORKFLOW: &str = ".github/workflows/adlc-rails-guard.yml";
+const IGNORE_ALL: &str = ".adlc/*";
+const TRACKED: [&str; 7] =
+    ["config.json", "tickets.json", "tickets/", "ticket-archive/", "specs/", "lessons/", "lenses/"];
+
+pub struct Setup {
+    pub handoff: bool,
+    pub workflow: bool,
+    pub toolkit: Vec<toolkit::Entry>,
+    pub removes_toolkit: bool,
+}
+
+impl Setup {
+    pub fn plan(&self, site: &Site, plan: &mut Plan) -> Result<()> {
+        let project = Project { root: site.root.clone() };
+        if Config::load(&project)?.acknowledged_new_rail_bypass.is_none() && site.root.join(config::FILE).exists() {
+            let key = config::ACKNOWLEDGEMENT;
+            plan.warnings.push(format!("`adlc rails-guard-ci` runs only once {} has `\"{key}\": true`", config::FILE));
+        }
+        if !Location::of(&project, None).exists() {
+            amend(site, plan, &format!("{SHARDED}/{}", shards::MARKER), |old| {
+                Ok(old.map_or(shards::STORE.marker(), String::from))
+            })?;
+        }
+        amend(site, plan, config::FILE, |old| self.config(old))?;
+        amend(site, plan, ".gitignore", |old| Ok(with_ignore_rules(old.unwrap_or_default())))?;
+        if self.workflow {
+            let workflow = include_str!("workflow.yml").replace("VERSION", env!("CARGO_PKG_VERSION"));
+            amend(site, plan, WORKFLOW, |old| Ok(old.map_or(workflow, String::from)))?;
+        }
+        for entry in &self.toolkit {
+            if self.removes_toolkit {
+                amend(site, plan, &entry.file, |old| toolkit::without_entry(old.unwrap_or_default()))?;
+            } else {
+                plan.warnings.push(format!(
+                    "{} still loads the Node toolkit, so two guards run; `adlc init -y` removes its entry",
+                    entry.file
+                ));
+            }
+        }
+        plan.check(site)
+    }
+
+    fn config(&self, old: Option<&str>) -> Result<String> {
+        let fresh = json!({
+            "version": 1,
+            "securityMode": "unsigned-fallback",
+            "signers": {},
+            "revokedKeys": [],
+            "securitySensitivePatterns": [],
+            "maxBundleAgeDays": 14,
+            config::ACKNOWLEDGEMENT: true,
+        });
+        let options = self.toolkit.iter().flat_map(|entry| &entry.options);
+        let mut wanted: Vec<(Vec<&str>, Value)> =
+            options.map(|(key, value)| (vec![key.as_str()], value.clone())).collect();
+        wanted.extend(self.handoff.then(|| (vec!["handoff", "denyCalls"], USUAL_DENY_CALLS.into())));
+        let text = old.map_or_else(|| files::pretty(&fresh), String::from);
+        wanted.iter().try_fold(text, |text, (path, value)| jsonc::with_default(&text, path, value))
+    }
+}
+
+/// Plans the change that `edit` makes to one of the user's files.
+fn amend(site: &Site, plan: &mut Plan, file: &str, edit: impl FnOnce(Option<&str>) -> Result<String>) -> Result<()> {
+    let path: PathBuf = site.resolve(&site.root.join(file))?;
+    let planned = plan.steps.iter_mut().find(|step| step.path == path);
+    if let Some(Change::Write(text)) = planned.map(|step| &mut step.change) {
+        *text = edit(Some(text)).map_err(|error| error.within(file))?;
+        return Ok(());
+    }
+    let bytes = text::read_bytes(&path, &limits::CONFIG_FILE).map_err(|error| error.within(file))?;
+    let old = bytes.map(String::from_utf8).transpose();
+    let old =
+        old.map_err(|_| Error::new(format!("{file}: the encoding is not UTF-8")).hint("save the file as UTF-8"))?;
+    let new = edit(old.as_deref()).map_err(|error| error.within(file))?;
+    if old.as_ref() != Some(&new) {
+        plan.push(path, old.map_or(Before::Nothing, |old| Before::File(old.into())), Change::Write(new));
+    }
+    Ok(())
+}
+
+fn with_ignore_rules(old: &str) -> String {
+    let rules: Vec<String> =
+        old.lines().map(|line| line.trim_start_matches('\u{feff}').trim_end().replace("!/", "!")).collect();
+    let last = |rule: &str| rules.iter().rposition(|own| own.trim_start_matches('/') == rule);
+    // Git does not look inside a folder that is ignored whole.
+    let is_ignored_whole = [".adlc", ".adlc/"].into_iter().filter_map(last).max() > last("!.adlc/");
+    let mut missing = Vec::from_iter(is_ignored_whole.then(|| "!.adlc/".to_owned()));
+    missing.extend(last(IGNORE_ALL).is_none().then(|| IGNORE_ALL.to_owned()));
+    let exceptions = TRACKED.iter().map(|name| format!("!.adlc/{name}"));
+    missing.extend(exceptions.filter(|rule| last(IGNORE_ALL).is_none() || last(rule) < last(IGNORE_ALL)));
+    if missing.is_empty() {
+        return old.into();
+    }
+    let line_end = if old.contains("\r\n") { "\r\n" } else { "\n" };
+    let gap = line_end.repeat(if old.is_empty() { 0 } else { 2 - usize::from(old.ends_with('\n')) });
+    format!(
+        "{old}{gap}# adlc: its state stays in each checkout, and the rest is the team's{line_end}{}{line_end}",
+        missing.join(line_end)
+    )
+}

@@ -1,0 +1,60 @@
+//! Finds the plugin entry by which an agent loads the Node toolkit that adlc replaces.
+
+use serde_json::{Map, Value};
+
+use super::jsonc;
+use crate::error::{Error, Result};
+use crate::install::State;
+use crate::{limits, text};
+
+pub struct Entry {
+    pub agent: String,
+    /// From the project's root.
+    pub file: String,
+    /// Those of its options that the config has too.
+    pub options: Map<String, Value>,
+}
+
+pub fn entries(state: &State) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for agent in &state.registry.agents {
+        for path in agent.plugin_lists.iter().filter_map(|place| state.site.locate(place, agent)) {
+            let file = state.site.show(&path);
+            let json = text::read(&path, &limits::CONFIG_FILE).ok().flatten().filter(|json| json.contains("adlc"));
+            let Some(json) = json else { continue };
+            let settings: Value = text::parse_jsonc(&json).map_err(|cause| Error::syntax(&file, cause))?;
+            let Some(entry) = settings["plugin"].as_array().into_iter().flatten().find(|entry| is_toolkit(entry))
+            else {
+                continue;
+            };
+            let mut options = Map::new();
+            options.extend(entry[1]["advisoryHooks"].as_bool().map(|on| ("advisoryHooks".into(), on.into())));
+            let tools = match &entry[1]["ungatedTools"] {
+                Value::String(list) => Some(list.split(',').map(str::trim).collect()),
+                list => list.as_array().map(|list| list.iter().filter_map(Value::as_str).collect()),
+            };
+            options.extend(tools.map(|tools| ("ungatedTools".into(), tools)));
+            entries.push(Entry { agent: agent.id.clone(), file, options });
+        }
+    }
+    Ok(entries)
+}
+
+/// An entry is a name, or a name with options. The name is the package's, or a checkout's path.
+fn is_toolkit(entry: &Value) -> bool {
+    let name = entry.as_str().or(entry[0].as_str()).unwrap_or_default();
+    let package = name.rsplit_once('@').map(|(package, _)| package).filter(|package| !package.is_empty());
+    package.unwrap_or(name) == "@adlc/opencode"
+        || name.contains("/@adlc/opencode")
+        || name.contains("plugins/adlc-opencode")
+}
+
+pub fn without_entry(text: &str) -> Result<String> {
+    jsonc::edit(text, |settings| {
+        let entries = settings.array_value("plugin").into_iter().flat_map(|list| list.elements());
+        for entry in entries.filter(|entry| text::parse_jsonc(&entry.to_string()).is_ok_and(|entry| is_toolkit(&entry)))
+        {
+            entry.remove();
+        }
+    })
+}
