@@ -56,7 +56,7 @@ fn doctor_has_every_guard_entry_deny_a_sample() {
     assert_eq!(world.project.changed_since(&before), [""; 0]);
     let table = world.project.json(".agents/adlc-hooks.json");
     for agent in table["lifecycle"].as_object().unwrap().keys() {
-        let chart = &report["agents"][agent];
+        let chart = report["agents"].as_array().unwrap().iter().find(|chart| chart["id"] == **agent).unwrap();
         assert!(chart["passed"].to_string().contains("denied a sample write"), "{agent}: {chart:#}");
     }
     assert!(table["lifecycle"].as_object().unwrap().len() > 15);

@@ -30,6 +30,7 @@ class Run:
     prompt: str | None
     """With no prompt, the agent opens its terminal interface."""
     resume: bool
+    model_id: str = "lab"
 
     def seed(self, name: str, text: str) -> None:
         """Write a file of the home unless it is there already."""
@@ -101,9 +102,9 @@ def opencode(run: Run) -> Launch:
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{run.url}/v1", "apiKey": "lab"},
-        "models": {"lab": {"tool_call": True}},
+        "models": {run.model_id: {"tool_call": True, "limit": {"context": 500_000, "output": 8000}}},
     }
-    config = {"provider": {"lab": provider}, "model": "lab/lab", "autoupdate": False}
+    config = {"provider": {"lab": provider}, "model": f"lab/{run.model_id}", "autoupdate": False}
     argv = [f"{MODULES}/opencode-linux-x64/bin/opencode"]
     if run.prompt is not None:
         command, _, words = run.prompt[1:].partition(" ")
@@ -118,6 +119,14 @@ def codex_write(path: Path) -> Json:
     return {"tool": "exec", "force": True, "args": f"text(await tools.apply_patch({json.dumps(patch)}))"}
 
 
+def codex_shell(command: str) -> Json:
+    return {"tool": "exec", "force": True, "args": f"text(await tools.exec_command({json.dumps({'cmd': command})}))"}
+
+
+def runner(tool: str) -> Callable[[str], Json]:
+    return lambda command: {"tool": tool, "args": {"command": command, "description": "Run it"}}
+
+
 def writer(tool: str, path_key: str, text_key: str) -> Callable[[Path], Json]:
     return lambda path: {"tool": tool, "args": {path_key: str(path), text_key: "one\n"}}
 
@@ -128,6 +137,7 @@ class Agent:
     launch: Callable[[Run], Launch]
     write: Callable[[Path], Json]
     """The tool call by which the model creates a file."""
+    shell: Callable[[str], Json]
     ready: str = ""
     """What the terminal interface shows once it takes input."""
 
@@ -136,14 +146,26 @@ class Agent:
 
 
 AGENTS: dict[str, Agent] = {
-    "claude-code": Agent("@anthropic-ai/claude-code", claude_code, writer("Write", "file_path", "content")),
-    "codex": Agent("@openai/codex", codex, codex_write),
-    "gemini-cli": Agent(
-        "@google/gemini-cli", gemini_cli, writer("write_file", "file_path", "content"), "Type your message"
+    "claude-code": Agent(
+        "@anthropic-ai/claude-code", claude_code, writer("Write", "file_path", "content"), runner("Bash")
     ),
-    "github-copilot": Agent("@github/copilot", github_copilot, writer("create", "path", "file_text"), "commands"),
-    "opencode": Agent("opencode-ai", opencode, writer("write", "filePath", "content"), "Ask anything"),
+    "codex": Agent("@openai/codex", codex, codex_write, codex_shell),
+    "gemini-cli": Agent(
+        "@google/gemini-cli",
+        gemini_cli,
+        writer("write_file", "file_path", "content"),
+        runner("run_shell_command"),
+        "Type your message",
+    ),
+    "github-copilot": Agent(
+        "@github/copilot", github_copilot, writer("create", "path", "file_text"), runner("bash"), "commands"
+    ),
+    "opencode": Agent("opencode-ai", opencode, writer("write", "filePath", "content"), runner("bash"), "Ask anything"),
     "qwen-code": Agent(
-        "@qwen-code/qwen-code", qwen_code, writer("write_file", "file_path", "content"), "Type your message"
+        "@qwen-code/qwen-code",
+        qwen_code,
+        writer("write_file", "file_path", "content"),
+        runner("run_shell_command"),
+        "Type your message",
     ),
 }

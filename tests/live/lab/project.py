@@ -48,8 +48,8 @@ class Project:
     def source(self, name: str = "source") -> Source:
         return Source(self.scratch / name)
 
-    def run(self, *argv: str | Path) -> None:
-        env = {"HOME": str(self.home), "PATH": os.environ["PATH"]}
+    def run(self, *argv: str | Path, env: dict[str, str] | None = None) -> None:
+        env = {"HOME": str(self.home), "PATH": os.environ["PATH"], **(env or {})}
         result = subprocess.run(argv, cwd=self.root, env=env, capture_output=True, text=True, check=False)
         assert result.returncode == 0, result.stderr
 

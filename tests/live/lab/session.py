@@ -57,6 +57,9 @@ class Session:
     calls: Sequence[Json] = ()
     subfolder: str = "."
     resume: bool = False
+    env: dict[str, str] = field(default_factory=dict)
+    model_id: str = "lab"
+    """opencode chooses its tools by the model's name."""
     model: Model = field(init=False)
 
     def ask(self, prompt: str) -> Record:
@@ -67,7 +70,7 @@ class Session:
             log.seek(0)
             return Record(log.read(), self.model.requests)
 
-    def type(self, line: str, done: Callable[[Record], bool], quit_with: str | None = None) -> Record:
+    def type(self, line: str, done: Callable[[Record], bool], quit_with: str | None = None, linger: int = 0) -> Record:
         """Type a line into the terminal interface, and wait until `done`."""
         with contextlib.closing(Terminal()) as terminal:
             with self.started(None, terminal.theirs, terminal.theirs, "xterm-256color") as child:
@@ -76,6 +79,7 @@ class Session:
                 terminal.wait(5)
                 terminal.submit(line)
                 terminal.wait(TIMEOUT / 2, lambda: done(Record("", self.model.requests)))
+                terminal.wait(linger)
                 if quit_with:
                     terminal.wait(3)
                     terminal.submit(quit_with)
@@ -89,10 +93,12 @@ class Session:
         if [name for _, name in socket.if_nameindex() if name != "lo" and is_routed(name)]:
             raise RuntimeError("agents may only start with loopback alone: use tests/live/run")
         self.model = Model(list(self.calls), "scripted answer")
-        launch = AGENTS[self.agent].launch(Run(self.project, self.home, self.model.url, prompt, self.resume))
+        launch = AGENTS[self.agent].launch(
+            Run(self.project, self.home, self.model.url, prompt, self.resume, self.model_id)
+        )
         path = [*self.path, *PATH]
         env = {"HOME": str(self.home), "PATH": ":".join(map(str, path)), "LANG": "C.UTF-8", "TERM": term}
-        env |= {"SHELL": "/bin/bash", "DO_NOT_TRACK": "1", **launch.env}
+        env |= {"SHELL": "/bin/bash", "DO_NOT_TRACK": "1", **launch.env, **self.env}
         cwd = self.project / self.subfolder
         child = subprocess.Popen(
             launch.argv, cwd=cwd, env=env, stdin=stdin, stdout=output, stderr=output, start_new_session=True
