@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use serde_json::{Value, json};
+
 const ADLC: &str = env!("CARGO_BIN_EXE_adlc");
 
 struct Bench {
@@ -16,6 +18,8 @@ struct Bench {
 
 /// A name, what to do untimed before each run, and the shell line to time.
 type Contestant<'a> = (&'a str, &'a str, &'a str);
+
+const FLOOR: Contestant = ("A shell that runs `true`", "", "exec /usr/bin/true");
 
 impl Bench {
     fn shell(&self, line: &str) -> Duration {
@@ -75,17 +79,55 @@ impl Bench {
         self.shell(&format!("adlc adapters install '{}' && adlc add ../one -a claude-code foo", library.display()));
 
         let read = |file: &str| fs::read_to_string(self.top.join("project").join(file)).unwrap();
-        let settings: serde_json::Value = serde_json::from_str(&read(".claude/settings.json")).unwrap();
+        let settings: Value = serde_json::from_str(&read(".claude/settings.json")).unwrap();
         let built_in = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
         let config = read(".foo/hooks.conf");
         let vendors = config.split_once(" run ").unwrap().1;
-        let floor = ("A shell that runs `true`", "", "exec /usr/bin/true");
         self.table(
             "A hook's command line, 3 KB body",
             501,
-            &[floor, ("Built-in adapter", "", built_in), ("Library", "", vendors)],
+            &[FLOOR, ("Built-in adapter", "", built_in), ("Library", "", vendors)],
         );
         self.shell("adlc remove --all && adlc adapters uninstall foo");
+    }
+
+    fn guard(&self) {
+        let project = self.top.join("project");
+        let ticket = |number: usize| {
+            let body = "A sentence about what is to be built, and how it will be checked. ".repeat(8);
+            json!({"id": format!("T{number}"), "title": "A title", "body": body, "scope": ["src/**"], "rails": ["tests/**"]})
+        };
+        let mut lines = Vec::new();
+        for (folder, count, conversion) in
+            [("flat", 200, "true"), ("sharded", 10_000, "adlc ticket store migrate --write")]
+        {
+            fs::create_dir_all(project.join(folder).join(".adlc")).unwrap();
+            let store = json!({"tickets": (0..count).map(ticket).collect::<Vec<_>>()});
+            fs::write(project.join(folder).join(".adlc/tickets.json"), format!("{store:#}")).unwrap();
+            self.shell(&format!(
+                "cd {folder} && {conversion} && adlc init -a claude-code && adlc ticket start T100 --enforce"
+            ));
+            let settings = fs::read_to_string(project.join(folder).join(".claude/settings.json")).unwrap();
+            let entry =
+                &serde_json::from_str::<Value>(&settings).unwrap()["hooks"]["PreToolUse"][0]["hooks"][0]["command"];
+            lines.push(format!("cd {folder}; exec adlc guard"));
+            lines.push(format!("cd {folder}; {}", entry.as_str().unwrap()));
+        }
+        let args = json!({"command": "cargo test --workspace 2>&1 | tail -n 20 > out.txt"});
+        let call = json!({"tool": "bash", "args": args, "session_id": "1", "tool_name": "Bash", "tool_input": args});
+        fs::write(self.top.join("payload.json"), call.to_string()).unwrap();
+        self.table(
+            "The guard on a shell call, rails enforced",
+            501,
+            &[
+                FLOOR,
+                ("`adlc guard`, 200 tickets, flat", "", &lines[0]),
+                ("The hook's command line, the same", "", &lines[1]),
+                ("`adlc guard`, 10,000 tickets, sharded", "", &lines[2]),
+                ("The hook's command line, the same", "", &lines[3]),
+            ],
+        );
+        self.shell("mv flat sharded ../spent");
     }
 
     fn installs(&self) {
@@ -116,6 +158,9 @@ fn main() {
         fs::create_dir(bench.top.join(folder)).unwrap();
     }
     fs::write(bench.top.join("payload.json"), r#"{"session_id": "1", "source": "startup"}"#).unwrap();
-    bench.hooks();
-    bench.installs();
+    // As in `cargo bench -- guard`.
+    let wanted =
+        |table: &str| std::env::args().skip(1).find(|word| !word.starts_with('-')).is_none_or(|word| word == table);
+    let tables = [("hooks", Bench::hooks as fn(&Bench)), ("guard", Bench::guard), ("installs", Bench::installs)];
+    tables.into_iter().filter(|(name, _)| wanted(name)).for_each(|(_, table)| table(&bench));
 }

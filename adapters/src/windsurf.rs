@@ -1,8 +1,8 @@
 //! Windsurf's Cascade, from its docs.
 
 use adlc_adapter_api::kit::{Agent, Commands, Config, Hazard, Hooks, protocol};
-use adlc_adapter_api::{Event, HookCall, Occurrence, Place, ToolCall, Topic};
-use serde_json::json;
+use adlc_adapter_api::{Event, HookCall, Occurrence, Place, Sample, ToolCall, Topic};
+use serde_json::{Value, json};
 
 crate::builtin!("windsurf", |id| {
     // Each kind of tool has events of its own.
@@ -30,6 +30,7 @@ crate::builtin!("windsurf", |id| {
                 .tools(&[("run_command", "bash"), ("read_code", "read")])
                 .tools(&[("write_code", "edit"), ("write_code", "write")])
                 .reader(read)
+                .sampler(sample)
                 .replier(protocol::plain_text),
         )
         .note(Topic::Hooks.note("Windsurf runs the scripts of hooks, but passes no hook's text to the model."))
@@ -44,6 +45,15 @@ fn read(call: &HookCall) -> Option<Occurrence> {
     occurrence.prompt = call.payload["tool_info"]["user_prompt"].as_str().map(String::from);
     occurrence.tool = call.event.has_tool().then(|| tool(call)).flatten();
     Some(occurrence)
+}
+
+fn sample(sample: Sample) -> Value {
+    let moment = if sample.event == Event::PreToolUse { "pre" } else { "post" };
+    let (action, info) = match sample.in_snake_case().spelled(&[("command_line", "command")]).tool {
+        Some(tool) => (format!("{moment}_{}", tool.native), tool.args),
+        None => (String::new(), json!({"user_prompt": "A sample"})),
+    };
+    json!({"trajectory_id": Sample::SESSION, "agent_action_name": action, "tool_info": info})
 }
 
 /// The tool is named only by its event, such as `pre_write_code`.

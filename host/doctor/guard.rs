@@ -42,6 +42,14 @@ pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Resu
         let write = ToolCall::new("write", json!({"filePath": project.root.join(file), "content": "sample\n"}));
         let sample = Sample::new(Event::PreToolUse, site.root.display().to_string()).with_tool(write);
         let call = agent.adapter.sample_call(&sample).map_err(|error| agent.fault(error))?;
+        if agent.adapter.read_event(&call).ok().flatten().is_none_or(|occurrence| occurrence.tool.is_none()) {
+            let mend = "ask the adapter's makers for a `sampler`";
+            chart.note(
+                Check::Guard,
+                Finding::warning("the guard was not tried: the adapter makes no sample that it can read", mend),
+            );
+            return Ok(());
+        }
         let patient = Patient { scripts: super::Scripts::Skip, ..patient };
         if matches!(trial::run(patient, entry, &call, &enforcing)?, Reply::Deny(_)) != is_frozen {
             return Err(

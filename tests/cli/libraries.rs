@@ -94,6 +94,31 @@ fn the_example_has_its_own_hook_format_and_envelope_beside_another_library() {
 }
 
 #[test]
+fn a_vendors_agent_is_guarded_and_fails_closed() {
+    let world = World::railed("");
+    let libraries = world.top.folder("libraries");
+    vendor::build(Path::new(REPOSITORY), "foo", &libraries);
+    vendor::build_old("frozen", &[], &libraries);
+    with_libraries(&world, "", "init -a foo old").exits(0);
+    let report = with_libraries(&world, "", "doctor").exits(0).stdout;
+    assert_eq!(report.matches("denied a sample write").count(), 2, "{report}");
+
+    let call = |agent: &str, fault: &str, payload: Value| {
+        let variables = [("ADLC_ADAPTER_PATH", libraries.0.to_str().unwrap()), ("FAULT", fault)];
+        world.run_with(&variables, &format!("hook {agent} pre_tool_use"), &payload.to_string())
+    };
+    call("foo", "", json!({"action": {"verb": "spawn", "with": {"cmd": "rm -r checks"}}})).exits(3).says(&["T1"]);
+    let beside = json!({"tool_name": "write", "tool_input": {"path": "notes/a"}});
+    call("old", "", beside.clone()).exits(0);
+    call("old", "panic in describe", beside.clone()).exits(2).says(&["out of luck"]);
+    call("old", "segfault in describe", beside.clone()).exits(2);
+    libraries.delete(&library_name("old"));
+    call("old", "", beside.clone()).exits(2).says(&["not installed"]);
+    world.adlc("ticket stop");
+    call("old", "", beside).exits(0);
+}
+
+#[test]
 fn libraries_of_earlier_and_later_1_x_releases_work() {
     let later = [
         ("Cargo.toml", "1.0.0", "1.7.0"),

@@ -5,9 +5,10 @@
 //! a line `NOTE`, and takes exit status 3 for a refusal.
 
 use adlc_adapter_api::kit::{Agent, Commands, Editor, Hazard, Hooks};
+use adlc_adapter_api::serde_json::{Value, json};
 use adlc_adapter_api::{
     Envelope, Error, Event, EventSupport, HookCall, HookEntry, MergeRequest, Merged, Occurrence, Place, Reply, Result,
-    Scope, Teardown, ToolCall, Topic, export_adapter,
+    Sample, Scope, Teardown, ToolCall, Topic, export_adapter,
 };
 
 export_adapter!(
@@ -23,6 +24,7 @@ export_adapter!(
                 .on(Event::PreToolUse.named("act").blocking())
                 .tools(&[("scribble", "write"), ("spawn", "bash")])
                 .reader(read)
+                .sampler(sample)
                 .replier(reply),
         )
         .note(Topic::Hooks.note("Restart Foo: it reads hooks.conf only when it starts."))
@@ -34,6 +36,10 @@ fn read(call: &HookCall) -> Option<Occurrence> {
     let action = &call.payload["action"];
     occurrence.tool = action["verb"].as_str().map(|verb| ToolCall::new(verb, action["with"].clone()));
     Some(occurrence)
+}
+
+fn sample(sample: Sample) -> Value {
+    json!({"action": sample.tool.map(|tool| json!({"verb": tool.native, "with": tool.args}))})
 }
 
 fn reply(_: &EventSupport, reply: &Reply) -> Envelope {

@@ -11,9 +11,13 @@ pub struct Options {
     pub before_dashes: Option<usize>,
 }
 
+/// Options in their own right, though they start the names of others.
+const WHOLE_WORDS: [&str; 4] = ["--test", "--junit", "--reporter", "--test-reporter"];
+
 /// Whether `flag` is one of the space-separated `names`, which a long one may abbreviate.
 fn is_among(flag: &str, names: &str) -> bool {
-    names.split(' ').any(|name| name == flag || flag.len() > 3 && flag.starts_with("--") && name.starts_with(flag))
+    let may_abbreviate = flag.len() > 3 && flag.starts_with("--") && !WHOLE_WORDS.contains(&flag);
+    names.split(' ').any(|name| name == flag || may_abbreviate && name.starts_with(flag))
 }
 
 impl Options {

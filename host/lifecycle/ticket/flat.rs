@@ -1,10 +1,12 @@
 //! One file with all tickets. People edit it, so a change leaves the other tickets' bytes alone.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::Ticket;
+use super::{Graph, Ticket};
 use crate::error::Result;
 use crate::lifecycle::files;
 use crate::text;
@@ -19,6 +21,48 @@ struct File<List> {
 
 pub fn tickets(json: &str) -> Result<Vec<Ticket>> {
     text::parse_json::<File<Vec<Value>>>(json)?.tickets.into_iter().map(Ticket::new).collect()
+}
+
+/// Checks the store and builds only the ticket `id`, for the guard, which asks on every tool call.
+/// With `None`, a full read must say what is wrong, or deal with what is unusual.
+pub fn skim(json: &[u8], id: &str) -> Option<Ticket> {
+    #[derive(Deserialize)]
+    #[expect(dead_code, reason = "parsing a field checks its type")]
+    struct Outline<'a> {
+        id: &'a str,
+        #[serde(borrow)]
+        title: Cow<'a, str>,
+        body: Option<&'a RawValue>,
+        scope: Option<Vec<&'a str>>,
+        rails: Option<Vec<&'a str>>,
+        edges: Option<Vec<Edge<'a>>>,
+        duration: Option<f64>,
+        category: Option<&'a str>,
+        budget: Option<Value>,
+        completed: Option<bool>,
+        risk: Option<&'a str>,
+    }
+    #[derive(Deserialize)]
+    struct Edge<'a> {
+        to: &'a str,
+    }
+    let json = str::from_utf8(json).ok()?;
+    let outlines = serde_json::from_str::<File<Vec<Outline>>>(json).ok()?.tickets;
+    let is_sound = |outline: &Outline| {
+        [outline.id, &outline.title].iter().all(|text| !text.trim().is_empty())
+            && outline.body.is_none_or(|body| body.get().starts_with('"'))
+            && outline.duration.is_none_or(|duration| duration > 0.0)
+            && outline.budget.as_ref().is_none_or(|budget| budget.is_number() || budget.is_string())
+    };
+    let mut nodes: Vec<_> = outlines
+        .iter()
+        .map(|outline| (outline.id, outline.edges.iter().flatten().map(|edge| edge.to).collect()))
+        .collect();
+    nodes.sort_unstable();
+    Graph::new(&nodes).ok().filter(|_| outlines.iter().all(is_sound))?;
+    let position = outlines.iter().position(|outline| outline.id == id)?;
+    let whole = serde_json::from_str::<File<Vec<&RawValue>>>(json).ok()?.tickets[position];
+    Ticket::new(text::parse_json(whole.get()).ok()?).ok()
 }
 
 /// `json` with `ticket` in place of the one called `id`, or at the end. With none, that one is left out.

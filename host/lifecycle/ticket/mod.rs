@@ -3,6 +3,7 @@
 mod active;
 pub mod change;
 mod flat;
+mod graph;
 pub mod journal;
 pub mod shards;
 mod store;
@@ -11,6 +12,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 pub use self::active::{Active, ENFORCED_NOTE, ENFORCEMENT_VARIABLE, POINTER, Pointer, active_id, is_enforcing};
+pub use self::graph::Graph;
 pub use self::store::{FLAT, Layout, Location, SHARDED, Store};
 use super::glob::Glob;
 use super::{canonical, ledger};

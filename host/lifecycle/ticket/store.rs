@@ -1,12 +1,11 @@
 //! Finds a project's tickets, and checks that together they make sense.
 
-use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Ticket, flat, journal, shards};
+use super::{Graph, Ticket, flat, journal, shards};
 use crate::error::{Error, Result, nearest};
 use crate::lifecycle::files::{self, Listing};
 use crate::lifecycle::{Project, canonical, variable};
@@ -55,6 +54,10 @@ impl Location {
     /// One ticket. Of a sharded store, this reads only the marker and that ticket's file.
     pub(super) fn read_one(&self, project: &Project, id: &str) -> Result<Option<Ticket>> {
         if self.layout == Layout::Flat {
+            let json = text::read_bytes(&self.path, &limits::TICKETS).ok().flatten();
+            if let ticket @ Some(_) = json.and_then(|json| flat::skim(&json, id)) {
+                return Ok(ticket);
+            }
             return Ok(self.read(project)?.tickets.into_iter().find(|ticket| ticket.id() == id));
         }
         let entry = |name: &str| -> Result<Option<Option<Vec<u8>>>> {
@@ -89,11 +92,8 @@ pub struct Store {
 impl Store {
     pub fn new(mut tickets: Vec<Ticket>) -> Result<Self> {
         tickets.sort_by(|a, b| a.id().cmp(b.id()));
-        if let Some(pair) = tickets.windows(2).find(|pair| pair[0].id() == pair[1].id()) {
-            return Err(Error::refusal(format!("duplicate id: two tickets are called {}", pair[0].id())));
-        }
         let store = Self { tickets };
-        store.waves()?;
+        store.graph()?;
         Ok(store)
     }
 
@@ -147,33 +147,7 @@ impl Store {
         text::sha256(format!("adlc:active-store:v1\0{}", canonical::sorted(&pairs)))
     }
 
-    /// For each ticket, the positions of those that wait for it.
-    pub fn successors(&self) -> Result<Vec<Vec<usize>>> {
-        let of = |ticket: &Ticket| {
-            let dangling = |to| Error::refusal(format!("ticket {} has an edge to {to}, which is missing", ticket.id()));
-            ticket.precedes().map(|to| self.position(to).ok_or_else(|| dangling(to))).collect()
-        };
-        self.tickets.iter().map(of).collect()
-    }
-
-    /// For each ticket, the length of the longest run of tickets that must come before it.
-    pub fn waves(&self) -> Result<Vec<usize>> {
-        let successors = self.successors()?;
-        let mut waiting = vec![0usize; successors.len()];
-        successors.iter().flatten().for_each(|&next| waiting[next] += 1);
-        let mut ready: VecDeque<usize> = (0..waiting.len()).filter(|&index| waiting[index] == 0).collect();
-        let mut waves = vec![0; waiting.len()];
-        while let Some(done) = ready.pop_front() {
-            for &next in &successors[done] {
-                waves[next] = waves[next].max(waves[done] + 1);
-                waiting[next] -= 1;
-                ready.extend((waiting[next] == 0).then_some(next));
-            }
-        }
-        let stuck = self.tickets.iter().zip(waiting).filter(|(_, waiting)| *waiting > 0);
-        match stuck.map(|(ticket, _)| ticket.id()).take(10).collect::<Vec<_>>() {
-            stuck if stuck.is_empty() => Ok(waves),
-            stuck => Err(Error::refusal(format!("a cycle of edges holds up {}", stuck.join(", ")))),
-        }
+    pub fn graph(&self) -> Result<Graph> {
+        Graph::new(&self.tickets.iter().map(|ticket| (ticket.id(), ticket.precedes().collect())).collect::<Vec<_>>())
     }
 }

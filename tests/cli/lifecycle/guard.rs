@@ -105,6 +105,12 @@ fn an_unresolved_rail_set_leaves_only_reading() {
         (".adlc/current-ticket.json", r#"{"id": "T9", "enforce": true}"#, "T9 is not in the store"),
         (".adlc/tickets/.store.json", "<<<<<<< HEAD", ".store.json"),
         (".adlc/tickets.json", r#"{"tickets": [{"id": "T1"}]}"#, "`title`"),
+        (".adlc/tickets.json", r#"{"tickets": [{"id": "T1", "title": "A"}, {"id": "T1", "title": "B"}]}"#, "duplicate"),
+        (
+            ".adlc/tickets.json",
+            r#"{"tickets": [{"id": "T1", "title": "A"}, {"id": "T2", "title": "B", "body": 1}]}"#,
+            "`body`",
+        ),
         (".adlc/config.json", r#"{"ungatedTools": 3}"#, "config.json"),
     ] {
         let world = World::railed("");
