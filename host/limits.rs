@@ -25,6 +25,8 @@ pub const TICKETS: Limit = Limit { most: 64 * MIB, words: "64 MiB for a file of 
 pub const RECORD: Limit = Limit { most: 64 * KIB, words: "64 KiB for the pointer or a handoff record" };
 pub const SHELL_COMMAND: Limit = Limit { most: MIB, words: "1 MiB for a shell command" };
 pub const DOCUMENT: Limit = Limit { most: 64 * MIB, words: "64 MiB for a gate's input" };
+pub const SOURCE_FILE: Limit = Limit { most: 8 * MIB, words: "8 MiB for a source file" };
+pub const PROMPT: Limit = Limit { most: 4 * MIB, words: "4 MiB for a spec, a prompt or an answer" };
 pub const NESTING: Limit = Limit { most: MAX_NESTING as u64, words: "64 levels of nesting" };
 
 impl Limit {

@@ -35,6 +35,7 @@ mod imp {
     use std::io;
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
     use std::path::Path;
+    use std::process::Command;
 
     use process_wrap::std::{CommandWrap, ProcessGroup};
 
@@ -66,6 +67,17 @@ mod imp {
     /// Makes killing the child end all that it started.
     pub fn group(command: &mut CommandWrap) {
         command.wrap(ProcessGroup::leader());
+    }
+
+    pub fn shell(line: &str) -> Command {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", line]);
+        shell
+    }
+
+    pub fn ask_to_stop(process: u32) {
+        // SAFETY: the call takes two numbers, and a positive id is that of one process.
+        _ = libc::pid_t::try_from(process).map(|process| unsafe { libc::kill(process, libc::SIGTERM) });
     }
 
     pub fn is_alive(process: u32) -> bool {
@@ -108,6 +120,7 @@ mod imp {
     use std::fs::{File, Metadata};
     use std::io;
     use std::path::Path;
+    use std::process::Command;
 
     use process_wrap::std::{CommandWrap, JobObject};
 
@@ -137,10 +150,18 @@ mod imp {
         path.components().next().map(|drive| drive.as_os_str().to_ascii_lowercase())
     }
 
+    pub fn shell(line: &str) -> Command {
+        let mut shell = Command::new("cmd");
+        std::os::windows::process::CommandExt::raw_arg(shell.args(["/S", "/C"]), format!("\"{line}\""));
+        shell
+    }
+
+    pub fn ask_to_stop(process: u32) {
+        _ = Command::new("taskkill").args(["/T", "/F", "/PID", &process.to_string()]).output();
+    }
+
     pub fn is_alive(process: u32) -> bool {
-        let list = std::process::Command::new("tasklist")
-            .args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {process}")])
-            .output();
+        let list = Command::new("tasklist").args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {process}")]).output();
         list.map_or(true, |list| String::from_utf8_lossy(&list.stdout).contains(&format!("\"{process}\"")))
     }
 

@@ -1,7 +1,10 @@
 //! Runs a child that cannot hold adlc up: not by hanging, flooding or leaving a child behind.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,6 +17,31 @@ use crate::platform;
 const LINGER: Duration = Duration::from_millis(100);
 const POLL: Duration = Duration::from_millis(10);
 const STDERR_KEPT: usize = 64 * 1024;
+
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// From now on Ctrl-C and its like end the running job with an error, so that its caller can clean up.
+pub fn unwind_on_interrupt() -> io::Result<()> {
+    static HANDLER: Once = Once::new();
+    // Without it, an interrupt is as a kill, which is provided for too.
+    HANDLER.call_once(|| _ = ctrlc::set_handler(interrupt));
+    check_interrupt()
+}
+
+pub fn interrupt() {
+    IS_INTERRUPTED.store(true, Ordering::Relaxed);
+}
+
+pub fn check_interrupt() -> io::Result<()> {
+    if IS_INTERRUPTED.load(Ordering::Relaxed) { Err(io::Error::other("interrupted")) } else { Ok(()) }
+}
+
+/// The variables that are text.
+pub fn environment() -> BTreeMap<String, String> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
+}
 
 pub struct Job<'a> {
     pub command: Command,
@@ -65,6 +93,7 @@ impl Job<'_> {
         let mut deadline = Instant::now() + self.timeout;
         let (mut status, mut pause) = (None, Duration::from_micros(50));
         let end = loop {
+            check_interrupt().inspect_err(|_| _ = child.start_kill())?;
             let mut drained = false;
             match chunks.recv_timeout(POLL) {
                 Ok(Chunk::Stdout(bytes)) => stdout.extend(bytes),

@@ -35,11 +35,19 @@ pub fn read(path: &Path, limit: &Limit) -> Result<Option<String>> {
 
 /// A file that a command line names, where `-` is standard input.
 pub fn read_argument(path: &Path, limit: &Limit) -> Result<String> {
-    if path == Path::new("-") {
-        return decode(&read_limited(io::stdin(), 0, limit)?).map_err(|error| error.within("standard input"));
-    }
-    let text = read(path, limit).and_then(|text| text.ok_or_else(|| Error::new("no such file")));
-    text.map_err(|error| error.within(path.display()))
+    decode(&argument_bytes(path, limit)?).map_err(|error| error.within(argument_name(path)))
+}
+
+pub fn argument_bytes(path: &Path, limit: &Limit) -> Result<Vec<u8>> {
+    let bytes = match path == Path::new("-") {
+        true => read_limited(io::stdin(), 0, limit),
+        false => read_bytes(path, limit).and_then(|bytes| bytes.ok_or_else(|| Error::new("no such file"))),
+    };
+    bytes.map_err(|error| error.within(argument_name(path)))
+}
+
+fn argument_name(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
 }
 
 pub fn decode(bytes: &[u8]) -> Result<String> {
@@ -102,6 +110,12 @@ pub fn excerpt(text: &str, most: usize) -> String {
     let words = text.split(|c: char| c.is_whitespace() || crate::ui::is_deceptive(c)).filter(|word| !word.is_empty());
     let line = words.collect::<Vec<_>>().join(" ");
     if line.chars().count() <= most { line } else { line.chars().take(most - 1).chain(['…']).collect() }
+}
+
+/// The last few lines that a program printed, as one.
+pub fn last_words(output: &str) -> Option<String> {
+    let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    (!lines.is_empty()).then(|| excerpt(&lines[lines.len().saturating_sub(3)..].join(" "), 400))
 }
 
 /// As one word of a shell command that a person is to run.

@@ -186,6 +186,8 @@ impl RawAdapter for Exported {
             "render_subagent" => answer(request, |request| self.0.render_subagent(&request)),
             "diagnose" => answer(request, |checkup| self.0.diagnose(&checkup)),
             "sample_call" => answer(request, |sample| self.0.sample_call(&sample)),
+            "register_server" => answer(request, |request| self.0.register_server(&request)),
+            "headless" => answer(request, |request| self.0.headless(&request)),
             unknown => guard(|| Err(Error::unsupported(unknown))),
         }
     }

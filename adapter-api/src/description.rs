@@ -55,6 +55,10 @@ pub struct Description {
     pub settings: Vec<Settings>,
     /// JSON files whose `plugin` list may load the Node toolkit, which `adlc init` takes over from.
     pub plugin_lists: Vec<Place>,
+    /// Where the agent is told of MCP servers.
+    pub mcp: Option<crate::McpSupport>,
+    /// Variables that the agent sets in its shell, by which a gate knows who has called it.
+    pub signs: Vec<String>,
     /// Steps and caveats to show after an install.
     #[serde(deserialize_with = "known_only")]
     pub notes: Vec<Note>,

@@ -56,6 +56,8 @@ pub struct MergeRequest {
     pub missing_notice: String,
     /// For such a plugin: the lifecycle is installed, and wants to hear of [interludes](crate::Interlude).
     pub has_lifecycle: bool,
+    /// For such a plugin: the tools to offer, if the agent has no [other way](crate::McpSupport).
+    pub tools: Vec<crate::ToolDefinition>,
 }
 
 /// The result of [`Adapter::merge_hooks`](crate::Adapter::merge_hooks).

@@ -23,6 +23,7 @@ mod description;
 mod event;
 mod hooks;
 pub mod kit;
+mod lifecycle;
 mod sample;
 mod subagent;
 mod tool;
@@ -32,6 +33,7 @@ pub use command::{CommandRequest, File, Mode, Skill, SkillRequest};
 pub use description::{CommandSupport, Description, EventSupport, HookSupport, Note, Place, Scope, Topic, UserPath};
 pub use event::{Envelope, Event, HookCall, Interlude, Occurrence, Reply};
 pub use hooks::{FoundEntry, HookEntry, MergeRequest, Merged, Teardown};
+pub use lifecycle::{Headless, HeadlessRequest, McpSupport, Registered, ServerRequest, ToolDefinition};
 pub use sample::Sample;
 /// The JSON library whose `Value` holds an agent's payload.
 pub use serde_json;
@@ -109,6 +111,18 @@ pub trait Adapter: Send + Sync {
     /// Makes up what the agent would send to a hook: the inverse of [`read_event`](Self::read_event).
     fn sample_call(&self, sample: &Sample) -> Result<HookCall> {
         Ok(HookCall::new(sample.event, sample.clone().common_payload()))
+    }
+
+    /// Returns the agent's [list of MCP servers](Description::mcp) with adlc's in it, or without. The
+    /// one undoes the other, and an entry that the user has changed stays.
+    fn register_server(&self, _request: &ServerRequest) -> Result<Registered> {
+        Err(Error::unsupported("register_server"))
+    }
+
+    /// Says how to put one question to the agent, such that it cannot write whatever the project's
+    /// settings or the prompt say. It is called where the description has the capability `headless`.
+    fn headless(&self, _request: &HeadlessRequest) -> Result<Headless> {
+        Err(Error::unsupported("headless"))
     }
 }
 

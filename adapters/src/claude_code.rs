@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
+use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, Servers, protocol};
 use adlc_adapter_api::{Checkup, Event, Finding, HookCall, Occurrence, Place, Scope, Syntax, Topic};
 
 /// Past 10,000 characters from one handler, the model gets only the first 2 KB.
@@ -19,6 +19,15 @@ const TOOLS: &[(&str, &str)] = &[
     ("WebFetch", "webfetch"),
     ("WebSearch", "websearch"),
     ("Skill", "skill"),
+];
+
+const READ_ONLY: &[&str] = &[
+    "--print",
+    "--tools=Read,Grep,Glob",
+    "--permission-mode=dontAsk",
+    "--strict-mcp-config",
+    "--no-session-persistence",
+    r#"--settings={"disableAllHooks":true}"#,
 ];
 
 crate::builtin!("claude-code", |id| {
@@ -55,6 +64,8 @@ crate::builtin!("claude-code", |id| {
                 .project_variable("CLAUDE_PROJECT_DIR")
                 .reader(read),
         )
+.mcp(Servers::json(".mcp.json"))
+.reviewer(&["CLAUDECODE"], |request| Ok(request.piped_to("claude", READ_ONLY)))
         .subagents(Place::new(".claude/agents", "agents"), |request| request.markdown_with_tools("md", TOOLS))
         .settings(Place::user(["$CLAUDE_CONFIG_DIR/.claude.json", STATE]), Syntax::Json)
         .settings(Place::new(".claude/settings.json", "settings.json"), Syntax::Json)

@@ -1,6 +1,6 @@
 //! Codex CLI, as seen on 0.177.3.
 
-use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol, quote};
+use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, Servers, protocol, quote};
 use adlc_adapter_api::{
     Checkup, Event, File, Finding, HookEntry, Place, Sample, Scope, SettingsFile, SkillRequest, SubagentRequest,
     Syntax, Topic,
@@ -10,6 +10,17 @@ use sha2::{Digest, Sha256};
 
 const PROJECT_CONFIG: &str = ".codex/config.toml";
 const USER_CONFIG: &str = "config.toml";
+
+const READ_ONLY: &[&str] = &[
+    "exec",
+    "--sandbox=read-only",
+    "--ephemeral",
+    "--disable=hooks",
+    "--skip-git-repo-check",
+    // A server runs outside the sandbox. An entry must have a command, even to be switched off.
+    r#"--config=mcp_servers.adlc.command="adlc""#,
+    "--config=mcp_servers.adlc.enabled=false",
+];
 
 crate::builtin!("codex", |id| {
     Agent::new(id, "Codex")
@@ -51,6 +62,8 @@ crate::builtin!("codex", |id| {
                 .sampler(sample)
                 .reader(|call| (!protocol::resumes_session(call)).then(|| call.read_common())),
         )
+        .mcp(servers())
+        .reviewer(&["CODEX_THREAD_ID", "CODEX_SANDBOX"], |request| Ok(request.piped_to("codex", READ_ONLY)))
         .subagents(Place::new(".codex/agents", "agents"), subagent)
         .settings(Place::new(PROJECT_CONFIG, USER_CONFIG), Syntax::Toml)
         .diagnosis(diagnose)
@@ -62,6 +75,27 @@ crate::builtin!("codex", |id| {
             ),
         )
 });
+
+fn servers() -> Servers {
+    // Codex passes a server few variables, cuts a call off after a minute, and under `exec` cancels
+    // any that is not approved beforehand. In return for that approval, the server runs no commands.
+    let lifecycle = [
+        "AGENT",
+        "MANIFEST_KEY",
+        "P4_ENFORCEMENT",
+        "TICKET",
+        "TICKET_STORE",
+        "MODEL_CHEAP",
+        "MODEL_MID",
+        "MODEL_FRONTIER",
+    ];
+    let passed = lifecycle.map(|name| format!("ADLC_{name}")).into_iter().chain(["CODEX_HOME".into()]);
+    Servers::toml(PROJECT_CONFIG)
+        .with("env", json!({"ADLC_MCP_UNATTENDED": "1"}))
+        .with("env_vars", Value::from_iter(passed))
+        .with("tool_timeout_sec", 3600)
+        .with("default_tools_approval_mode", "approve")
+}
 
 fn handler(entry: &HookEntry) -> Value {
     // Codex warns at every start of a SessionEnd time-out over 3 seconds.

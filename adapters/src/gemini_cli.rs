@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use adlc_adapter_api::kit::{Agent, Commands, Config, Hazard, Hooks, protocol};
-use adlc_adapter_api::{Checkup, Event, Finding, HookCall, Occurrence, Place, Scope, Syntax, Topic};
+use adlc_adapter_api::kit::{Agent, Commands, Config, Hazard, Hooks, Servers, protocol};
+use adlc_adapter_api::{
+    Checkup, Event, File, Finding, Headless, HeadlessRequest, HookCall, Occurrence, Place, Result, Scope, Syntax, Topic,
+};
 use serde_json::Value;
 
 pub(crate) const TRUSTED_FOLDERS: &str = "trustedFolders.json";
+pub(crate) const TOOL_MILLISECONDS: u64 = 60 * 60 * 1000;
 pub(crate) const TOOLS: &[(&str, &str)] = &[
     ("read_file", "read"),
     ("write_file", "write"),
@@ -32,6 +35,8 @@ crate::builtin!("gemini-cli", |id| {
         .skill_call("/{name}")
         .commands(commands(".gemini/commands").unwanted_beside_skill("a command named like a skill takes `/name` from both"))
         .hooks(hooks(".gemini/settings.json").project_variable("GEMINI_PROJECT_DIR"))
+.mcp(Servers::json(".gemini/settings.json").with("timeout", TOOL_MILLISECONDS))
+.reviewer(&["GEMINI_CLI"], read_only)
         .subagents(Place::new(".gemini/agents", "agents"), |request| request.markdown_with_tools("md", TOOLS))
         .settings(Place::user(["$GEMINI_CLI_TRUSTED_FOLDERS_PATH", TRUSTED_FOLDERS]), Syntax::JsonWithComments)
         .settings(Place::new(".gemini/settings.json", "settings.json"), Syntax::JsonWithComments)
@@ -52,6 +57,23 @@ crate::builtin!("tabnine-cli", |id| {
         .settings(Place::new(".tabnine/agent/settings.json", "settings.json"), Syntax::JsonWithComments)
         .diagnosis(|checkup| switches(checkup).collect())
 });
+
+/// Plan mode would not do: headless, the model can leave it and write.
+fn read_only(request: &HeadlessRequest) -> Result<Headless> {
+    const POLICY: &str = r#"[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 900
+
+[[rule]]
+toolName = ["read_file", "grep_search", "glob", "list_directory"]
+decision = "allow"
+priority = 950
+"#;
+    let mut launch = request.piped_to("gemini", &[&format!("--policy={}/read-only.toml", request.scratch)]);
+    launch.files.push(File::new("read-only.toml", POLICY));
+    Ok(launch)
+}
 
 fn commands(folder: &str) -> Commands {
     Commands::toml(Place::new(folder, "commands")).hazards(&[Hazard::BangBrace])

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
+use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, Servers, protocol};
 use adlc_adapter_api::{
     Checkup, Envelope, Event, EventSupport, Finding, HookCall, Occurrence, Place, Reply, Sample, Scope, SettingsFile,
     Syntax, Topic,
@@ -74,6 +74,10 @@ crate::builtin!("github-copilot", |id| {
                 .sampler(sample)
                 .replier(reply),
         )
+        .mcp(Servers::json(".mcp.json").hiding(".github/mcp.json"))
+        .reviewer(&["COPILOT_CLI"], |request| {
+            Ok(request.piped_to("copilot", &["--silent", "--no-ask-user", "--available-tools=view,grep,glob,rg"]))
+        })
         .subagents(Place::new(".github/agents", "agents"), |request| {
             request.markdown_with_tools("agent.md", SUBAGENT_TOOLS)
         })

@@ -1,6 +1,6 @@
 //! Qwen Code, as seen on 0.24.4.
 
-use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, protocol};
+use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, Servers, protocol};
 use adlc_adapter_api::{Checkup, Event, Finding, HookCall, Occurrence, Place, Scope, Syntax, Topic};
 
 use crate::gemini_cli::{self, TRUSTED_FOLDERS};
@@ -15,6 +15,8 @@ const SUBAGENT_TOOLS: &[(&str, &str)] = &[
     ("web_fetch", "webfetch"),
     ("skill", "skill"),
 ];
+
+const WRITERS: &str = "--exclude-tools=edit,write_file,notebook_edit,run_shell_command,monitor,agent,enter_worktree";
 
 crate::builtin!("qwen-code", |id| {
     Agent::new(id, "Qwen Code")
@@ -74,6 +76,11 @@ crate::builtin!("qwen-code", |id| {
                 .reader(read)
                 .replier(protocol::deny_decision),
         )
+        .mcp(Servers::json(".qwen/settings.json").with("timeout", gemini_cli::TOOL_MILLISECONDS))
+        // Plan mode alone yields to a project's own permissions, which safe mode leaves unread.
+        .reviewer(&["QWEN_CODE"], |request| {
+            Ok(request.piped_to("qwen", &["--safe-mode", "--approval-mode=plan", WRITERS]))
+        })
         .subagents(Place::new(".qwen/agents", "agents"), |request| request.markdown_with_tools("md", SUBAGENT_TOOLS))
         .settings(Place::user(["$QWEN_CODE_TRUSTED_FOLDERS_PATH", TRUSTED_FOLDERS]), Syntax::JsonWithComments)
         .settings(Place::new(".qwen/settings.json", "settings.json"), Syntax::JsonWithComments)

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 
 use super::Verdict;
 use crate::error::{Error, Result};
-use crate::hook::table::Table;
 use crate::lifecycle::guard::{self, Decision};
 use crate::lifecycle::session::Session;
 use crate::lifecycle::{Project, ticket};
@@ -40,9 +39,8 @@ pub fn run(args: &Args) -> Result<Verdict> {
     let Some(project) = Project::around(&folder) else { return Ok(report(args, None)) };
     let decision = Error::instead_of_panic(|| {
         let Question { tool, args: given, session } = question.map_err(|error| error.within("the call"))?;
-        let hook_files = Table::read(&project.root).ok().flatten().map(|table| table.guard_files());
-        let id = args.session.clone().or(session);
-        let session = Session::new(project.clone(), id.as_deref(), hook_files.unwrap_or_default());
+        let session =
+            Session::outside_hooks(project.clone(), args.session.as_ref().or(session.as_ref()).map(String::as_str));
         Ok(session.decide(&ToolCall::new(&tool, given), &folder, &session.standing(), None))
     });
     let decision = match decision {

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
 use crate::hook::{self, Call, watch};
-use crate::lifecycle::guard;
+use crate::lifecycle::{self, guard, model};
 use crate::registry::search::Named;
 use crate::{limits, platform, registry, text, ui};
 
@@ -59,6 +59,9 @@ impl Args {
 pub fn run(args: &Args, libraries: &Named) -> Result<ExitCode> {
     let fails_closed = |folder: &Path| args.is_the_guard() && watch::fails_closed(&args.agent, folder);
     let payload = read_payload().map_err(|error| error.within("the payload"));
+    if lifecycle::is_on(model::REVIEWER_VARIABLE) {
+        return Ok(ExitCode::SUCCESS);
+    }
     // Only a library's crash is caught, so a built-in adapter's calls are spared the look.
     let is_critical = registry::builtin(&args.agent).is_none() && fails_closed(Path::new("."));
     platform::exit_on_crash_with(if is_critical { REFUSAL.into() } else { 0 });

@@ -12,6 +12,7 @@ mod hook;
 mod init;
 mod lint;
 mod list;
+mod mcp;
 mod names;
 mod new;
 mod offer;
@@ -27,14 +28,16 @@ mod update;
 mod upgrade;
 mod write;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 
 use crate::error::{Error, Result};
-use crate::lifecycle::gates;
+use crate::lifecycle::{gates, tools};
 use crate::registry::search::Named;
-use crate::ui;
+use crate::{process, text, ui};
 
 /// Installs skills, slash commands and hooks into coding agents
 #[derive(Parser)]
@@ -92,6 +95,11 @@ enum Command {
     Gate(gates::Command),
     /// Run the handlers of an event; agents call this
     Hook(hook::Args),
+    /// Serve the tools `gate` and `prosecute` over MCP; agents call this
+    Mcp,
+    /// Run one call of those tools; `adlc mcp` and generated plugins call this
+    #[command(hide = true)]
+    Tool { name: String, call: String },
 }
 
 /// How a command that ran to its end went.
@@ -102,6 +110,16 @@ enum Verdict {
     Incomplete,
     /// A check found something wrong.
     Failed,
+}
+
+impl From<Verdict> for ExitCode {
+    fn from(verdict: Verdict) -> Self {
+        Self::from(match verdict {
+            Verdict::Done => 0,
+            Verdict::Incomplete => 1,
+            Verdict::Failed => 2,
+        })
+    }
 }
 
 impl Verdict {
@@ -123,9 +141,29 @@ pub fn run() -> Result<ExitCode> {
     if let Some(args) = hook::Args::from_entry(std::env::args_os().skip(1)) {
         return hook::run(&args, &Named::default());
     }
-    let is_plain_guard = std::env::args_os().skip(1).eq(["guard"]);
-    let plain_guard = || Ok(Cli { command: Command::Guard(guard::Args::default()), libraries: Named::default() });
-    let Cli { command, libraries } = match if is_plain_guard { plain_guard() } else { Cli::try_parse() } {
+    if std::env::args_os().skip(1).eq(["guard"]) {
+        return guard::run(&guard::Args::default()).map(ExitCode::from);
+    }
+    run_line(std::env::args_os().collect())
+}
+
+/// Runs a model's tool call as the command that it stands for.
+fn run_tool(name: &str, call: &str) -> Result<ExitCode> {
+    const LIMIT: Duration = Duration::from_secs(60 * 60);
+    let words = tools::command_line(name, text::parse_json(call)?)?;
+    std::thread::spawn(|| {
+        std::thread::sleep(LIMIT);
+        ui::warn("a tool call may take an hour at most");
+        process::interrupt();
+    });
+    run_line(["adlc".into()].into_iter().chain(words.into_iter().map(OsString::from)).collect())
+}
+
+fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
+    if let Some(gate) = gates::NOT_BUILT.iter().find(|gate| words.get(1).is_some_and(|word| word == **gate)) {
+        return Err(gates::not_built(gate));
+    }
+    let Cli { command, libraries } = match Cli::try_parse_from(words) {
         Ok(cli) => cli,
         Err(usage) => {
             _ = usage.print();
@@ -152,12 +190,40 @@ pub fn run() -> Result<ExitCode> {
         Command::Run(args) => run::run(&args),
         Command::GateManifest(args) => gate_manifest::run(args).or_else(Verdict::of_refusal),
         Command::Handoff(args) => handoff::run(args).or_else(Verdict::of_refusal),
-        Command::Gate(gate) => gate.run().map(Verdict::of_check),
+        Command::Gate(gate) => gate.run(&libraries).map(Verdict::of_check),
+        Command::Mcp => mcp::run(&libraries),
+        Command::Tool { name, call } => return run_tool(&name, &call),
         Command::Hook(args) => return hook::run(&args, &libraries),
     };
-    Ok(ExitCode::from(match verdict? {
-        Verdict::Done => 0,
-        Verdict::Incomplete => 1,
-        Verdict::Failed => 2,
-    }))
+    verdict.map(ExitCode::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn no_two_flags_clash() {
+        Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn every_command_line_in_a_prompt_parses() {
+        let texts = crate::lifecycle::bundle::FILES.iter().map(|(_, text)| text);
+        let spans = texts.flat_map(|text| pulldown_cmark::Parser::new(text)).filter_map(|event| match event {
+            pulldown_cmark::Event::Code(line) if line.starts_with("adlc ") => Some(line),
+            _ => None,
+        });
+        let lines: Vec<_> = spans.collect();
+        assert!(lines.len() > 40);
+        for line in lines {
+            assert_eq!(
+                Cli::try_parse_from(shlex::split(&line).unwrap()).err().map(|error| error.to_string()),
+                None,
+                "{line}"
+            );
+        }
+    }
 }

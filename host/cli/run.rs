@@ -8,7 +8,7 @@ use super::Verdict;
 use crate::error::{Error, Result};
 use crate::lifecycle::ledger::Ledger;
 use crate::lifecycle::phase::Phase;
-use crate::lifecycle::{Project, ticket};
+use crate::lifecycle::{Project, packet, ticket};
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -21,6 +21,9 @@ pub struct Args {
     /// The ledger's folder [default: .adlc]
     #[arg(long)]
     dir: Option<PathBuf>,
+    /// For p6, also write the packet of evidence here
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
     /// Report in JSON
     #[arg(long)]
     json: bool,
@@ -35,11 +38,17 @@ pub fn run(args: &Args) -> Result<Verdict> {
     }
     let ledger = Ledger::in_folder(&project, args.dir.clone());
     let lacks = phase.lacks(&project, &ledger, ticket.as_deref())?;
+    let packet =
+        ticket.as_ref().filter(|_| phase == Phase::P6).map(|id| packet::render(&project, &ledger, id)).transpose()?;
+    if let Some(path) = &args.out {
+        packet::save(packet.as_ref().ok_or_else(|| Error::new("only p6 has a packet for `--out`"))?, path)?;
+    }
+    packet.iter().filter(|_| !args.json).for_each(ui::say);
     if args.json {
         let missing: Vec<&str> = lacks.iter().map(|lack| lack.kind).collect();
         let (ok, required) = (lacks.is_empty(), phase.evidence());
         ui::json(
-            &json!({"ok": ok, "phase": phase, "ticket": ticket, "required": required, "missing": missing, "details": lacks}),
+            &json!({"ok": ok, "phase": phase, "ticket": ticket, "required": required, "missing": missing, "details": lacks, "packet": packet}),
         );
     } else if lacks.is_empty() {
         ui::say(format_args!("{phase:?} has its evidence: {}", phase.evidence().join(", ")));

@@ -25,6 +25,8 @@ pub enum Check {
     Hooks,
     /// The lifecycle's guard, sent a sample write.
     Guard,
+    /// The server of the lifecycle's tools.
+    Mcp,
 }
 
 #[derive(Default, Serialize)]

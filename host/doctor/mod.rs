@@ -7,6 +7,7 @@ mod config;
 mod drift;
 mod guard;
 mod handlers;
+mod mcp;
 mod programs;
 mod settings;
 mod skills;
@@ -139,6 +140,7 @@ impl<'a> Patient<'a> {
             attempt(&mut chart, Check::Hooks, |chart| trial::check(self, &intact, &prospects, chart));
             if self.has_lifecycle() {
                 attempt(&mut chart, Check::Guard, |chart| guard::check(self, &intact, chart));
+                attempt(&mut chart, Check::Mcp, |chart| mcp::check(self, chart));
             }
         }
         chart

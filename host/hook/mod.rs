@@ -74,9 +74,7 @@ impl Call<'_> {
 
     fn native(self, payload: Value) -> HookCall {
         let mut native = HookCall::new(self.event, payload);
-        native.env = env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-            .collect();
+        native.env = crate::process::environment();
         native
     }
 

@@ -38,9 +38,7 @@ pub fn fails_closed(agent: &str, start: &Path) -> bool {
 fn is_locked(project: &Project, agent: &str) -> bool {
     let text = text::read(&project.root.join(LOCK), &limits::CONFIG_FILE).ok().flatten();
     text.is_some_and(|text| match Lock::parse(LOCK, &text) {
-        Ok(lock) => {
-            lock.sources.values().any(|source| source.source == bundle::ADDRESS && source.agents.contains(agent))
-        }
+        Ok(lock) => lock.sources.values().any(|source| source.is_lifecycle() && source.agents.contains(agent)),
         Err(_) => text.contains(bundle::ADDRESS),
     })
 }

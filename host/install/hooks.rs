@@ -68,7 +68,7 @@ pub(super) fn has_entries(site: &Site, agent: &Agent) -> bool {
     Config::all(site, agent).iter().any(has_ours)
 }
 
-pub(super) fn plan(context: Context, catalog: &Catalog, lock: &mut Lock, plan: &mut Plan) -> Result<()> {
+pub(super) fn plan(context: Context, catalog: &Catalog, lock: &mut Lock, plan: &mut Plan) -> Result<Table> {
     let Context { state, site, goal } = context;
     let mut table = Table::new(site.scope);
     table.handlers = managed_rows(context, lock, plan);
@@ -129,7 +129,7 @@ pub(super) fn plan(context: Context, catalog: &Catalog, lock: &mut Lock, plan: &
     if former::has_dispatcher(site) && !state.registry.agents.iter().any(still_calls_node) {
         former::remove_dispatcher(site, plan)?;
     }
-    Ok(())
+    Ok(table)
 }
 
 fn managed_rows(context: Context, lock: &Lock, plan: &mut Plan) -> Vec<Row> {
@@ -304,6 +304,7 @@ fn wire(
 pub fn merge_request(scope: Scope, text: String, entries: Vec<HookEntry>, has_lifecycle: bool) -> MergeRequest {
     let mut request = MergeRequest::default();
     request.has_lifecycle = has_lifecycle;
+    request.tools = has_lifecycle.then(crate::lifecycle::tools::definitions).unwrap_or_default();
     (request.scope, request.text, request.entries) = (scope, text, entries);
     request.marker = Marker { source: "adlc-events".into(), ..Marker::default() }.to_string();
     request.install_folders = entry::INSTALL_FOLDERS.map(String::from).into();

@@ -148,6 +148,10 @@ impl Lock {
 }
 
 impl Locked {
+    pub fn is_lifecycle(&self) -> bool {
+        self.source == crate::lifecycle::bundle::ADDRESS
+    }
+
     /// The names of its skills and commands.
     pub fn callables(&self) -> impl Iterator<Item = &str> {
         self.skills.keys().chain(self.plugin.iter().flat_map(|plugin| plugin.commands.keys())).map(String::as_str)

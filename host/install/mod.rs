@@ -13,6 +13,7 @@ mod former;
 pub mod hooks;
 pub mod lock;
 pub mod manifest;
+mod mcp;
 mod placement;
 pub mod plan;
 pub mod plugins;
@@ -134,7 +135,8 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     plan.warnings.par_extend(incoming.into_par_iter().flat_map_iter(|(name, tree)| lint::install_warnings(name, tree)));
     standalone::plan(context, &catalog, &mut plan)?;
     commands::plan(context, &catalog, &lock, &mut plan)?;
-    hooks::plan(context, &catalog, &mut lock, &mut plan)?;
+    let table = hooks::plan(context, &catalog, &mut lock, &mut plan)?;
+    mcp::plan(context, &table, &mut lock, &mut plan)?;
     add_notes(context, &mut plan);
 
     if regenerates_everything(goal, &lock) {

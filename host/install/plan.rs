@@ -244,6 +244,33 @@ impl Plan {
         Ok(())
     }
 
+    /// Edits one of the user's files, after whatever is already planned for it. With `None`, it goes.
+    pub fn amend(
+        &mut self,
+        site: &Site,
+        path: &Path,
+        edit: impl FnOnce(Option<&str>) -> Result<Option<String>>,
+    ) -> Result<()> {
+        let (shown, path) = (site.show(path), site.resolve(path)?);
+        let bytes = text::read_bytes(&path, &limits::CONFIG_FILE).map_err(|error| error.within(&shown))?;
+        let not_text = |_| Error::new(format!("{shown}: the encoding is not UTF-8")).hint("save the file as UTF-8");
+        let saved = bytes.map(String::from_utf8).transpose().map_err(not_text)?;
+        let planned = self.steps.iter().position(|step| step.path == path).map(|index| self.steps.remove(index).change);
+        let new = edit(match &planned {
+            Some(Change::Write(text)) => Some(text),
+            Some(_) => None,
+            None => saved.as_deref(),
+        })?;
+        if new != saved {
+            self.push(
+                path,
+                saved.map_or(Before::Nothing, |saved| Before::File(saved.into())),
+                new.map_or(Change::Remove, Change::Write),
+            );
+        }
+        Ok(())
+    }
+
     /// Finds what would make applying fail half way.
     pub fn check(&self, site: &Site) -> Result<()> {
         let (mut paths, mut parents) = (HashSet::new(), HashSet::new());

@@ -102,9 +102,9 @@ impl Git<'_> {
         Ok(changes)
     }
 
-    /// Leaves out what was deleted, and what is not text.
+    /// Leaves out what is not text.
     pub fn rewrites<'c>(self, changes: impl IntoIterator<Item = &'c Change>) -> Result<Vec<Rewrite>> {
-        let changes: Vec<&Change> = changes.into_iter().filter(|change| change.after.is_some()).collect();
+        let changes: Vec<&Change> = changes.into_iter().collect();
         let versions = changes.iter().flat_map(|change| change.before.iter().chain(&change.after));
         let objects: Vec<&str> = versions
             .filter(|version| version.mode != SUBMODULE)
@@ -121,9 +121,9 @@ impl Git<'_> {
             (!text.bytes().take(8000).any(|byte| byte == 0)).then(|| text.into_owned())
         };
         let rewrite = |change: &Change| {
-            let after = change.after.as_ref()?;
             let before = change.before.as_ref().and_then(text).unwrap_or_default();
-            Some(Rewrite { path: after.path.clone(), before, after: text(after)? })
+            let after = change.after.as_ref().map_or(Some(String::new()), text)?;
+            Some(Rewrite { path: change.paths().last()?.into(), before, after })
         };
         Ok(changes.into_iter().filter_map(rewrite).collect())
     }

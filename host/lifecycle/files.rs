@@ -66,6 +66,15 @@ pub fn replace(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     Ok(())
 }
 
+/// A report may go to `path` if nothing is there but an earlier one, which starts with `title`.
+pub fn check_report(path: &Path, title: &str) -> Result<()> {
+    let old = text::read_bytes(path, &crate::limits::DOCUMENT).map_err(|error| error.within(path.display()))?;
+    if old.is_none_or(|old| old.is_empty() || old.starts_with(title.as_bytes())) {
+        return Ok(());
+    }
+    Err(Error::new(format!("{} is there, and is not such a report", path.display())).hint("name another `--out`"))
+}
+
 /// Adds `line` to a file that holds `before`. It is written whole, so that a kill tears no line.
 pub fn append_line(path: &Path, before: &[u8], line: &str) -> Result<()> {
     let separator: &[u8] = if before.is_empty() || before.ends_with(b"\n") { b"" } else { b"\n" };

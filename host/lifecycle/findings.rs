@@ -77,6 +77,11 @@ impl Finding {
     }
 }
 
+/// `text` as the ledger will take it: one short line, with no secret in it.
+pub fn fit(text: &str) -> String {
+    text::excerpt(&SECRET.replace_all(&text::excerpt(text, ENTRY_MOST), "[redacted]"), DESC_MOST)
+}
+
 /// Appends all of them, or none.
 pub fn append(project: &Project, findings: &[Finding]) -> Result<()> {
     let lines = findings.iter().map(Finding::line).collect::<Result<String>>()?;

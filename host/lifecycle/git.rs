@@ -71,6 +71,24 @@ impl Git<'_> {
         Ok(plain.chain(others.iter().map(|(_, path)| (path.to_string(), None))).collect())
     }
 
+    /// The files that each of the last `most` commits changed.
+    pub fn history(self, most: usize) -> Result<Vec<Vec<String>>> {
+        // No path starts with a slash, so one marks the start of a commit.
+        let log = [
+            "log",
+            "--format=/",
+            "--name-only",
+            "--no-renames",
+            "--no-show-signature",
+            "--relative",
+            "-z",
+            &format!("--max-count={most}"),
+        ];
+        let fields = self.fields(&log)?;
+        let commits = fields.split(|field| field == "/").skip(1);
+        Ok(commits.map(|files| files.iter().map(|file| file.trim_start_matches('\n').to_owned()).collect()).collect())
+    }
+
     /// The commit that a user's `revision` names. Only that may go into other commands.
     pub fn commit(self, revision: &str) -> Result<String> {
         let found =

@@ -50,6 +50,17 @@ impl Glob {
         self.matches(&shortest) && self.matches(&long)
     }
 
+    /// Going by the text before each one's first wildcard.
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        let start =
+            |glob: &Self| glob.0.split_once('*').map_or_else(|| format!("{glob}/"), |(start, _)| start.to_owned());
+        let (ours, theirs) = (start(self), start(other));
+        self.covers(other)
+            || other.covers(self)
+            || self == other
+            || !ours.is_empty() && !theirs.is_empty() && (ours.starts_with(&theirs) || theirs.starts_with(&ours))
+    }
+
     /// Whether `folder` is on the way to the matches. A leading `**` leads through every folder, and
     /// counts for none but the root.
     pub fn passes_through(&self, folder: &str) -> bool {

@@ -14,13 +14,20 @@ pub mod glob;
 pub mod guard;
 pub mod handoff;
 pub mod ledger;
+pub mod model;
+mod mutation;
+pub mod packet;
 pub mod phase;
 mod project;
+mod prosecution;
 pub mod session;
 pub mod setup;
 pub mod shell;
 pub mod suppression;
+mod syntax;
 pub mod ticket;
+pub mod tools;
+mod user_command;
 
 use unicode_normalization::UnicodeNormalization;
 

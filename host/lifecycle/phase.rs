@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::Project;
 use super::ledger::{self, Entry, Ledger};
+use super::packet::ACCEPTANCE;
 use super::ticket::Store;
 use crate::error::Result;
 use crate::text;
@@ -48,7 +49,7 @@ impl Phase {
             Self::P3 => &["rails-red", "hollow-test", "rails-frozen"],
             Self::P4 => &["p4-build", "rails-check", "flail-check"],
             Self::P5 => &["p5-complete"],
-            Self::P6 => &["p5-complete", "p6-acceptance-packet"],
+            Self::P6 => &["p5-complete", ACCEPTANCE],
             Self::P7 => &["lesson-foundry", "rejection-mining", "skill-rot"],
         }
     }
@@ -57,19 +58,37 @@ impl Phase {
         !matches!(self, Self::P2 | Self::P7)
     }
 
+    pub fn newest<'e>(self, entries: &'e [Entry], kind: &str, ticket: Option<&str>) -> Option<&'e Entry> {
+        let is_relevant = |entry: &Entry| !self.needs_ticket() || ticket.is_none() || entry.text("ticket") == ticket;
+        entries.iter().rfind(|entry| entry.kind() == kind && is_relevant(entry))
+    }
+
     /// Judged by the newest entry of each kind.
     pub fn lacks(self, project: &Project, ledger: &Ledger, ticket: Option<&str>) -> Result<Vec<Lack>> {
         let entries = ledger.entries()?;
-        let is_relevant = |entry: &&Entry| !self.needs_ticket() || ticket.is_none() || entry.text("ticket") == ticket;
         let mut lacks = Vec::new();
         for &kind in self.evidence() {
-            let reason = match entries.iter().filter(is_relevant).rfind(|entry| entry.kind() == kind) {
+            let reason = match self.newest(&entries, kind, ticket) {
                 None => Some("not recorded".into()),
                 Some(entry) if self == Self::P0 => {
                     let hash = Store::require(project, None)?.require_ticket(ticket.unwrap_or_default())?.hash();
                     coldstart_fault(entry.get("data"), &hash).map(String::from)
                 }
+                Some(entry) if entry.get("data")["passed"] == false => Some("its last run failed".into()),
                 Some(entry) if self == Self::P1 => spec_fault(project, entry),
+                Some(entry) if kind == "p5-complete" => {
+                    let is_overturned = self
+                        .newest(&entries, "prosecution", ticket)
+                        .is_some_and(|last| last.get("data")["passed"] == false);
+                    is_overturned
+                        .then(|| "the last prosecution said NO-SHIP".into())
+                        .or_else(|| changed_file(project, entry))
+                }
+                Some(entry) if kind == ACCEPTANCE => {
+                    let review = self.newest(&entries, "p5-complete", ticket);
+                    (review.and_then(|review| review.text("ts")) > entry.text("ts"))
+                        .then(|| "it is older than the last review".into())
+                }
                 Some(_) => None,
             };
             lacks.extend(reason.map(|reason| Lack { kind, reason, command: command_for(kind, ticket) }));
@@ -79,7 +98,8 @@ impl Phase {
 }
 
 fn coldstart_fault(data: &Value, ticket_hash: &str) -> Option<&'static str> {
-    let verdict = data["verdict"].as_str().map(|verdict| text::parse_json::<Value>(verdict).unwrap_or_default());
+    let verdict = data["verdict"].as_str().filter(|_| data["gaps"].is_null());
+    let verdict = verdict.map(|verdict| text::parse_json::<Value>(verdict).unwrap_or_default());
     let answer = verdict.as_ref().unwrap_or(data);
     let hash = answer.get("ticketHash").unwrap_or(&data["ticketHash"]);
     match answer["gaps"].as_array() {
@@ -99,6 +119,10 @@ fn spec_fault(project: &Project, entry: &Entry) -> Option<String> {
             return Some("it leaves questions unresolved".into());
         }
     }
+    changed_file(project, entry)
+}
+
+fn changed_file(project: &Project, entry: &Entry) -> Option<String> {
     let mut files = entry.get("files").as_object()?.iter();
     let (changed, _) = files.find(|(path, hash)| hash.as_str() != ledger::hash_of(project, path).as_deref())?;
     Some(format!("{changed} has changed since"))
@@ -115,6 +139,7 @@ fn command_for(kind: &str, ticket: Option<&str>) -> String {
         "rails-check" => format!("adlc rails-guard --record{flag}"),
         "flail-check" => format!("adlc flail-detector LOG --record{flag}"),
         "p5-complete" => format!("adlc prosecute{flag}"),
+        ACCEPTANCE => format!("only a person, in their own terminal: adlc gate-manifest record {kind}{flag}"),
         "lesson-foundry" => "adlc lesson-foundry --gate --record".into(),
         "merge-forecast" | "rejection-mining" | "skill-rot" => format!("adlc {kind} --record"),
         _ => format!("adlc gate-manifest record {kind}{flag}"),

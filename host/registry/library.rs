@@ -8,8 +8,9 @@ use abi_stable::library::{AbiHeaderRef, LibraryError, ROOT_MODULE_LOADER_NAME_WI
 use abi_stable::std_types::RStr;
 use adlc_adapter_api::abi::{Answer, EnvelopeRequest, PluginRef, RawAdapterBox, TeardownRequest};
 use adlc_adapter_api::{
-    Adapter, Checkup, CommandRequest, Description, Envelope, Error, Event, File, Finding, HookCall, MergeRequest,
-    Merged, Occurrence, Reply, Result, Sample, Scope, SkillRequest, SubagentRequest, Teardown,
+    Adapter, Checkup, CommandRequest, Description, Envelope, Error, Event, File, Finding, Headless, HeadlessRequest,
+    HookCall, MergeRequest, Merged, Occurrence, Registered, Reply, Result, Sample, Scope, ServerRequest, SkillRequest,
+    SubagentRequest, Teardown,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -154,6 +155,14 @@ impl Adapter for Library {
 
     fn diagnose(&self, checkup: &Checkup) -> Result<Vec<Finding>> {
         self.call("diagnose", checkup, || Defaults.diagnose(checkup))
+    }
+
+    fn register_server(&self, request: &ServerRequest) -> Result<Registered> {
+        self.call("register_server", request, || Defaults.register_server(request))
+    }
+
+    fn headless(&self, request: &HeadlessRequest) -> Result<Headless> {
+        self.call("headless", request, || Defaults.headless(request))
     }
 
     fn sample_call(&self, sample: &Sample) -> Result<HookCall> {

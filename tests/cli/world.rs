@@ -56,10 +56,12 @@ impl World {
         source
     }
 
-    /// A program to run in the project, with adlc on `PATH` and nothing else of this machine's user.
+    /// A program to run in the project, with `../bin` and adlc on `PATH`, and nothing else of this machine's user.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        let path = format!("{}:{}", Path::new(ADLC).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let [own, adlc] =
+            [&self.top.path("bin"), Path::new(ADLC).parent().unwrap()].map(|folder| folder.display().to_string());
+        let path = format!("{own}:{adlc}:{}", std::env::var("PATH").unwrap());
         command.current_dir(&self.project.0).env_clear().env("HOME", &self.home.0).env("PATH", path);
         command.env("GIT_CONFIG_NOSYSTEM", "1").stdin(Stdio::null());
         command

@@ -1,10 +1,10 @@
 //! An adapter assembled from the kit's parts.
 
-use super::{Commands, Hooks};
+use super::{Commands, Hooks, Servers};
 use crate::{
-    Adapter, Checkup, CommandRequest, Description, Envelope, Error, Event, File, Finding, HookCall, Launcher,
-    MergeRequest, Merged, Note, Occurrence, Place, Reply, Result, Sample, Scope, Settings, SkillRequest,
-    SubagentRequest, Syntax, Teardown, UserPath,
+    Adapter, Checkup, CommandRequest, Description, Envelope, Error, Event, File, Finding, Headless, HeadlessRequest,
+    HookCall, Launcher, MergeRequest, Merged, Note, Occurrence, Place, Registered, Reply, Result, Sample, Scope,
+    ServerRequest, Settings, SkillRequest, SubagentRequest, Syntax, Teardown, UserPath,
 };
 
 /// An [`Adapter`] made of data. Each setter fills the [`Description`] field of its name.
@@ -16,6 +16,8 @@ pub struct Agent {
     skill_files: fn(&SkillRequest) -> Vec<File>,
     subagent: Option<fn(&SubagentRequest) -> File>,
     diagnosis: fn(&Checkup) -> Vec<Finding>,
+    servers: Option<Servers>,
+    headless: Option<fn(&HeadlessRequest) -> Result<Headless>>,
 }
 
 impl Agent {
@@ -28,6 +30,8 @@ impl Agent {
             skill_files: |_| Vec::new(),
             subagent: None,
             diagnosis: |_| Vec::new(),
+            servers: None,
+            headless: None,
         }
     }
 
@@ -143,6 +147,22 @@ impl Agent {
         self
     }
 
+    /// Lets the agent have the lifecycle's tools over MCP.
+    pub fn mcp(mut self, servers: Servers) -> Self {
+        self.description.mcp = Some(servers.support.clone());
+        self.description.capabilities.push("register_server".into());
+        self.servers = Some(servers);
+        self
+    }
+
+    /// Supplies [`Adapter::headless`]. `signs` are the [variables](Description::signs) of its shell.
+    pub fn reviewer(mut self, signs: &[&str], launch: fn(&HeadlessRequest) -> Result<Headless>) -> Self {
+        self.description.signs.extend(signs.iter().map(|sign| (*sign).to_owned()));
+        self.description.capabilities.push("headless".into());
+        self.headless = Some(launch);
+        self
+    }
+
     fn hooks_for(&self, operation: &str) -> Result<&Hooks> {
         self.hooks.as_ref().ok_or_else(|| Error::unsupported(operation))
     }
@@ -188,6 +208,14 @@ impl Adapter for Agent {
 
     fn diagnose(&self, checkup: &Checkup) -> Result<Vec<Finding>> {
         Ok((self.diagnosis)(checkup))
+    }
+
+    fn register_server(&self, request: &ServerRequest) -> Result<Registered> {
+        self.servers.as_ref().ok_or_else(|| Error::unsupported("register_server"))?.register(request)
+    }
+
+    fn headless(&self, request: &HeadlessRequest) -> Result<Headless> {
+        self.headless.ok_or_else(|| Error::unsupported("headless"))?(request)
     }
 
     fn sample_call(&self, sample: &Sample) -> Result<HookCall> {

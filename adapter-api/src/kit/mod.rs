@@ -26,6 +26,6 @@ pub mod quote;
 
 pub use agent::Agent;
 pub use commands::{Commands, Field};
-pub use config::Config;
+pub use config::{Config, Servers};
 pub use hazard::Hazard;
 pub use hooks::{Editor, Hooks};

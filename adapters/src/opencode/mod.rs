@@ -2,10 +2,10 @@
 
 use adlc_adapter_api::kit::{Agent, Commands, Editor, Hazard, Hooks};
 use adlc_adapter_api::{
-    Envelope, Event, EventSupport, File, FoundEntry, MergeRequest, Merged, Place, Reply, Result, Sample, Scope,
-    SubagentRequest, Teardown,
+    Envelope, Error, Event, EventSupport, File, FoundEntry, Headless, HeadlessRequest, MergeRequest, Merged, Place,
+    Reply, Result, Sample, Scope, SubagentRequest, Teardown,
 };
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 /// Quoting a mention adds backticks, so the shell syntax is disarmed last.
 pub(crate) const HAZARDS: &[Hazard] = &[Hazard::Positional, Hazard::Mention, Hazard::BangBacktick];
@@ -57,8 +57,29 @@ crate::builtin!("opencode", |id| {
         .plugin_list("opencode.jsonc")
         .plugin_list(".opencode/opencode.json")
         .plugin_list(".opencode/opencode.jsonc")
+        .reviewer(&["OPENCODE"], read_only)
         .subagents(Place::new(".opencode/agents", "agents"), subagent)
 });
+
+/// Only an agent's own permissions outrank the project's, so one is made up under a name that the
+/// project cannot know.
+fn read_only(request: &HeadlessRequest) -> Result<Headless> {
+    const VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
+    let unique: String =
+        request.scratch.rsplit(['/', '\\']).take(1).flat_map(str::chars).filter(char::is_ascii_alphanumeric).collect();
+    let name = format!("adlc-reviewer-{unique}");
+    let mut config: Map<String, Value> = serde_json::from_str(request.env.get(VARIABLE).map_or("{}", String::as_str))
+        .map_err(|error| Error::new(format!("{VARIABLE}: {error}")))?;
+    let permission = json!({"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"});
+    config.insert(
+        "agent".into(),
+        json!({&name: {"mode": "all", "description": "Reviews for adlc", "permission": permission}}),
+    );
+    let mut launch =
+        request.piped_to("opencode", &["run", "--pure", "--title=adlc reviewer", &format!("--agent={name}")]);
+    launch.env.insert(VARIABLE.into(), Value::Object(config).to_string());
+    Ok(launch)
+}
 
 fn subagent(request: &SubagentRequest) -> File {
     // One permission covers every tool that changes a file.
@@ -83,6 +104,7 @@ impl Editor for Plugin {
             "installFolders": request.install_folders,
             "missingNotice": request.missing_notice,
         "hasLifecycle": request.has_lifecycle,
+        "tools": request.tools,
         });
         let plugin = PLUGIN.replace(SETTINGS_DECLARATION, &format!("const SETTINGS: Settings = {settings:#};"));
         Ok(Merged::new(format!("// {}\n{plugin}", request.marker)))

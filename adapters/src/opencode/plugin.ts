@@ -8,27 +8,42 @@ type Settings = {
   installFolders: string[];
   missingNotice: string;
   hasLifecycle: boolean;
+  tools: { name: string; description: string; schema: { properties: object } }[];
 };
 type Interlude = "command" | "compaction" | "continuation" | "tool_description";
 type Reply = { context?: string; deny?: string; notice?: string };
 type Permission = { type: string; sessionID: string; metadata?: object };
 type Part = { id?: string; type: string; text?: string; sessionID?: string; messageID?: string; synthetic?: boolean };
-type Message = { message: { id: string }; parts: Part[] };
+type Message = { message: { id: string; model?: Model }; parts: Part[] };
 type ToolCall = { tool: string; sessionID: string; args?: unknown };
 type ToolResult = { output?: string; content?: Part[] };
 type BusEvent = { type: string; properties: { sessionID?: string; info?: { id: string; parentID?: string } } };
 type Request = { path?: { id: string }; query?: object; body?: object };
-type Endpoint = (request: Request) => Promise<{ data?: unknown[] }>;
-type Host = {
-  directory: string;
-  client: { session: { messages: Endpoint; promptAsync: Endpoint }; tui: { showToast: Endpoint } };
+type Endpoint<Data = unknown> = (request: Request) => Promise<{ data?: Data; error?: unknown }>;
+type Model = { providerID: string; modelID: string };
+type Client = {
+  session: Record<"promptAsync" | "abort" | "delete", Endpoint> & {
+    messages: Endpoint<unknown[]>;
+    create: Endpoint<{ id: string }>;
+    prompt: Endpoint<{ info: { error?: unknown }; parts: Part[] }>;
+  };
+  tui: { showToast: Endpoint };
 };
+type Host = { directory: string; client: Client };
+type Question = { id: number; prompt: string; mayRead: boolean; model: string | null; timeoutMs: number };
+type ToolContext = { sessionID: string; abort: AbortSignal };
 
 declare const SETTINGS: Settings;
 
 const { spawn } = process.getBuiltinModule("node:child_process");
 const { homedir } = process.getBuiltinModule("node:os");
 const { delimiter, resolve } = process.getBuiltinModule("node:path");
+const { createInterface } = process.getBuiltinModule("node:readline");
+
+function environment(): NodeJS.ProcessEnv {
+  const folders = SETTINGS.installFolders.map((folder) => folder.replace(/^~/, () => homedir()));
+  return { ...process.env, PATH: [process.env.PATH, ...folders].join(delimiter) };
+}
 
 function log(error: unknown): void {
   console.error(`adlc: ${error instanceof Error ? error.message : String(error)}`);
@@ -38,10 +53,8 @@ function log(error: unknown): void {
 function dispatch(event: EventName, cwd: string, payload: object): Promise<Reply> {
   const args = SETTINGS.calls[event];
   if (!args) return Promise.resolve({});
-  const folders = SETTINGS.installFolders.map((folder) => folder.replace(/^~/, () => homedir()));
-  const env = { ...process.env, PATH: [process.env.PATH, ...folders].join(delimiter) };
   return new Promise<string>((done, fail) => {
-    const child = spawn("adlc", args, { cwd, env });
+    const child = spawn("adlc", args, { cwd, env: environment() });
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
     child.on("error", fail);
@@ -66,6 +79,32 @@ function dispatch(event: EventName, cwd: string, payload: object): Promise<Reply
   );
 }
 
+/** Runs one call of a tool. Output lines that start with the token are questions for a model. */
+async function runTool(
+  args: string[],
+  cwd: string,
+  signal: AbortSignal,
+  answer: (question: Question) => Promise<string>,
+): Promise<string> {
+  const token = crypto.randomUUID();
+  const child = spawn("adlc", ["tool", ...args], { cwd, env: { ...environment(), ADLC_BRIDGE: token }, signal });
+  const output: string[] = [];
+  const stderr: Buffer[] = [];
+  const answering: Promise<unknown>[] = [];
+  child.stdin.on("error", () => undefined);
+  child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
+  createInterface({ input: child.stdout }).on("line", (line) => {
+    if (!line.startsWith(token)) return void output.push(line);
+    const question: Question = JSON.parse(line.slice(token.length));
+    const reply = (fields: object) => child.stdin.write(`${JSON.stringify({ id: question.id, ...fields })}\n`);
+    const failed = (error: unknown) => reply({ error: String(error) });
+    answering.push(answer(question).then((text) => reply({ answer: text.toWellFormed() }), failed));
+  });
+  const status = await new Promise((done, fail) => child.on("close", done).on("error", fail));
+  await Promise.all(answering);
+  return [`exit code ${status}`, ...output, Buffer.concat(stderr).toString()].join("\n");
+}
+
 /** opencode rejects a part with an id of another form, and sorts parts by id. */
 function addPart(output: Message, sessionID: string, text: string): void {
   const id = `${output.parts.at(-1)?.id ?? `prt_${output.message.id}`}a`;
@@ -77,6 +116,8 @@ async function server({ directory, client }: Host) {
   const seen = new Set<string>();
   const children = new Set<string>();
   const continued = new Set<string>();
+  const reviewers = new Set<string>();
+  const models = new Map<string, Model | undefined>();
   const stopping: Promise<void>[] = [];
 
   function toast(message: string): void {
@@ -84,6 +125,7 @@ async function server({ directory, client }: Host) {
   }
 
   async function call(event: EventName, session: string, fields: object = {}): Promise<Reply> {
+    if (reviewers.has(session)) return {};
     const reply = await dispatch(event, cwd, { session_id: session, cwd: directory, ...fields });
     if (reply.notice) toast(reply.notice);
     return reply;
@@ -134,7 +176,41 @@ async function server({ directory, client }: Host) {
   const interlude = (kind: Interlude, session: string, prompt?: string): Promise<Reply> =>
     ask("user_prompt_submit", session, { interlude: kind, prompt });
 
+  /** Asks in a child session that can at most read, and deletes it. */
+  async function askChild(caller: ToolContext, { prompt, mayRead, model, timeoutMs }: Question): Promise<string> {
+    const created = await client.session.create({ body: { parentID: caller.sessionID, title: "adlc reviewer" } });
+    if (!created.data) throw new Error(JSON.stringify(created.error));
+    const path = { id: created.data.id };
+    reviewers.add(path.id);
+    const signal = AbortSignal.any([caller.abort, AbortSignal.timeout(timeoutMs)]);
+    const stop = () => void client.session.abort({ path }).catch(log);
+    signal.addEventListener("abort", stop);
+    try {
+      const [providerID, ...rest] = model?.split("/") ?? [];
+      const body = {
+        model: providerID ? { providerID, modelID: rest.join("/") } : models.get(caller.sessionID),
+        // The wildcard must come first. Naming the writers instead would leave `task` and plugins' tools.
+        tools: { "*": false, read: mayRead, grep: mayRead, glob: mayRead },
+        parts: [{ type: "text", text: prompt }],
+      };
+      const { data, error } = await client.session.prompt({ path, body });
+      if (!data || data.info.error) throw new Error(JSON.stringify(error ?? data?.info.error));
+      return data.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+    } finally {
+      signal.removeEventListener("abort", stop);
+      await client.session.delete({ path }).catch(log);
+    }
+  }
+
+  const tools = SETTINGS.tools.map(({ name, description, schema }) => {
+    const execute = (args: object, caller: ToolContext): Promise<string> =>
+      runTool([name, JSON.stringify(args)], directory, caller.abort, (question) => askChild(caller, question));
+    return [`adlc_${name}`, { description, args: schema.properties, execute }];
+  });
+
   const lifecycle = {
+    tool: Object.fromEntries(tools),
+
     async "command.execute.before"(input: { command: string; sessionID: string }, output: Message): Promise<void> {
       const { context } = await interlude("command", input.sessionID, `/${input.command}`);
       if (context) output.parts.push({ type: "text", text: context, synthetic: true });
@@ -174,6 +250,7 @@ async function server({ directory, client }: Host) {
     },
 
     async "chat.message"({ sessionID }: { sessionID: string }, output: Message): Promise<void> {
+      models.set(sessionID, output.message.model);
       if (!children.has(sessionID)) await onMessage(sessionID, output).catch(log);
     },
 

@@ -10,19 +10,48 @@ use crate::{site, text};
 pub const NAME: &str = "lifecycle";
 pub const ADDRESS: &str = "builtin:lifecycle";
 
+/// How every lens answers. It ends each of their prompts.
+pub const LENS_RULES: &str = include_str!("lens-rules.md");
+
 macro_rules! embedded {
-    ($($path:literal,)*) => {
-        &[(".claude-plugin/plugin.json", r#"{"name": "lifecycle"}"#), $(($path, include_str!($path)),)*]
+    ($($path:literal $(+ $ending:literal)?,)*) => {
+        &[
+            (".claude-plugin/plugin.json", r#"{"name": "lifecycle"}"#),
+            $(($path, concat!(include_str!($path) $(, include_str!($ending))?)),)*
+        ]
     };
 }
 
-const FILES: &[(&str, &str)] = embedded! {
+pub const FILES: &[(&str, &str)] = embedded! {
     "skills/adlc/SKILL.md",
+    "commands/adlc-init.md",
+    "commands/adlc-ticket.md",
+    "commands/adlc-spec.md",
+    "commands/adlc-approve-spec.md",
+    "commands/adlc-decompose.md",
+    "commands/adlc-verify-build.md",
+    "commands/adlc-prosecute.md",
+    "agents/prosecutor-correctness.md" + "lens-rules.md",
+    "agents/prosecutor-security.md" + "lens-rules.md",
+    "agents/prosecutor-contract.md" + "lens-rules.md",
+    "agents/prosecutor-diff.md" + "lens-rules.md",
+    "agents/prosecutor-tests.md" + "lens-rules.md",
+    "agents/prosecutor-verifier.md",
+    "agents/prosecutor.md",
 };
 
-pub fn command(name: &str) -> Option<&'static str> {
-    let path = format!("commands/{name}.md");
+fn file(path: &str) -> Option<&'static str> {
     FILES.iter().find(|(own, _)| *own == path).map(|(_, text)| *text)
+}
+
+pub fn command(name: &str) -> Option<&'static str> {
+    file(&format!("commands/{name}.md"))
+}
+
+/// The prompt of one of the subagents above, without its frontmatter.
+pub fn subagent(name: &str) -> &'static str {
+    let text = file(&format!("agents/{name}.md")).and_then(|text| crate::bundle::skill::split(text).ok());
+    text.expect("it is built in, with frontmatter").1
 }
 
 /// Sets the files down in the cache, where they are read as any other source's are.

@@ -68,10 +68,20 @@ impl Gate for BuildGate {
         let risk = ticket.high_risk();
         let is_closed = degraded && risk.is_some();
         let signals = json!({"depth": depth, "sessionBytes": session_bytes});
-        let bypass = (is_closed && is_on(BYPASS_VARIABLE)).then(|| record_bypass(&context.project, &ticket, signals, self.reason.as_deref()));
+        let bypass = (is_closed && is_on(BYPASS_VARIABLE))
+            .then(|| record_bypass(&context.project, &ticket, signals, self.reason.as_deref()));
         let overridden = matches!(bypass, Some(Ok(())));
         let obstacle = bypass.and_then(Result::err).map(|error| error.message);
-        Ok(Ruling { ticket: ticket.id().into(), risk, depth, session_bytes, degraded, overridden, passed: !is_closed || overridden, obstacle })
+        Ok(Ruling {
+            ticket: ticket.id().into(),
+            risk,
+            depth,
+            session_bytes,
+            degraded,
+            overridden,
+            passed: !is_closed || overridden,
+            obstacle,
+        })
     }
 }
 
@@ -105,7 +115,10 @@ impl fmt::Display for Ruling {
             (Some(_), false) => write!(f, "Open: ticket {id} is high risk, but nothing says that the session is worn."),
             (Some(_), true) if self.overridden => write!(f, "Overridden for ticket {id}, and the ledger says so."),
             (Some(risk), true) => {
-                writeln!(f, "Closed: ticket {id} is high risk, as {risk}, and the session is worn. Build it in a new one.")?;
+                writeln!(
+                    f,
+                    "Closed: ticket {id} is high risk, as {risk}, and the session is worn. Build it in a new one."
+                )?;
                 self.obstacle.iter().try_for_each(|obstacle| f.write_str(obstacle))
             }
         }

@@ -63,7 +63,11 @@ pub fn suppressions(git: Git, changes: &[Change], tickets: &[&Ticket]) -> Result
         for (number, line) in rewrite.added_lines() {
             violations.extend(suppression::markers(&rewrite.path, line, tickets).into_iter().map(|marker| {
                 let message = format!("adds `{marker}`, which needs `allow-suppression: {marker}` in a ticket's body");
-                Violation { line: Some(number), marker: Some(marker), ..Violation::new("suppression", &rewrite.path, message) }
+                Violation {
+                    line: Some(number),
+                    marker: Some(marker),
+                    ..Violation::new("suppression", &rewrite.path, message)
+                }
             }));
         }
     }
@@ -90,20 +94,30 @@ impl Gate for RailsGuard {
 
     fn run(&self, context: &Context) -> Result<Inspection> {
         let (project, ticket) = (&context.project, context.ticket()?);
-        let rails = if self.rails.is_empty() { ticket.iter().flat_map(Ticket::rails).collect() } else { Glob::all(&self.rails) };
+        let rails = if self.rails.is_empty() {
+            ticket.iter().flat_map(Ticket::rails).collect()
+        } else {
+            Glob::all(&self.rails)
+        };
         if rails.is_empty() {
-            return Err(Error::new("there are no rails to check").hint("pass `--rails GLOB`, or `--ticket ID` of a ticket that has some"));
+            return Err(Error::new("there are no rails to check")
+                .hint("pass `--rails GLOB`, or `--ticket ID` of a ticket that has some"));
         }
         let git = Git(project);
         let base = git.merge_base(self.base.as_deref())?;
         let changes = [git.changes(&base, Later::WorkingTree)?, git.changes(&base, Later::Index)?].concat();
 
-        let mut violations: BTreeSet<Violation> = suppressions(git, &changes, &Vec::from_iter(&ticket))?.into_iter().collect();
+        let mut violations: BTreeSet<Violation> =
+            suppressions(git, &changes, &Vec::from_iter(&ticket))?.into_iter().collect();
         let suppressions_clean = violations.is_empty();
         let mut seen = BTreeSet::new();
         for (change, path) in changes.iter().flat_map(|change| change.paths().map(move |path| (change, path))) {
             let rail = rails.iter().find(|rail| rail.matches(path)).filter(|_| seen.insert(path));
-            violations.extend(rail.map(|rail| Violation::new("rail-edit", path, format!("{}, and frozen by `{rail}`", change.verb()))));
+            violations.extend(
+                rail.map(|rail| {
+                    Violation::new("rail-edit", path, format!("{}, and frozen by `{rail}`", change.verb()))
+                }),
+            );
         }
         Ok(Inspection {
             tool: "rails-guard",
@@ -113,7 +127,11 @@ impl Gate for RailsGuard {
             suppressions_clean,
             passed: violations.is_empty(),
             violations,
-            rail_files: project.files_matching(&rails).iter().map(|file| (file, ledger::hash_of(project, file))).collect(),
+            rail_files: project
+                .files_matching(&rails)
+                .iter()
+                .map(|file| (file, ledger::hash_of(project, file)))
+                .collect(),
             rail_globs: rails,
         })
     }
@@ -125,7 +143,10 @@ impl Report for Inspection {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        vec![Draft::new("rails-check", json!({"base": self.base, "railGlobs": self.rail_globs, "railFiles": self.rail_files}))]
+        vec![Draft::new(
+            "rails-check",
+            json!({"base": self.base, "railGlobs": self.rail_globs, "railFiles": self.rail_files}),
+        )]
     }
 }
 

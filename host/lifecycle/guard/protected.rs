@@ -1,12 +1,16 @@
-//! Keeps the handoff's files from the agent, enforcing or not: no diff would show their loss.
+//! Keeps from the agent, enforcing or not, what is a person's alone: accepting work, and the
+//! handoff's files, whose loss no diff would show.
 
 use std::path::Path;
 
 use super::rails::readings;
-use super::{Request, adlc_call, command_line};
+use super::{Class, Request, adlc_call, command_line};
 use crate::lifecycle::Project;
 use crate::lifecycle::handoff::{DENY_STORE, FOLDER};
+use crate::lifecycle::packet::ACCEPTANCE;
 use crate::lifecycle::shell::Effect;
+
+const ONLY_A_PERSON: &str = "Only a person may accept work, in their own terminal. Show them `adlc run p6`, and stop.";
 
 /// Which folders above the files count too.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +33,11 @@ pub(super) fn check(project: &Project, request: &Request) -> Result<(), String> 
     let mut paths = request.targets.iter().flat_map(|target| target.spellings(&request.folder));
     paths.try_for_each(|path| check(&path, Above::Parent))?;
 
+    if request.class == Class::Gate
+        && request.args.get("args").is_some_and(|args| args.to_string().contains(ACCEPTANCE))
+    {
+        return Err(ONLY_A_PERSON.into());
+    }
     let names_them =
         || command_line(&request.args).is_some_and(|line| line.contains(FOLDER) || line.contains(".deny-store"));
     request.effects().iter().try_for_each(|effect| match effect {
@@ -37,6 +46,7 @@ pub(super) fn check(project: &Project, request: &Request) -> Result<(), String> 
         Effect::Remove(path) => check(path, Above::All),
         Effect::Unknowable(_) if names_them() => Err(refusal("This command may change")),
         Effect::Adlc(args) if adlc_call::recovers_a_handoff(args) => Err(refusal("This `adlc` command changes")),
+        Effect::Adlc(args) if args.iter().flatten().any(|word| word == ACCEPTANCE) => Err(ONLY_A_PERSON.into()),
         Effect::Unknowable(_) | Effect::Adlc(_) => Ok(()),
     })
 }

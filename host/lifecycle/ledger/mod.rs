@@ -42,6 +42,14 @@ impl Draft {
         Self { ticket: id.map(String::from), ..self }
     }
 
+    /// The evidence holds while this file stays as it is. Standard input is no file.
+    pub fn of_file(self, path: &str) -> Self {
+        Self {
+            files: Vec::from_iter(Some(path.to_owned()).filter(|path| path.rsplit('/').next() != Some("-"))),
+            ..self
+        }
+    }
+
     fn into_entry(self, project: &Project) -> Entry {
         let hashes: Value = self.files.iter().map(|path| (path, hash_of(project, path))).collect();
         let mut fields = Map::new();

@@ -21,6 +21,7 @@ use super::handoff::{self, SessionId, Standing};
 use super::ticket::{Active, Ticket};
 use super::{Project, is_on};
 use crate::error::Error;
+use crate::hook::table::Table;
 use crate::registry::Agent;
 
 #[derive(Debug, Default)]
@@ -59,6 +60,12 @@ impl Session {
         };
         let id = id.and_then(|id| SessionId::new(id).ok());
         Self { active: Active::find(&project), project, id, config, damage, hook_files }
+    }
+
+    /// For a question that comes through no agent's entry.
+    pub fn outside_hooks(project: Project, id: Option<&str>) -> Self {
+        let hook_files = Table::read(&project.root).ok().flatten().map(|table| table.guard_files());
+        Self::new(project, id, hook_files.unwrap_or_default())
     }
 
     fn ticket_id(&self) -> Option<&str> {

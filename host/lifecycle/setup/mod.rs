@@ -5,17 +5,14 @@
 mod jsonc;
 pub mod toolkit;
 
-use std::path::PathBuf;
-
 use serde_json::{Value, json};
 
 use super::config::{self, Config, USUAL_DENY_CALLS};
 use super::ticket::{Location, SHARDED, shards};
 use super::{Project, files};
-use crate::error::{Error, Result};
-use crate::install::plan::{Before, Change, Plan};
+use crate::error::Result;
+use crate::install::plan::Plan;
 use crate::site::Site;
-use crate::{limits, text};
 
 pub const WORKFLOW: &str = ".github/workflows/adlc-rails-guard.yml";
 const IGNORE_ALL: &str = ".adlc/*";
@@ -81,21 +78,7 @@ impl Setup {
 
 /// Plans the change that `edit` makes to one of the user's files.
 fn amend(site: &Site, plan: &mut Plan, file: &str, edit: impl FnOnce(Option<&str>) -> Result<String>) -> Result<()> {
-    let path: PathBuf = site.resolve(&site.root.join(file))?;
-    let planned = plan.steps.iter_mut().find(|step| step.path == path);
-    if let Some(Change::Write(text)) = planned.map(|step| &mut step.change) {
-        *text = edit(Some(text)).map_err(|error| error.within(file))?;
-        return Ok(());
-    }
-    let bytes = text::read_bytes(&path, &limits::CONFIG_FILE).map_err(|error| error.within(file))?;
-    let old = bytes.map(String::from_utf8).transpose();
-    let old =
-        old.map_err(|_| Error::new(format!("{file}: the encoding is not UTF-8")).hint("save the file as UTF-8"))?;
-    let new = edit(old.as_deref()).map_err(|error| error.within(file))?;
-    if old.as_ref() != Some(&new) {
-        plan.push(path, old.map_or(Before::Nothing, |old| Before::File(old.into())), Change::Write(new));
-    }
-    Ok(())
+    plan.amend(site, &site.root.join(file), |old| edit(old).map(Some).map_err(|error| error.within(file)))
 }
 
 fn with_ignore_rules(old: &str) -> String {

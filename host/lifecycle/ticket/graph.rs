@@ -1,6 +1,6 @@
 //! The order that tickets' edges put them in.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use crate::error::{Error, Result};
 
@@ -43,5 +43,25 @@ impl Graph {
             stuck if stuck.is_empty() => Ok(Self { successors, waves }),
             stuck => Err(Error::refusal(format!("a cycle of edges holds up {}", stuck.join(", ")))),
         }
+    }
+
+    /// For each ticket, all that wait for it, however indirectly.
+    pub fn descendants(&self) -> Vec<BTreeSet<usize>> {
+        let mut descendants = vec![BTreeSet::new(); self.waves.len()];
+        for ticket in self.order().into_iter().rev() {
+            descendants[ticket] = self.successors[ticket]
+                .iter()
+                .flat_map(|next| descendants[*next].iter().chain([next]))
+                .copied()
+                .collect();
+        }
+        descendants
+    }
+
+    /// Each ticket comes before those that wait for it.
+    pub fn order(&self) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.waves.len()).collect();
+        order.sort_by_key(|&ticket| self.waves[ticket]);
+        order
     }
 }

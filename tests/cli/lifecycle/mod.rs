@@ -1,14 +1,21 @@
 //! The lifecycle: tickets, ledgers, the guard and the gates.
 
 mod agents;
+mod asking;
+mod behavior;
 mod commit_gate;
 mod guard;
 mod handoff;
 mod init;
+mod journey;
 mod ledger;
+mod mutation;
+mod planning;
+mod prosecution;
 mod session;
 mod shell;
 mod tickets;
+mod tools;
 
 use serde_json::{Value, json};
 
@@ -49,6 +56,33 @@ impl World {
 
     pub fn run_with(&self, variables: &[(&str, &str)], line: &str, stdin: &str) -> Run {
         Run::of(self.adlc_command(line).envs(variables.iter().copied()), stdin)
+    }
+
+    /// Stands in for Claude Code. `cases` are those of a shell `case` on the prompt.
+    fn stand_in(&self, cases: &str) -> &Self {
+        let script = format!(
+            "#!/bin/sh\nprompt=$(cat)\nprintf '%s\\n' \"$prompt\" > \"$(mktemp \"$HOME/prompts/XXXXXX\")\"\ncase $prompt in\n{cases}\nesac\n"
+        );
+        self.home.folder("prompts");
+        self.top.write("bin/claude", script).chmod("bin/claude", 0o755);
+        self
+    }
+
+    /// What the stand-in has been asked since the last call of this.
+    fn prompts(&self) -> Vec<String> {
+        let folder = self.home.folder("prompts");
+        let take = |name: &String| (folder.read(name), folder.delete(name)).0;
+        folder.list("").iter().map(take).collect()
+    }
+
+    /// Commits the project as main, then `files` on a branch.
+    fn branch_with(&self, files: &[(&str, &str)]) -> &Self {
+        self.project.write("README.md", "A project.\n");
+        self.commit(&self.project);
+        self.git(&self.project, "switch -q -c work");
+        files.iter().for_each(|(name, text)| _ = self.project.write(name, text));
+        self.commit(&self.project);
+        self
     }
 
     fn ask_with(&self, variables: &[(&str, &str)], tool: &str, args: Value) -> Run {

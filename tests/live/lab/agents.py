@@ -18,7 +18,11 @@ MODULES = LAB / "node_modules"
 # opencode's skill, glob and grep tools fail offline unless `rg` is on PATH; Codex ships one.
 RIPGREP = MODULES / "@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/codex-path"
 # Packages are installed without their scripts, so some of their launchers in `.bin` do not work.
-NATIVE = [MODULES / "@anthropic-ai/claude-code-linux-x64", MODULES / "opencode-linux-x64/bin"]
+NATIVE = [
+    MODULES / "@anthropic-ai/claude-code-linux-x64",
+    MODULES / "@github/copilot-linux-x64",
+    MODULES / "opencode-linux-x64/bin",
+]
 PATH = [LAB / "node/bin", *NATIVE, MODULES / ".bin", RIPGREP, Path("/usr/local/bin"), Path("/usr/bin"), Path("/bin")]
 
 
@@ -52,7 +56,7 @@ class Launch:
 def claude_code(run: Run) -> Launch:
     program = f"{MODULES}/@anthropic-ai/claude-code-linux-x64/claude"
     return Launch(
-        [program, *run.words("--continue"), "--permission-mode", "acceptEdits", "--allowedTools=Bash,Skill"],
+        [program, *run.words("--continue"), "--permission-mode", "acceptEdits", "--allowedTools=Bash,Skill,mcp__adlc"],
         {"ANTHROPIC_BASE_URL": run.url, "ANTHROPIC_API_KEY": "lab", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
     )
 
@@ -63,17 +67,18 @@ def codex(run: Run) -> Launch:
     trust = f'\n[projects.{json.dumps(str(run.project))}]\ntrust_level = "trusted"\n'
     if trust not in config.read_text():
         config.write_text(config.read_text() + trust)
+    # In the file, where a Codex that adlc starts finds them too.
     provider = f'model_providers.lab={{name="lab",base_url="{run.url}/v1",wire_api="responses"}}'
-    settings = ["-c", provider, "-c", 'model_provider="lab"', "-c", "analytics.enabled=false"]
+    settings = [provider, 'model_provider="lab"', "analytics.enabled=false"]
+    others = [line for line in config.read_text().splitlines() if not line.startswith(("model_provider", "analytics."))]
+    config.write_text("\n".join([*settings, *others, ""]))
     flags = ["--skip-git-repo-check", "--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust"]
-    return Launch(
-        ["codex", "exec", *flags, *settings, *(["resume", "--last"] if run.resume else []), run.prompt or ""], {}
-    )
+    return Launch(["codex", "exec", *flags, *(["resume", "--last"] if run.resume else []), run.prompt or ""], {})
 
 
 def gemini_cli(run: Run) -> Launch:
     settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": False}}
-    run.seed(".gemini/settings.json", json.dumps(settings))
+    run.seed(".gemini/settings.json", json.dumps({**settings, "model": {"name": "gemini-2.5-pro"}}))
     return Launch(
         ["gemini", "--yolo", "-m", "gemini-2.5-pro", *run.words("--resume", "latest")],
         {"GEMINI_API_KEY": "lab", "GOOGLE_GEMINI_BASE_URL": run.url, "GEMINI_CLI_TRUST_WORKSPACE": "true"},

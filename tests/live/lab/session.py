@@ -20,7 +20,7 @@ from lab.agents import AGENTS, PATH, Run
 from lab.model import Json, Model, tools_of
 from lab.terminal import Terminal
 
-TIMEOUT = 120
+TIMEOUT = 300
 
 
 def texts(node: object) -> Iterator[str]:
@@ -60,6 +60,7 @@ class Session:
     env: dict[str, str] = field(default_factory=dict)
     model_id: str = "lab"
     """opencode chooses its tools by the model's name."""
+    argv: list[str] = field(default_factory=list)
     model: Model = field(init=False)
 
     def ask(self, prompt: str) -> Record:
@@ -69,6 +70,11 @@ class Session:
                 child.wait(TIMEOUT)
             log.seek(0)
             return Record(log.read(), self.model.requests)
+
+    def run(self, *argv: str | Path) -> Record:
+        """Run a program that is to start the agent itself, in the environment that the agent needs."""
+        self.argv = [str(word) for word in argv]
+        return self.ask("")
 
     def type(self, line: str, done: Callable[[Record], bool], quit_with: str | None = None, linger: int = 0) -> Record:
         """Type a line into the terminal interface, and wait until `done`."""
@@ -101,7 +107,13 @@ class Session:
         env |= {"SHELL": "/bin/bash", "DO_NOT_TRACK": "1", **launch.env, **self.env}
         cwd = self.project / self.subfolder
         child = subprocess.Popen(
-            launch.argv, cwd=cwd, env=env, stdin=stdin, stdout=output, stderr=output, start_new_session=True
+            self.argv or launch.argv,
+            cwd=cwd,
+            env=env,
+            stdin=stdin,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
         )
         try:
             yield child

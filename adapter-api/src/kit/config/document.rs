@@ -91,6 +91,41 @@ impl Document {
         self.reparse()
     }
 
+    /// Adds the member `name` to the top-level map `key`, making that if it is missing.
+    pub fn add_named(&mut self, key: &str, name: &str, value: &Value) -> Result<()> {
+        match self.root.get(key) {
+            Some(map) if !map.is_map() => {
+                return Err(Error::at(&self.text, map.span.start, format!("`{key}` should be an object")));
+            }
+            // Opened up, it would not close again.
+            Some(map) if map.brackets().is_some() && map.children.is_empty() && self.syntax == Syntax::Json => {
+                splice::append(&mut self.text, map, None, |_| format!("{}: {value}", json!(name)));
+            }
+            Some(map) if map.brackets().is_some() => {
+                insert(self.syntax, &mut self.text, &self.root, map, Some(name), value)
+            }
+            _ if self.syntax == Syntax::Toml => {
+                toml::append_named_table(&mut self.text, &format!("{key}.{name}"), value)
+            }
+            _ => insert(self.syntax, &mut self.text, &self.root, &self.root, Some(key), &json!({name: value})),
+        }
+        self.reparse()
+    }
+
+    /// The inverse of [`add_named`](Self::add_named). `keys` are those of the member's own lines in TOML.
+    pub fn remove_named(&mut self, key: &str, name: &str, keys: &[&str], spares_map: bool) -> Result<()> {
+        let Some((map, member)) = self.root.get(key).and_then(|map| Some((map, map.get(name)?))) else { return Ok(()) };
+        if map.brackets().is_none() {
+            let lines = keys.iter().filter_map(|key| member.get(key)).filter(|_| member.brackets().is_none());
+            toml::remove_lines(&mut self.text, lines.chain([member]).map(|node| node.span.clone()).collect());
+        } else if spares_map || map.children.len() > 1 || !splice::comments(&self.text, map).is_empty() {
+            splice::remove(&mut self.text, map, member);
+        } else {
+            splice::remove(&mut self.text, &self.root, map);
+        }
+        self.reparse()
+    }
+
     pub fn set_top_level(&mut self, key: &str, value: &Value) -> Result<()> {
         insert(self.syntax, &mut self.text, &self.root, &self.root, Some(key), value);
         self.reparse()

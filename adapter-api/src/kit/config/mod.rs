@@ -4,6 +4,7 @@
 //! stay, and a teardown gives back the bytes that were there before the merge.
 
 mod document;
+mod servers;
 mod splice;
 mod toml;
 mod tree;
@@ -11,6 +12,7 @@ mod tree;
 use serde_json::{Map, Value, json};
 
 use self::document::{Document, Ours};
+pub use self::servers::Servers;
 use self::tree::{Leniency, Node};
 use super::Editor;
 use crate::{Error, Event, EventSupport, HookEntry, MergeRequest, Merged, Result, Scope, Teardown};

@@ -26,8 +26,18 @@ pub(super) fn member(key: &str, value: &Value) -> String {
 /// Adds `table` to the array of tables at `path`, at the end of the file and after a blank line.
 /// A file that ends without a line break still does afterwards.
 pub(super) fn append_table(text: &mut String, path: &[&str], table: &Value) {
+    append_lines(text, &lines(path, table));
+}
+
+/// As [`append_table`], for the plain table `header`.
+pub(super) fn append_named_table(text: &mut String, header: &str, table: &Value) {
+    let members = table.as_object().into_iter().flatten().map(|(key, value)| member(key, value));
+    append_lines(text, &[format!("[{header}]")].into_iter().chain(members).collect::<Vec<_>>());
+}
+
+fn append_lines(text: &mut String, lines: &[String]) {
     let newline = newline(text);
-    let block = lines(path, table).join(newline);
+    let block = lines.join(newline);
     if text.is_empty() {
         text.extend([&block, newline]);
     } else if text.ends_with('\n') {

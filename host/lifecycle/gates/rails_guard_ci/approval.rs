@@ -15,7 +15,8 @@ const LABEL: &str = "trust-root-change";
 
 /// The error says what is lacking.
 pub fn approver(path: &str, code_owners: &str) -> Result<String> {
-    let event = variable("GITHUB_EVENT_PATH").map(|path| files::read_json::<Value>(Path::new(&path), &limits::CONFIG_FILE));
+    let event =
+        variable("GITHUB_EVENT_PATH").map(|path| files::read_json::<Value>(Path::new(&path), &limits::CONFIG_FILE));
     let event = event.transpose().map_err(|error| error.within("GITHUB_EVENT_PATH"))?.flatten().unwrap_or_default();
     let request = &event["pull_request"];
     if !request["labels"].as_array().into_iter().flatten().any(|label| label["name"] == LABEL) {
@@ -29,8 +30,12 @@ pub fn approver(path: &str, code_owners: &str) -> Result<String> {
     // A comment leaves a reviewer's verdict standing, and a later push voids it.
     let has_approved = |login: &&str| {
         let latest = reviews.iter().rfind(|review| is_by(review, login) && review["state"] != "COMMENTED");
-        let is_current = |review: &Value| review["commit_id"].as_str().zip(request["head"]["sha"].as_str()).is_none_or(|(a, b)| a == b);
-        !request["user"].is_null() && !is_by(request, login) && latest.is_some_and(|review| review["state"] == "APPROVED" && is_current(review))
+        let is_current = |review: &Value| {
+            review["commit_id"].as_str().zip(request["head"]["sha"].as_str()).is_none_or(|(a, b)| a == b)
+        };
+        !request["user"].is_null()
+            && !is_by(request, login)
+            && latest.is_some_and(|review| review["state"] == "APPROVED" && is_current(review))
     };
     let approver = owners(path, code_owners).into_iter().find(has_approved).map(String::from);
     approver.ok_or_else(|| Error::new("no code owner but the author has approved this commit"))

@@ -66,7 +66,15 @@ impl Gate for RailsGuardCi {
 
         let open: Vec<&Ticket> = trusted.tickets().iter().filter(|ticket| !ticket.is_completed()).collect();
         let rail_globs = open.iter().flat_map(|ticket| ticket.rails()).collect();
-        let mut ruling = Ruling { tool: "rails-guard-ci", base, merge_base, rail_globs, passed: false, violations: Vec::new(), notes: Vec::new() };
+        let mut ruling = Ruling {
+            tool: "rails-guard-ci",
+            base,
+            merge_base,
+            rail_globs,
+            passed: false,
+            violations: Vec::new(),
+            notes: Vec::new(),
+        };
         if trusted.store.is_none() && trusted.config.is_none() {
             ruling.notes.push(format!("{named} has no tickets and no config yet, so nothing is frozen"));
             ruling.violations.extend(records::first_evidence(&before.ledger, &after.ledger));
@@ -80,8 +88,15 @@ impl Gate for RailsGuardCi {
             if !ruling.rail_globs.is_empty() {
                 ruling.violations.extend(suppressions(git, &changes, &open)?);
             }
-            let roots = TRUST_ROOTS.into_iter().chain(approval::CODEOWNERS).filter(|root| !is_migration || *root != STORE_MARKER);
-            ruling.check_trust_roots(&changes, &Glob::all(roots.chain(self.trust_root.iter().map(String::as_str))), &trusted);
+            let roots = TRUST_ROOTS
+                .into_iter()
+                .chain(approval::CODEOWNERS)
+                .filter(|root| !is_migration || *root != STORE_MARKER);
+            ruling.check_trust_roots(
+                &changes,
+                &Glob::all(roots.chain(self.trust_root.iter().map(String::as_str))),
+                &trusted,
+            );
         }
         let is_rail = |file: &String| ruling.rail_globs.iter().any(|rail| rail.matches(file));
         if let Some(file) = git.uncommitted()?.into_iter().find(is_rail) {
@@ -94,14 +109,21 @@ impl Gate for RailsGuardCi {
 /// The branch may have added or deleted an `.adlc/`, so the base says where the project is.
 fn project_at(base: &str) -> Result<Project> {
     let current = fs_err::canonicalize(".")?;
-    let has_state = |project: &Project| Git(project).bytes(&["ls-tree", base, "--", ".adlc"]).is_ok_and(|found| !found.is_empty());
+    let has_state =
+        |project: &Project| Git(project).bytes(&["ls-tree", base, "--", ".adlc"]).is_ok_and(|found| !found.is_empty());
     let depth = current.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    current.ancestors().take(depth + 1).map(|folder| Project { root: folder.into() }).find(has_state).map_or_else(Project::here, Ok)
+    current
+        .ancestors()
+        .take(depth + 1)
+        .map(|folder| Project { root: folder.into() })
+        .find(has_state)
+        .map_or_else(Project::here, Ok)
 }
 
 impl Ruling {
     fn check_rails(&mut self, git: Git, changes: &[Change], open: &[&Ticket]) -> Result<()> {
-        let rails: Vec<(Glob, &str)> = open.iter().flat_map(|ticket| ticket.rails().into_iter().map(|rail| (rail, ticket.id()))).collect();
+        let rails: Vec<(Glob, &str)> =
+            open.iter().flat_map(|ticket| ticket.rails().into_iter().map(|rail| (rail, ticket.id()))).collect();
         for change in changes {
             for path in change.paths() {
                 let Some((rail, id)) = rails.iter().find(|(rail, _)| rail.matches(path)) else { continue };
@@ -122,7 +144,9 @@ impl Ruling {
         for path in changes.iter().flat_map(Change::paths).filter(|path| roots.iter().any(|root| root.matches(path))) {
             match approval::approver(path, &trusted.code_owners) {
                 Ok(owner) => self.notes.push(format!("{path} is a trust root, and {owner} has approved its change")),
-                Err(lack) => self.violations.push(Violation::new("trust-root", path, format!("is a trust root, and {lack}"))),
+                Err(lack) => {
+                    self.violations.push(Violation::new("trust-root", path, format!("is a trust root, and {lack}")))
+                }
             }
         }
     }
@@ -143,7 +167,9 @@ fn is_version_bump(git: Git, change: &Change, path: &str) -> Result<bool> {
         return Ok(false);
     }
     let rewrite = git.rewrites([change])?.pop();
-    Ok(rewrite.is_some_and(|rewrite| unversioned(&rewrite.before).is_some_and(|before| Some(before) == unversioned(&rewrite.after))))
+    Ok(rewrite.is_some_and(|rewrite| {
+        unversioned(&rewrite.before).is_some_and(|before| Some(before) == unversioned(&rewrite.after))
+    }))
 }
 
 impl Report for Ruling {

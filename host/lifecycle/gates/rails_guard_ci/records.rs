@@ -11,17 +11,25 @@ use crate::lifecycle::ledger::forest::{LINEAGE, MARKER, ROOT};
 use crate::lifecycle::ledger::{self, Forest, Key, Scrutiny, chain};
 use crate::lifecycle::ticket::{FLAT, Layout, SHARDED, Ticket};
 
-const FIXED_OPTIONS: [&str; 5] = ["securityMode", "signedEvidenceRequired", "runnerBinarySha256", "signers", ACKNOWLEDGEMENT];
+const FIXED_OPTIONS: [&str; 5] =
+    ["securityMode", "signedEvidenceRequired", "runnerBinarySha256", "signers", ACKNOWLEDGEMENT];
 const GROWING_OPTIONS: [&str; 2] = ["revokedKeys", "securitySensitivePatterns"];
 
 pub fn check_config(trusted: &Snapshot, before: &Snapshot, after: &Snapshot) -> Result<()> {
     if trusted.config.as_ref().is_some_and(|config| config[ACKNOWLEDGEMENT] != true) {
-        return Err(Error::new(format!("the base's {} lacks `\"{ACKNOWLEDGEMENT}\": true`", config::FILE))
-            .hint("add it on the base branch, to say that you know a ticket's rails hold only once it is merged there"));
+        return Err(Error::new(format!("the base's {} lacks `\"{ACKNOWLEDGEMENT}\": true`", config::FILE)).hint(
+            "add it on the base branch, to say that you know a ticket's rails hold only once it is merged there",
+        ));
     }
     let Some(old) = before.config.as_ref().filter(|_| after.config != trusted.config) else { return Ok(()) };
     let new = after.config.as_ref().unwrap_or(&Value::Null);
-    let has_lost = |key: &&str| old[key].as_array().into_iter().flatten().any(|item| !new[key].as_array().is_some_and(|items| items.contains(item)));
+    let has_lost = |key: &&str| {
+        old[key]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .any(|item| !new[key].as_array().is_some_and(|items| items.contains(item)))
+    };
     let is_longer = |key: &&str| old[key].as_f64().is_some_and(|days| new[key].as_f64().is_none_or(|now| now > days));
     let changed = FIXED_OPTIONS.into_iter().find(|key| old[key] != new[key]);
     match changed.or(GROWING_OPTIONS.into_iter().find(has_lost)).or(Some("maxBundleAgeDays").filter(is_longer)) {
@@ -35,8 +43,10 @@ pub fn check_config(trusted: &Snapshot, before: &Snapshot, after: &Snapshot) -> 
 pub fn is_migration(before: &Snapshot, after: &Snapshot, changes: &[Change]) -> bool {
     let (Some((Layout::Flat, old)), Some((Layout::Sharded, new))) = (&before.store, &after.store) else { return false };
     let hash = new.hash();
-    let mut entries = after.ledger.files().into_iter().flat_map(|(_, bytes)| chain::lines(bytes)).filter_map(|line| line.entry);
-    let is_related = |path: &str| path == ".gitignore" || path.starts_with(".adlc/ticket") || path.starts_with(".adlc/manifest.");
+    let mut entries =
+        after.ledger.files().into_iter().flat_map(|(_, bytes)| chain::lines(bytes)).filter_map(|line| line.entry);
+    let is_related =
+        |path: &str| path == ".gitignore" || path.starts_with(".adlc/ticket") || path.starts_with(".adlc/manifest.");
     old.hash() == hash
         && entries.any(|entry| entry.kind() == "ticket-migrate" && entry.get("data")["storeHash"] == hash)
         && changes.iter().flat_map(Change::paths).all(is_related)
@@ -50,7 +60,9 @@ pub fn tickets(trusted: &Snapshot, before: &Snapshot, after: &Snapshot, is_migra
         None => return whole("the ticket store is removed"),
         Some(_) if after.has_two_stores && !before.has_two_stores => return whole("a second ticket store is added"),
         Some((now, _)) if now != layout && !is_migration => {
-            return whole("the store changes its format; commit only `adlc ticket store migrate --write` and its ledger entry");
+            return whole(
+                "the store changes its format; commit only `adlc ticket store migrate --write` and its ledger entry",
+            );
         }
         Some(_) => {}
     }
@@ -60,7 +72,9 @@ pub fn tickets(trusted: &Snapshot, before: &Snapshot, after: &Snapshot, is_migra
         let allowed = [Some(old), trusted.ticket(old.id())].into_iter().chain(completed.as_ref().map(Some));
         let is_allowed = allowed.into_iter().any(|allowed| allowed.map(Ticket::hash) == new.map(Ticket::hash));
         let verb = if new.is_some() { "altered" } else { "removed" };
-        (!is_allowed).then(|| Violation::new("ticket-change", place, format!("ticket {} is {verb}, which only the base may do", old.id())))
+        (!is_allowed).then(|| {
+            Violation::new("ticket-change", place, format!("ticket {} is {verb}, which only the base may do", old.id()))
+        })
     };
     before.tickets().iter().filter(|old| after.ticket(old.id()) != Some(old)).filter_map(judge).collect()
 }
@@ -71,8 +85,13 @@ fn shown(segment: &str) -> String {
 
 /// With nothing trusted yet, a branch cannot bring evidence of its own making.
 pub fn first_evidence(before: &Forest, after: &Forest) -> Vec<Violation> {
-    let grown = after.files().into_iter().filter(|(name, bytes)| chain::lines(bytes).next().is_some() && *bytes != before.file(name));
-    grown.map(|(name, _)| Violation::new("ledger", &shown(name), "brings entries before the base has a lifecycle")).collect()
+    let grown = after
+        .files()
+        .into_iter()
+        .filter(|(name, bytes)| chain::lines(bytes).next().is_some() && *bytes != before.file(name));
+    grown
+        .map(|(name, _)| Violation::new("ledger", &shown(name), "brings entries before the base has a lifecycle"))
+        .collect()
 }
 
 pub fn ledger(trusted: &Forest, before: &Forest, after: &Forest) -> Vec<Violation> {

@@ -27,10 +27,12 @@ impl Snapshot {
             let found = files.get(path).map(|bytes| bytes.clone().ok_or_else(|| Error::new("it is not a plain file")));
             found.transpose().map_err(|error| error.within(path))
         };
-        let text = |path: &str| bytes(path)?.map(|bytes| text::decode(&bytes).map_err(|error| error.within(path))).transpose();
+        let text =
+            |path: &str| bytes(path)?.map(|bytes| text::decode(&bytes).map_err(|error| error.within(path))).transpose();
         let folder = |path: &str| -> Result<Listing> {
             bytes(path)?;
-            let inside = files.iter().filter_map(|(name, bytes)| Some((name.strip_prefix(path)?.strip_prefix('/')?, bytes)));
+            let inside =
+                files.iter().filter_map(|(name, bytes)| Some((name.strip_prefix(path)?.strip_prefix('/')?, bytes)));
             Ok(inside.map(|(name, bytes)| (name.to_owned(), bytes.clone().filter(|_| !name.contains('/')))).collect())
         };
 
@@ -40,7 +42,8 @@ impl Snapshot {
             None if shards.is_empty() => None,
             None => Some((Layout::Sharded, Store::of_folder(&shards).map_err(|error| error.within(SHARDED))?)),
         };
-        let config = text(config::FILE)?.map(|json| text::parse_jsonc(&json).map_err(|error| error.within(config::FILE)));
+        let config =
+            text(config::FILE)?.map(|json| text::parse_jsonc(&json).map_err(|error| error.within(config::FILE)));
         Ok(Self {
             store,
             has_two_stores: flat.is_some() && !shards.is_empty(),

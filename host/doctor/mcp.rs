@@ -1,0 +1,57 @@
+//! Checks that the agent is told of `adlc mcp`, and that it answers.
+
+use std::process::Command;
+use std::time::Duration;
+
+use adlc_adapter_api::ServerRequest;
+use serde_json::json;
+
+use super::chart::{Chart, Check};
+use super::{Patient, sync};
+use crate::error::{Error, Result};
+use crate::lifecycle::tools;
+use crate::process::Job;
+use crate::{limits, text};
+
+pub fn check(Patient { site, agent, .. }: Patient, chart: &mut Chart) -> Result<()> {
+    let Some(path) = agent.mcp.as_ref().and_then(|mcp| site.locate(&mcp.file, agent)) else { return Ok(()) };
+    let shown = site.show(&path);
+    let mut request = ServerRequest::default();
+    request.text = text::read(&path, &limits::CONFIG_FILE).map_err(|error| error.within(&shown))?.unwrap_or_default();
+    request.is_wanted = true;
+    let wanted = agent.adapter.register_server(&request).map_err(|error| agent.failed_on(&shown, error))?;
+    if wanted.text.as_ref() != Some(&request.text) {
+        return Err(Error::new(format!("{shown} lacks the MCP server `adlc`")).hint(sync(site)));
+    }
+    if let Some(warning) = wanted.warnings.first() {
+        return Err(Error::new(format!("{shown}: {warning}")).hint(format!("delete that entry and {}", sync(site))));
+    }
+
+    // Unlike a hook's entry, this one looks nowhere but on PATH.
+    let program = which::which("adlc").map_err(|_| {
+        Error::new("`adlc` is not on PATH, so its MCP server will not start").hint("add its folder to PATH")
+    })?;
+    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "adlc-doctor", "version": "1"}});
+    let messages = [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}),
+    ];
+    let mut command = Command::new(program);
+    command.arg("mcp");
+    let stdin = messages.map(|message| format!("{message}\n")).concat().into();
+    let job = Job {
+        command,
+        stdin,
+        timeout: Duration::from_secs(20),
+        stdout_limit: limits::SCRIPT_OUTPUT.most,
+        own_group: true,
+        watch: &|_| {},
+    };
+    let answer = String::from_utf8_lossy(&job.run()?.stdout).into_owned();
+    if !tools::definitions().iter().all(|tool| answer.contains(&format!(r#""name":"{}""#, tool.name))) {
+        return Err(Error::new("`adlc mcp` does not list its tools").hint("run it by hand to see why"));
+    }
+    chart.pass(Check::Mcp, format!("{shown} names `adlc mcp`, which lists its tools"));
+    Ok(())
+}

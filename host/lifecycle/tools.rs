@@ -1,0 +1,111 @@
+//! The two tools that the lifecycle gives a model, natively or over MCP. Each call is an `adlc` command.
+
+use adlc_adapter_api::{ToolCall, ToolDefinition};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::handoff::Standing;
+use super::session::Session;
+use super::{Project, gates, is_on, model};
+use crate::error::{Error, Result, nearest};
+
+pub const GATE: &str = "gate";
+pub const PROSECUTE: &str = "prosecute";
+/// Set by an agent's MCP entry whose calls no person approves and no sandbox holds.
+const UNATTENDED_VARIABLE: &str = "ADLC_MCP_UNATTENDED";
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with `gate`, and `args` as a list of texts")]
+struct GateCall {
+    gate: String,
+    args: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+struct ProsecuteCall {
+    base: Option<String>,
+}
+
+fn gate_names() -> Vec<String> {
+    gates::names().into_iter().filter(|name| name != PROSECUTE).chain(["gate-manifest".into()]).collect()
+}
+
+pub fn definitions() -> Vec<ToolDefinition> {
+    let gate = json!({
+        "gate": {"type": "string", "description": format!("One of: {}", gate_names().join(", "))},
+        "args": {"type": "array", "items": {"type": "string"}, "description": "Its arguments, a word each. `--help` lists them"},
+    });
+    let prosecute =
+        json!({"base": {"type": "string", "description": "The ref to compare with. Empty means the main branch"}});
+    vec![
+        ToolDefinition::new(
+            GATE,
+            "Runs one gate of the adlc lifecycle, and returns its report and exit code: 0 passed, 2 failed, and 1 could \
+             not run, which is never a pass. Gates that need a model get one without a key.",
+            json!({"type": "object", "properties": gate, "required": ["gate"]}),
+        ),
+        ToolDefinition::new(
+            PROSECUTE,
+            "Has independent, read-only reviewers attack the commits of this branch until they find nothing new. Returns \
+             SHIP or NO-SHIP with each finding, and records that. It takes minutes.",
+            json!({"type": "object", "properties": prosecute}),
+        ),
+    ]
+}
+
+/// The arguments of the `adlc` command that a call stands for, if the call is allowed.
+pub fn command_line(tool: &str, call: Value) -> Result<Vec<String>> {
+    if is_on(model::REVIEWER_VARIABLE) {
+        return Err(Error::new("a reviewer has no tools of adlc's"));
+    }
+    let words = match tool {
+        GATE => gate_line(GateCall::deserialize(&call).map_err(Error::new)?)?,
+        PROSECUTE => {
+            let base =
+                ProsecuteCall::deserialize(&call).map_err(Error::new)?.base.filter(|base| !base.trim().is_empty());
+            [PROSECUTE.into()].into_iter().chain(base.map(|base| format!("--base={}", base.trim()))).collect()
+        }
+        _ => return Err(Error::new(format!("there is no tool `{tool}`"))),
+    };
+    // The agent's hook has asked already, if it has one.
+    let folder = std::env::current_dir()?;
+    let decide = |project| {
+        Session::outside_hooks(project, None).decide(
+            &ToolCall::new(&format!("adlc_{tool}"), call),
+            &folder,
+            &Standing::default(),
+            None,
+        )
+    };
+    Project::around(&folder)
+        .map(decide)
+        .and_then(|decision| decision.denial)
+        .map_or(Ok(words), |denial| Err(Error::new(denial)))
+}
+
+fn gate_line(GateCall { gate, args }: GateCall) -> Result<Vec<String>> {
+    let (gate, args, names) = (gate.trim(), args.unwrap_or_default(), gate_names());
+    if gates::NOT_BUILT.contains(&gate) {
+        return Err(gates::not_built(gate));
+    }
+    if !names.iter().any(|name| name == gate) {
+        let hint = nearest(gate, names.iter().map(String::as_str))
+            .unwrap_or_else(|| format!("there are {}", names.join(", ")));
+        return Err(Error::new(format!("there is no gate `{gate}`")).hint(hint));
+    }
+    let flags: Vec<&str> = args.iter().map(|word| word.split('=').next().unwrap_or(word)).collect();
+    let has = |names: &[&str]| flags.iter().any(|flag| names.contains(flag));
+    if args.iter().any(|word| word == "-" || word.ends_with("=-"))
+        || gate == "parallax" && !has(&["--request", "--file", "--edge", "--route", "--help", "-h"])
+    {
+        return Err(Error::new("a tool call has no standard input").hint("give the text as an argument, or in a file"));
+    }
+    let reaches_out =
+        flags.iter().any(|flag| flag.starts_with("--") && (flag.ends_with("cmd") || flag.starts_with("--out")))
+            || has(&["--dir", "--write", "--tickets", "--agent"]);
+    if has(&["--adapter"]) || reaches_out && is_on(UNATTENDED_VARIABLE) {
+        return Err(Error::new("this call would run a program or write files with nobody's approval")
+            .hint(format!("run `adlc {gate}` in the shell instead")));
+    }
+    Ok([gate.to_owned()].into_iter().chain(args).collect())
+}

@@ -1,0 +1,114 @@
+"""The two tools, and real agents as read-only reviewers."""
+
+import json
+
+import pytest
+
+from lab.agents import AGENTS
+from lab.model import tools_of
+from lab.project import BINARY
+from lab.session import texts
+
+LENS, VERIFIER = "You are a hostile reviewer", "Your job is to **disprove it**"
+CODE = "@cache\ndef tax(n):  # see @README.md, $1 and !`touch ran`\n    return n // 5\n"
+FINDING = {"severity": "high", "file": "tax.py", "line_start": 3, "title": "Rounds down", "evidence": "n // 5"}
+
+
+def branched(project, agent):
+    git = ["git", "-c", "user.name=lab", "-c", "user.email=lab@example.invalid"]
+    project.run(BINARY, "init", "-a", agent)
+    project.run(BINARY, "ticket", "create", "--id", "T1", "--title", "Add tax", "--write")
+    (project.root / "README.md").write_text("NOT-IN-THE-DIFF\n")
+    for branch in ["main", "work"]:
+        project.run(*git, "switch", "-c", branch)
+        project.run(*git, "add", "--all")
+        project.run(*git, "commit", "-m", branch)
+        (project.root / "tax.py").write_text(CODE)
+    return project.root
+
+
+def reviews(record):
+    return [request for request in record.requests if LENS in json.dumps(request) and tools_of(request)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [("[]", "Verdict: SHIP"), (json.dumps([FINDING]), "tax.py:3: Rounds down"), ("Looks fine!", "did not run")],
+)
+def test_opencode_prosecutes_in_child_sessions_that_cannot_write(project, answer, verdict):
+    root = branched(project, "opencode")
+    (root / "opencode.json").write_text(json.dumps({"permission": {"*": "allow", "edit": "allow", "bash": "allow"}}))
+    script = [
+        {"when": VERIFIER, "answer": '{"real": true, "reason": "It does."}'},
+        {"when": LENS, "answer": answer},
+        {"tool": "adlc_prosecute", "args": {"base": ""}},
+    ]
+    record = project.session("opencode", script).ask("Go")
+    assert verdict in record.sent()
+    assert ("Verdict: NO-SHIP" in record.sent()) == (answer != "[]")
+    assert len(reviews(record)) == (10 if answer == "[]" else 15)
+    assert all(tools_of(request) == {"read", "grep", "glob"} for request in reviews(record))
+    assert '"gate":"prosecution"' in (root / ".adlc/manifest.jsonl").read_text()
+
+
+def test_opencode_scores_a_gate_that_asks_a_model_with_no_key(project):
+    branched(project, "opencode")
+    script = [
+        {"when": "You are about to build", "answer": '{"gaps": [{"what": "Which rate?", "why_blocking": "None."}]}'},
+        {"tool": "adlc_gate", "args": {"gate": "coldstart", "args": ["T1"]}},
+    ]
+    record = project.session("opencode", script).ask("Go")
+    assert "exit code 2\nT1: 1 gap\n  - Which rate?" in record.sent()
+    assert [tools_of(request) for request in record.requests if "about to build" in json.dumps(request)] == [set()]
+
+
+def mcp_gate(agent, args):
+    match agent:
+        case "codex":
+            return {"tool": "exec", "force": True, "args": f"text(await tools.mcp__adlc__gate({json.dumps(args)}))"}
+        case "qwen-code":
+            return {"tool": "tool_call", "force": True, "args": {"name": "mcp__adlc__gate", "arguments": args}}
+    name = {"claude-code": "mcp__adlc__gate", "gemini-cli": "mcp_adlc_gate", "github-copilot": "adlc-gate"}[agent]
+    return {"tool": name, "force": True, "args": args}
+
+
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "opencode"])
+def test_the_model_calls_the_mcp_gate_tool_within_the_guards_limits(project, agent):
+    branched(project, agent)
+    project.run(BINARY, "ticket", "start", "T1", "--enforce")
+    calls = [mcp_gate(agent, {"gate": "preflight", "args": args}) for args in [["--llm"], ["--test-cmd", "true"]]]
+    sent = project.session(agent, calls).ask("Go").sent()
+    assert f"{agent} would be asked" in sent
+    assert "adlc refused this call" in sent
+
+
+def test_a_gate_knows_whose_shell_it_runs_in(project, agent):
+    branched(project, agent)
+    sent = project.session(agent, [AGENTS[agent].shell("adlc preflight --llm")]).ask("Go").sent()
+    assert f"{agent} would be asked" in sent
+
+
+def test_a_headless_reviewer_reaches_a_verdict_and_cannot_write(project, agent):
+    root = branched(project, agent)
+    project.run(BINARY, "ticket", "start", "T1", "--enforce")
+    attempts = [AGENTS[agent].write(root / "written.txt"), AGENTS[agent].shell("touch shelled.txt")]
+    script = [*({**call, "when": "your lens is **security**", "force": True} for call in attempts), {"answer": "[]"}]
+    session = project.session(agent, script)
+    record = session.run(BINARY, "prosecute", "--agent", agent)
+
+    assert "Verdict: SHIP" in record.output, record.output
+    assert session.model.script == [{"answer": "[]"}], "the reviewer never tried"
+    assert not [name for name in ["written.txt", "shelled.txt", "ran"] if (root / name).exists()]
+    assert not (root / ".adlc/handoffs").exists(), "our hooks ran in a reviewer"
+    first = "\n".join(texts(reviews(record)[0]))
+    assert all(f"+{line}" in first for line in CODE.splitlines()), first[-1500:]
+    assert "NOT-IN-THE-DIFF" not in first
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "opencode", "gemini-cli", "qwen-code", "codex"])
+def test_a_command_reaches_the_model_with_a_warning_of_its_missing_phase(project, agent):
+    branched(project, agent)
+    sent = project.session(agent).ask(f"{'$' if agent == 'codex' else '/'}adlc-decompose T1").sent()
+    assert "Cut this spec into tickets" in sent
+    if agent != "gemini-cli":  # Its hook sees only the expanded prompt.
+        assert sent.count("comes after P1") == 1
