@@ -130,6 +130,32 @@ impl Bench {
         self.shell("mv flat sharded ../spent");
     }
 
+    /// A fifth of the findings are variations on a few hundred, and the rest are each their own.
+    fn lessons(&self) {
+        let mut random = fastrand::Rng::with_seed(1);
+        // Some words are far more common than others, as in any language.
+        let word = |random: &mut fastrand::Rng| format!("w{} ", 3000f64.powf(random.f64()) as u32);
+        for count in [1000, 10_000] {
+            let finding = |_| {
+                let mut theme =
+                    if random.u8(..5) == 0 { fastrand::Rng::with_seed(random.u64(..300)) } else { random.fork() };
+                let desc = (0..9).map(|_| word(&mut theme)).collect::<String>() + &word(&mut random);
+                format!("{}\n", json!({"file": "src/a.rs", "line": 1, "category": "correctness", "desc": desc}))
+            };
+            let folder = self.top.join(format!("findings-{count}/.adlc"));
+            fs::create_dir_all(&folder).unwrap();
+            fs::write(folder.join("findings.jsonl"), (0..count).map(finding).collect::<String>()).unwrap();
+        }
+        self.table(
+            "`lesson-foundry`",
+            31,
+            &[
+                ("1,000 findings", "", "cd ../findings-1000; exec adlc lesson-foundry"),
+                ("10,000 findings", "", "cd ../findings-10000; exec adlc lesson-foundry"),
+            ],
+        );
+    }
+
     fn installs(&self) {
         // Deleting is left for the end, and writing back is done before each run: either would
         // charge one contestant for another's files.
@@ -161,6 +187,11 @@ fn main() {
     // As in `cargo bench -- guard`.
     let wanted =
         |table: &str| std::env::args().skip(1).find(|word| !word.starts_with('-')).is_none_or(|word| word == table);
-    let tables = [("hooks", Bench::hooks as fn(&Bench)), ("guard", Bench::guard), ("installs", Bench::installs)];
+    let tables = [
+        ("hooks", Bench::hooks as fn(&Bench)),
+        ("guard", Bench::guard),
+        ("lessons", Bench::lessons),
+        ("installs", Bench::installs),
+    ];
     tables.into_iter().filter(|(name, _)| wanted(name)).for_each(|(_, table)| table(&bench));
 }

@@ -65,7 +65,12 @@ crate::builtin!("claude-code", |id| {
                 .reader(read),
         )
 .mcp(Servers::json(".mcp.json"))
-.reviewer(&["CLAUDECODE"], |request| Ok(request.piped_to("claude", READ_ONLY)))
+.reviewer(&["CLAUDECODE"], |request| {
+let mut launch = request.piped_to("claude", READ_ONLY);
+// Otherwise `@path` in the reviewed text would attach that file.
+launch.env.insert("CLAUDE_CODE_DISABLE_ATTACHMENTS".into(), "1".into());
+Ok(launch)
+})
         .subagents(Place::new(".claude/agents", "agents"), |request| request.markdown_with_tools("md", TOOLS))
         .settings(Place::user(["$CLAUDE_CONFIG_DIR/.claude.json", STATE]), Syntax::Json)
         .settings(Place::new(".claude/settings.json", "settings.json"), Syntax::Json)

@@ -72,7 +72,16 @@ priority = 950
 "#;
     let mut launch = request.piped_to("gemini", &[&format!("--policy={}/read-only.toml", request.scratch)]);
     launch.files.push(File::new("read-only.toml", POLICY));
-    Ok(launch)
+    Ok(without_mentions(launch))
+}
+
+/// Any `@` in a prompt would attach a file, and shift the spaces around it. The backslash that stops this stays.
+pub(crate) fn without_mentions(mut launch: Headless) -> Headless {
+    if launch.stdin.contains('@') {
+        launch.stdin = launch.stdin.replace('@', r"\@")
+            + "\n\nA backslash has been put before each at-sign above. Read the text without it.";
+    }
+    launch
 }
 
 fn commands(folder: &str) -> Commands {

@@ -79,7 +79,9 @@ crate::builtin!("qwen-code", |id| {
         .mcp(Servers::json(".qwen/settings.json").with("timeout", gemini_cli::TOOL_MILLISECONDS))
         // Plan mode alone yields to a project's own permissions, which safe mode leaves unread.
         .reviewer(&["QWEN_CODE"], |request| {
-            Ok(request.piped_to("qwen", &["--safe-mode", "--approval-mode=plan", WRITERS]))
+            Ok(gemini_cli::without_mentions(
+                request.piped_to("qwen", &["--safe-mode", "--approval-mode=plan", WRITERS]),
+            ))
         })
         .subagents(Place::new(".qwen/agents", "agents"), |request| request.markdown_with_tools("md", SUBAGENT_TOOLS))
         .settings(Place::user(["$QWEN_CODE_TRUSTED_FOLDERS_PATH", TRUSTED_FOLDERS]), Syntax::JsonWithComments)

@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::files::{self, Lock};
 use super::{Project, now};
@@ -29,8 +30,7 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&shapes.join("|")).expect("the shapes are valid")
 });
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, clap::Args)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
 pub struct Finding {
     #[arg(skip)]
     pub ts: String,
@@ -80,6 +80,25 @@ impl Finding {
 /// `text` as the ledger will take it: one short line, with no secret in it.
 pub fn fit(text: &str) -> String {
     text::excerpt(&SECRET.replace_all(&text::excerpt(text, ENTRY_MOST), "[redacted]"), DESC_MOST)
+}
+
+/// Other tools write here too, so only `desc` must be as we would write it.
+pub fn read(project: &Project) -> Result<Vec<Finding>> {
+    let ledger =
+        text::read(&project.root.join(FILE), &limits::LEDGER).map_err(|error| error.within(FILE))?.unwrap_or_default();
+    let read = |(line, number): (&str, usize)| {
+        let damaged = |cause: &dyn std::fmt::Display| {
+            Error::new(format!("{FILE}, line {number}: {cause}")).hint("mend or delete that line")
+        };
+        let fields: Value = text::parse_json(line).map_err(|_| damaged(&"it is not JSON"))?;
+        let [file, category, desc, verdict] =
+            ["file", "category", "desc", "verdict"].map(|key| fields[key].as_str().unwrap_or_default().to_owned());
+        if desc.trim().is_empty() {
+            return Err(damaged(&"it has no `desc`"));
+        }
+        Ok(Finding { file, category, desc, verdict, ..Finding::default() })
+    };
+    ledger.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()).map(read).collect()
 }
 
 /// Appends all of them, or none.

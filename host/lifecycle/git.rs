@@ -76,7 +76,7 @@ impl Git<'_> {
         // No path starts with a slash, so one marks the start of a commit.
         let log = [
             "log",
-            "--format=/",
+            "--format=tformat:/",
             "--name-only",
             "--no-renames",
             "--no-show-signature",
@@ -87,6 +87,20 @@ impl Git<'_> {
         let fields = self.fields(&log)?;
         let commits = fields.split(|field| field == "/").skip(1);
         Ok(commits.map(|files| files.iter().map(|file| file.trim_start_matches('\n').to_owned()).collect()).collect())
+    }
+
+    /// The files that `commit` changed, or as a merge, brought in.
+    pub fn files_of(self, commit: &str) -> Result<Vec<String>> {
+        self.fields(&[
+            "show",
+            "--format=",
+            "--name-only",
+            "--first-parent",
+            "--relative",
+            "--no-show-signature",
+            "-z",
+            commit,
+        ])
     }
 
     /// The commit that a user's `revision` names. Only that may go into other commands.

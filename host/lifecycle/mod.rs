@@ -5,6 +5,7 @@
 pub mod bundle;
 pub mod canonical;
 pub mod changes;
+mod cluster;
 pub mod config;
 pub mod files;
 pub mod findings;
@@ -14,6 +15,7 @@ pub mod glob;
 pub mod guard;
 pub mod handoff;
 pub mod ledger;
+mod lessons;
 pub mod model;
 mod mutation;
 pub mod packet;

@@ -122,3 +122,7 @@ fn describe(characters: &[char], adjective: &str) -> String {
         count => format!("{count} {adjective} characters, which spell {spelled:?}"),
     }
 }
+
+pub fn is_invisible(character: char) -> bool {
+    Kind::of(character).is_some()
+}

@@ -5,7 +5,7 @@ mod finding;
 mod handlers;
 mod invisible;
 pub mod markdown;
-mod references;
+pub mod references;
 pub mod spec;
 
 use std::collections::BTreeMap;
@@ -15,6 +15,7 @@ use rayon::prelude::*;
 
 use self::finding::{FileReport, Rule};
 pub use self::finding::{Finding, Severity};
+pub use self::invisible::is_invisible;
 use crate::bundle::events;
 use crate::bundle::skill::{SkillFile, folder_name};
 use crate::bundle::tree::{self, Bounds, Tree};

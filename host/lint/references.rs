@@ -16,15 +16,15 @@ pub fn check(text: &str, skill: &Path, file: &Path, report: &mut FileReport) {
     let folder = skill.join(file.parent().unwrap_or(file));
     // Without a `scripts` folder here, `scripts/test.sh` is more likely the user's own.
     let mentions_own_scripts = file == Path::new(SKILL_FILE) && skill.join("scripts").is_dir();
-    for Piece { line, kind, text } in markdown::pieces(text) {
+    for Piece { line, kind, text, .. } in markdown::pieces(text) {
         match kind {
             Kind::Link => check_link(&text, line, &folder, skill, report),
-            Kind::CodeSpan | Kind::CodeLine if mentions_own_scripts => {
+            _ if mentions_own_scripts => {
                 for script in scripts_in(&text).filter(|script| !skill.join(script).exists()) {
                     report.add(line, Rule::MENTIONED_SCRIPT, format!("the skill has no `{script}`"));
                 }
             }
-            Kind::CodeSpan | Kind::CodeLine => {}
+            _ => {}
         }
     }
 }
@@ -53,7 +53,7 @@ fn is_template(file: &Path) -> bool {
 }
 
 /// `None` for a URL, an anchor, an absolute path or a placeholder.
-fn relative_path(destination: &str) -> Option<String> {
+pub fn relative_path(destination: &str) -> Option<String> {
     let encoded = destination.split(['#', '?']).next()?;
     let path = percent_decode_str(encoded).decode_utf8_lossy();
     let is_elsewhere = encoded.contains(':') || path.starts_with(['/', '~']) || path.starts_with("www.");
@@ -62,7 +62,7 @@ fn relative_path(destination: &str) -> Option<String> {
     (!is_elsewhere && !is_bare_word && !is_placeholder(&path)).then(|| path.into_owned())
 }
 
-fn is_placeholder(path: &str) -> bool {
+pub fn is_placeholder(path: &str) -> bool {
     path.contains(['{', '<', '[', '$', '*', '…'])
         || ["...", "path/to/", "XXX", "NNN", "YYYY"].iter().any(|mark| path.contains(mark))
 }

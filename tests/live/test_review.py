@@ -84,7 +84,14 @@ def test_the_model_calls_the_mcp_gate_tool_within_the_guards_limits(project, age
 
 def test_a_gate_knows_whose_shell_it_runs_in(project, agent):
     branched(project, agent)
-    sent = project.session(agent, [AGENTS[agent].shell("adlc preflight --llm")]).ask("Go").sent()
+    # A login shell, as Codex starts, resets PATH.
+    sent = (
+        project.session(
+            agent, [AGENTS[agent].shell(f"PATH={project.session(agent).search_path()} adlc preflight --llm")]
+        )
+        .ask("Go")
+        .sent()
+    )
     assert f"{agent} would be asked" in sent
 
 
@@ -101,7 +108,8 @@ def test_a_headless_reviewer_reaches_a_verdict_and_cannot_write(project, agent):
     assert not [name for name in ["written.txt", "shelled.txt", "ran"] if (root / name).exists()]
     assert not (root / ".adlc/handoffs").exists(), "our hooks ran in a reviewer"
     first = "\n".join(texts(reviews(record)[0]))
-    assert all(f"+{line}" in first for line in CODE.splitlines()), first[-1500:]
+    code = CODE.replace("@", r"\@") if agent in ["gemini-cli", "qwen-code"] else CODE
+    assert all(f"+{line}" in first for line in code.splitlines()), first[-1500:]
     assert "NOT-IN-THE-DIFF" not in first
 
 

@@ -31,6 +31,8 @@ pub const FILES: &[(&str, &str)] = embedded! {
     "commands/adlc-decompose.md",
     "commands/adlc-verify-build.md",
     "commands/adlc-prosecute.md",
+    "commands/adlc-distill.md",
+    "commands/adlc-maintain.md",
     "agents/prosecutor-correctness.md" + "lens-rules.md",
     "agents/prosecutor-security.md" + "lens-rules.md",
     "agents/prosecutor-contract.md" + "lens-rules.md",

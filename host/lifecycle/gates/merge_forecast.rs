@@ -81,7 +81,10 @@ impl Gate for MergeForecast {
         let files: BTreeSet<String> = project.files("").into_iter().collect();
         let footprints: Vec<Footprint> =
             tickets.par_iter().map(|ticket| Footprint::of(project, ticket, &files)).collect();
-        let history = History::new(Git(project).history(self.co_change_limit).unwrap_or_default());
+        let history = History::new(match Git(project).commit("HEAD") {
+            Ok(_) => Git(project).history(self.co_change_limit)?,
+            Err(_) => Vec::new(),
+        });
 
         let descendants = graph.descendants();
         let (mut pairs, mut conflicts, mut gate_failures) = (Vec::new(), BTreeSet::new(), Vec::new());

@@ -9,7 +9,10 @@ pub mod build_gate;
 mod coldstart;
 mod flail_detector;
 mod hollow_test;
+mod lesson_foundry;
+mod lesson_lint;
 mod merge_forecast;
+mod model_ratchet;
 mod model_router;
 mod parallax;
 mod preflight;
@@ -17,8 +20,11 @@ mod premortem;
 mod prosecute;
 mod rails_guard;
 mod rails_guard_ci;
+mod rejection_mining;
 mod review_calibration;
+mod skill_rot;
 mod spec_lint;
+mod ticket_prune;
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -224,4 +230,10 @@ gates! {
     prosecute::Prosecute,
     behavior_diff::BehaviorDiff,
     review_calibration::ReviewCalibration as Asking,
+    lesson_foundry::LessonFoundry as Asking,
+    lesson_lint::LessonLint,
+    rejection_mining::RejectionMining as Asking,
+    skill_rot::SkillRot,
+    model_ratchet::ModelRatchet,
+    ticket_prune::TicketPrune,
 }

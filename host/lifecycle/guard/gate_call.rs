@@ -8,7 +8,9 @@ use crate::lifecycle::{Project, ledger};
 /// These change nothing, whatever is frozen.
 const HARMLESS: [&str; 6] = ["spec-lint", "parallax", "coldstart", "merge-forecast", "model-router", "flail-detector"];
 /// These write only where an argument says, or to a place of their own.
-const BOUNDED: [&str; 10] = [
+const BOUNDED: [&str; 12] = [
+    "lesson-lint",
+    "ticket-prune",
     "rails-guard-ci",
     "preflight",
     "premortem",

@@ -98,7 +98,10 @@ impl<'a> Live<'a> {
             limits::PROMPT.check(question.text.len()).map_err(|error| error.within("the prompt"))?;
             let answer = match backend {
                 Backend::Bridge(bridge) => bridge.ask(question, timeout),
-                Backend::Headless(agent) => agent.ask(self.project, question, timeout),
+                Backend::Headless(agent) => {
+                    // Agents that start at the same moment can trip over each other's set-up.
+                    agent.ask(self.project, question, timeout).or_else(|_| agent.ask(self.project, question, timeout))
+                }
             };
             let answer = answer?.ok_or_else(|| {
                 Error::new(format!("{} did not answer within {} seconds", backend.name(), timeout.as_secs()))

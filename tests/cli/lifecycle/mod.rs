@@ -8,6 +8,7 @@ mod guard;
 mod handoff;
 mod init;
 mod journey;
+mod learning;
 mod ledger;
 mod mutation;
 mod planning;
@@ -16,6 +17,7 @@ mod session;
 mod shell;
 mod tickets;
 mod tools;
+mod upkeep;
 
 use serde_json::{Value, json};
 

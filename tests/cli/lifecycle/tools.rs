@@ -124,7 +124,7 @@ fn commands_and_subagents_are_rendered_and_tampering_is_noticed() {
     assert_eq!(world.project.list(".opencode/agents").len(), 7);
     assert_has(world.project.read(".opencode/agents/prosecutor-tests.md"), &["\"*\": deny", "Answer with JSON alone"]);
     assert_has(world.project.read(".agents/skills/adlc-spec/SKILL.md"), &["disable-model-invocation: true"]);
-    world.adlc("lint .agents/adlc-plugins/lifecycle .agents/skills/adlc");
+    world.adlc("lint .agents/skills/adlc");
 
     let call = |name: &str| world.event("user_prompt_submit", "s", json!({"interlude": "command", "prompt": name}));
     assert_eq!(call("/adlc-spec"), json!({}));

@@ -63,6 +63,9 @@ class Session:
     argv: list[str] = field(default_factory=list)
     model: Model = field(init=False)
 
+    def search_path(self) -> str:
+        return ":".join(map(str, [*self.path, *PATH]))
+
     def ask(self, prompt: str) -> Record:
         """Run the agent headless."""
         with tempfile.TemporaryFile("w+") as log:
@@ -102,8 +105,7 @@ class Session:
         launch = AGENTS[self.agent].launch(
             Run(self.project, self.home, self.model.url, prompt, self.resume, self.model_id)
         )
-        path = [*self.path, *PATH]
-        env = {"HOME": str(self.home), "PATH": ":".join(map(str, path)), "LANG": "C.UTF-8", "TERM": term}
+        env = {"HOME": str(self.home), "PATH": self.search_path(), "LANG": "C.UTF-8", "TERM": term}
         env |= {"SHELL": "/bin/bash", "DO_NOT_TRACK": "1", **launch.env, **self.env}
         cwd = self.project / self.subfolder
         child = subprocess.Popen(

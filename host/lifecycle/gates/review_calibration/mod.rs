@@ -147,16 +147,7 @@ impl ReviewCalibration {
         } else {
             let mut paths = self.files.iter().map(|path| project.show_typed(path)).collect::<Result<Vec<_>>>()?;
             if paths.is_empty() {
-                paths = Git(project).fields(&[
-                    "show",
-                    "--format=",
-                    "--name-only",
-                    "--first-parent",
-                    "--relative",
-                    "--no-show-signature",
-                    "-z",
-                    commit,
-                ])?;
+                paths = Git(project).files_of(commit)?;
                 paths.retain(|path| !syntax::is_test(path) && project.root.join(path).is_file());
             }
             let sources = paths.iter().filter_map(|path| Source::read(project, path, None).transpose());
