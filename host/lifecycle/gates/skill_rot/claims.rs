@@ -182,7 +182,7 @@ impl Reader<'_> {
                 relative_path(text)
                     .map(|path| ("path", path.clone(), Some(self.repository.has_path(self.skill, &path)))),
             ),
-            Kind::ShellLine => self.command(text.trim_start_matches("$ "), true),
+            Kind::ShellLine => self.command(text.trim_start_matches("$ ").trim_end_matches('\\'), true),
             Kind::CodeSpan
                 if text.contains(' ')
                     || line.to_lowercase().contains(&format!("run `{text}`"))
