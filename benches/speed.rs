@@ -1,11 +1,11 @@
-//! `cargo bench`: times adlc as a whole process beside the floor for the same work.
+//! Times adlc as a whole process beside the floor for the same work, and under `benches/run` beside its peers.
 //!
 //! The contestants of a table take turns, so that a busy machine slows them all alike.
 #![allow(clippy::print_stdout)]
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -14,6 +14,8 @@ const ADLC: &str = env!("CARGO_BIN_EXE_adlc");
 
 struct Bench {
     top: PathBuf,
+    /// The folders of `node` and `skills`. `benches/run` sets them, and keeps them off the network.
+    peers: Option<String>,
 }
 
 /// A name, what to do untimed before each run, and the shell line to time.
@@ -22,19 +24,21 @@ type Contestant<'a> = (&'a str, &'a str, &'a str);
 const FLOOR: Contestant = ("A shell that runs `true`", "", "exec /usr/bin/true");
 
 impl Bench {
-    fn shell(&self, line: &str) -> Duration {
-        let path = format!("{}:{}", Path::new(ADLC).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    fn shell(&self, line: &str) -> (Duration, f64) {
+        let own = [Path::new(ADLC).parent().unwrap().display().to_string(), std::env::var("PATH").unwrap()];
+        let path = [&own[..1], self.peers.as_slice(), &own[1..]].concat().join(":");
         let mut shell = Command::new("/bin/sh");
         shell
             .args(["-c", line])
             .current_dir(self.top.join("project"))
             .env_clear()
             .env("HOME", self.top.join("home"))
+            .env("DO_NOT_TRACK", "1")
             .env("PATH", path);
         shell.stdin(fs::File::open(self.top.join("payload.json")).unwrap()).stdout(Stdio::null()).stderr(Stdio::null());
         let start = Instant::now();
-        assert!(shell.status().unwrap().success(), "`{line}` failed");
-        start.elapsed()
+        let memory = peak_memory(shell.spawn().unwrap(), line);
+        (start.elapsed(), memory)
     }
 
     /// Prints each contestant's median, and its ratio to the first's.
@@ -48,12 +52,19 @@ impl Bench {
                 times.push(self.shell(line));
             }
         }
-        times.iter_mut().for_each(|times| times.sort());
+        times.iter_mut().for_each(|times| times.sort_by_key(|(time, _)| *time));
         println!("\n| {title} | Median of {rounds} | Ratio |\n|---|---|---|");
         for ((name, ..), own) in contestants.iter().zip(&times) {
-            let [median, floor] = [own, &times[0]].map(|times| times[rounds / 2].as_secs_f64());
-            println!("| {name} | {:.2} ms | {:.2} |", median * 1000.0, median / floor);
+            let [median, floor] = [own, &times[0]].map(|times| times[rounds / 2].0.as_secs_f64());
+            // A child starts out as a copy of this process, whose size would hide a small one's.
+            let memory = own.iter().map(|(_, bytes)| bytes / 1e6).reduce(f64::max).filter(|_| median > 0.1);
+            let memory = memory.map(|megabytes| format!(", {megabytes:.0} MB")).unwrap_or_default();
+            println!("| {name} | {:.2} ms{memory} | {:.2} |", median * 1000.0, median / floor);
         }
+    }
+
+    fn with_peer<'a>(&self, own: &[Contestant<'a>], peer: Contestant<'a>) -> Vec<Contestant<'a>> {
+        own.iter().copied().chain(self.peers.as_ref().map(|_| peer)).collect()
     }
 
     fn source(&self, name: &str, skills: usize) {
@@ -83,10 +94,11 @@ impl Bench {
         let built_in = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
         let config = read(".foo/hooks.conf");
         let vendors = config.split_once(" run ").unwrap().1;
+        let own = [FLOOR, ("Built-in adapter", "", built_in), ("Library", "", vendors)];
         self.table(
             "A hook's command line, 3 KB body",
             501,
-            &[FLOOR, ("Built-in adapter", "", built_in), ("Library", "", vendors)],
+            &self.with_peer(&own, ("`node -e 0`", "", "exec node -e 0")),
         );
         self.shell("adlc remove --all && adlc adapters uninstall foo");
     }
@@ -160,26 +172,41 @@ impl Bench {
         // Deleting is left for the end, and writing back is done before each run: either would
         // charge one contestant for another's files.
         const CLEAR: &str = "find . -mindepth 1 -maxdepth 1 -exec mv -t \"$(mktemp -d -p ../spent)\" {} +; sync";
-        const ADD: &str = "adlc add ../many -a claude-code opencode";
+        const ADD: &str = "exec adlc add ../many -a claude-code opencode";
+        const PEER: &str =
+            "skills add ../many -a claude-code opencode --skill '*' -y && test -e .claude/skills/skill-999";
         self.source("many", 1000);
-        self.shell(&format!("{ADD} && cp -a . ../result"));
-        self.table(
-            "1,000 skills, two agents",
-            15,
-            &[
-                ("`cp -a` of the result", CLEAR, "cp -a ../result/. ."),
-                ("`add`", CLEAR, ADD),
-                ("`add` again", "", ADD),
-                ("`status`", "", "adlc status"),
-                ("`sync --check`", "", "adlc sync --check"),
-            ],
-        );
+        self.source("more", 10_000);
+        self.shell(&format!("({ADD}) && cp -a . ../result"));
+        let own = [
+            ("`cp -a` of the result", CLEAR, "cp -a ../result/. ."),
+            ("`add`", CLEAR, ADD),
+            ("`add` again", "", ADD),
+            ("`status`", "", "exec adlc status"),
+            ("`sync --check`", "", "exec adlc sync --check"),
+            ("`add` of 10,000 skills", CLEAR, "exec adlc add ../more -a claude-code opencode"),
+        ];
+        self.table("1,000 skills, two agents", 7, &self.with_peer(&own, ("`skills` 1.7.4", CLEAR, PEER)));
+        self.shell(CLEAR);
     }
+}
+
+/// Waits for `child`, which must succeed, and returns the most memory that it held, in bytes.
+fn peak_memory(child: Child, line: &str) -> f64 {
+    let mut status = 0;
+    // SAFETY: all zeros is a valid `rusage`, and nothing else waits for this child.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage);
+        usage
+    };
+    assert_eq!(status, 0, "`{line}` failed");
+    usage.ru_maxrss as f64 * 1024.0
 }
 
 fn main() {
     let scratch = tempfile::tempdir().unwrap();
-    let bench = Bench { top: scratch.path().to_owned() };
+    let bench = Bench { top: scratch.path().to_owned(), peers: std::env::var("ADLC_PEERS").ok() };
     for folder in ["project", "home", "spent"] {
         fs::create_dir(bench.top.join(folder)).unwrap();
     }
@@ -188,10 +215,10 @@ fn main() {
     let wanted =
         |table: &str| std::env::args().skip(1).find(|word| !word.starts_with('-')).is_none_or(|word| word == table);
     let tables = [
-        ("hooks", Bench::hooks as fn(&Bench)),
+        ("installs", Bench::installs as fn(&Bench)),
+        ("hooks", Bench::hooks),
         ("guard", Bench::guard),
         ("lessons", Bench::lessons),
-        ("installs", Bench::installs),
     ];
     tables.into_iter().filter(|(name, _)| wanted(name)).for_each(|(_, table)| table(&bench));
 }

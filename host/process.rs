@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use process_wrap::std::CommandWrap;
 
-use crate::platform;
+use crate::{platform, text, ui};
 
 /// How long to go on reading once the child has exited while something still holds its pipes.
 const LINGER: Duration = Duration::from_millis(100);
@@ -34,6 +34,14 @@ pub fn interrupt() {
 
 pub fn check_interrupt() -> io::Result<()> {
     if IS_INTERRUPTED.load(Ordering::Relaxed) { Err(io::Error::other("interrupted")) } else { Ok(()) }
+}
+
+/// Tells `--verbose` of a command, without its URLs, which may hold a credential.
+pub fn announce(command: &Command) {
+    let words = [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy());
+    let words: Vec<String> =
+        words.map(|word| if word.contains("://") { "URL".into() } else { text::quoted(&word) }).collect();
+    ui::detail(format_args!("run {}", words.join(" ")));
 }
 
 /// The variables that are text.
@@ -76,6 +84,7 @@ enum Chunk {
 impl Job<'_> {
     pub fn run(mut self) -> io::Result<Output> {
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        announce(&self.command);
         let mut command = CommandWrap::from(self.command);
         if self.own_group {
             platform::group(&mut command);

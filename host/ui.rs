@@ -6,12 +6,31 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
 use std::time::Duration;
 
+use anstyle::{AnsiColor, Style};
 use indicatif::ProgressBar;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub enum Volume {
+    Quiet,
+    Usual,
+    Verbose,
+}
+
+static VOLUME: OnceLock<Volume> = OnceLock::new();
+
+pub fn set_volume(volume: Volume) {
+    _ = VOLUME.set(volume);
+}
+
+fn volume() -> Volume {
+    VOLUME.get().copied().unwrap_or(Volume::Usual)
+}
 
 /// Control characters, and those that reorder the text around them.
 pub fn is_deceptive(character: char) -> bool {
@@ -31,11 +50,17 @@ fn printable(text: &str) -> Cow<'_, str> {
 }
 
 pub fn say(line: impl Display) {
+    if volume() > Volume::Quiet {
+        print(line);
+    }
+}
+
+fn print(line: impl Display) {
     _ = writeln!(io::stdout(), "{}", printable(&line.to_string()));
 }
 
 pub fn json(value: &impl Serialize) {
-    say(serde_json::to_string_pretty(value).expect("reports have string keys"));
+    print(serde_json::to_string_pretty(value).expect("reports have string keys"));
 }
 
 /// Left-aligned columns, the first row being their headings.
@@ -49,21 +74,39 @@ pub fn table<const N: usize>(rows: &[[String; N]]) {
 }
 
 pub fn note(line: impl Display) {
+    if volume() > Volume::Quiet {
+        show(line);
+    }
+}
+
+/// For `--verbose`.
+pub fn detail(line: impl Display) {
+    if volume() == Volume::Verbose {
+        show(line);
+    }
+}
+
+/// What the user must see before they answer a question, however quiet they have asked for it to be.
+pub fn show(line: impl Display) {
     _ = writeln!(io::stderr(), "{}", printable(&line.to_string()));
 }
 
 pub fn warn(line: impl Display) {
-    note(format_args!("warning: {line}"));
+    labelled("warning", AnsiColor::Yellow, line);
 }
 
 pub fn error(error: &Error) {
-    note(format_args!("error: {error}"));
-    if let Some(hint) = &error.hint {
-        note(format_args!("hint: {hint}"));
-    }
+    labelled("error", AnsiColor::Red, error);
+    error.hint.iter().for_each(|hint| labelled("hint", AnsiColor::Cyan, hint));
 }
 
-/// A hook's answer, which is for the agent and goes out byte for byte.
+/// The stream drops the colour off a terminal, and under `NO_COLOR`.
+fn labelled(label: &str, colour: AnsiColor, line: impl Display) {
+    let style: Style = colour.on_default().bold();
+    _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(&line.to_string()));
+}
+
+/// Text for a program, such as a hook's answer, which goes out byte for byte.
 pub fn answer(stdout: &str, stderr: &str) {
     _ = io::stdout().write_all(stdout.as_bytes()).and_then(|()| io::stdout().flush());
     _ = io::stderr().write_all(stderr.as_bytes());
@@ -87,7 +130,7 @@ pub fn pick(question: &str, items: &[(String, bool)]) -> Result<Vec<usize>> {
 /// Runs `work` behind a spinner, which shows the lines that `work` reports. A log gets `title` only.
 pub fn with_progress<T>(title: &str, work: impl FnOnce(&dyn Fn(&str)) -> T) -> T {
     note(title);
-    let spinner = ProgressBar::new_spinner();
+    let spinner = if volume() == Volume::Usual { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
     spinner.enable_steady_tick(Duration::from_millis(100));
     let result = work(&|line| spinner.set_message(printable(line).into_owned()));
     spinner.finish_and_clear();

@@ -8,6 +8,7 @@ mod doctor;
 mod gate_manifest;
 mod guard;
 mod handoff;
+mod help;
 mod hook;
 mod init;
 mod lint;
@@ -17,6 +18,7 @@ mod names;
 mod new;
 mod offer;
 mod options;
+mod reference;
 mod remove;
 mod report;
 mod run;
@@ -32,14 +34,15 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 
 use crate::error::{Error, Result};
 use crate::lifecycle::{gates, tools};
 use crate::registry::search::Named;
+use crate::ui::Volume;
 use crate::{process, text, ui};
 
-/// Installs skills, slash commands and hooks into coding agents
+/// Installs skills, slash commands and hooks into coding agents, and runs a lifecycle inside them
 #[derive(Parser)]
 #[command(name = "adlc", version, max_term_width = 100)]
 struct Cli {
@@ -47,6 +50,12 @@ struct Cli {
     command: Command,
     #[command(flatten)]
     libraries: Named,
+    /// Print only warnings, errors and JSON
+    #[arg(short, long, global = true, display_order = 900, conflicts_with = "verbose")]
+    quiet: bool,
+    /// Also print each program that is run and each file that is written
+    #[arg(short, long, global = true, display_order = 900)]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -61,14 +70,14 @@ enum Command {
     /// Show the sources and skills that are here, and what they cost
     #[command(alias = "ls")]
     List(list::Args),
-    /// Regenerate commands and hooks from the installed skills, whoever installed them
+    /// Regenerate commands and hooks from the skills here, whoever installed them
     Upgrade(upgrade::Args),
     /// Take out commands and hooks, a source, a skill, or everything
     #[command(alias = "rm")]
     Remove(remove::Args),
     /// Show what each agent has, and whether hooks can find adlc
     Status(status::Args),
-    /// Check that each agent will load its skills and run its hooks, and say how to mend what will not
+    /// Check that each agent will load its skills and run its hooks
     Doctor(doctor::Args),
     /// Check skills and their hooks before you publish them
     Lint(lint::Args),
@@ -93,6 +102,8 @@ enum Command {
     Handoff(handoff::Args),
     #[command(flatten)]
     Gate(gates::Command),
+    #[command(flatten)]
+    Reference(reference::Command),
     /// Run the handlers of an event; agents call this
     Hook(hook::Args),
     /// Serve the tools `gate` and `prosecute` over MCP; agents call this
@@ -163,7 +174,9 @@ fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
     if let Some(gate) = gates::NOT_BUILT.iter().find(|gate| words.get(1).is_some_and(|word| word == **gate)) {
         return Err(gates::not_built(gate));
     }
-    let Cli { command, libraries } = match Cli::try_parse_from(words) {
+    let parsed =
+        help::command().try_get_matches_from(words).and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches));
+    let Cli { command, libraries, quiet, verbose } = match parsed {
         Ok(cli) => cli,
         Err(usage) => {
             _ = usage.print();
@@ -171,6 +184,13 @@ fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
             return Ok(if usage.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS });
         }
     };
+    ui::set_volume(if quiet {
+        Volume::Quiet
+    } else if verbose {
+        Volume::Verbose
+    } else {
+        Volume::Usual
+    });
     let verdict = match command {
         Command::Add(args) => add::run(args, &libraries),
         Command::Sync(args) => sync::run(args, &libraries),
@@ -191,39 +211,10 @@ fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
         Command::GateManifest(args) => gate_manifest::run(args).or_else(Verdict::of_refusal),
         Command::Handoff(args) => handoff::run(args).or_else(Verdict::of_refusal),
         Command::Gate(gate) => gate.run(&libraries).map(Verdict::of_check),
+        Command::Reference(command) => reference::run(command),
         Command::Mcp => mcp::run(&libraries),
         Command::Tool { name, call } => return run_tool(&name, &call),
         Command::Hook(args) => return hook::run(&args, &libraries),
     };
     verdict.map(ExitCode::from)
-}
-
-#[cfg(test)]
-mod tests {
-    use clap::CommandFactory;
-
-    use super::*;
-
-    #[test]
-    fn no_two_flags_clash() {
-        Cli::command().debug_assert();
-    }
-
-    #[test]
-    fn every_command_line_in_a_prompt_parses() {
-        let texts = crate::lifecycle::bundle::FILES.iter().map(|(_, text)| text);
-        let spans = texts.flat_map(|text| pulldown_cmark::Parser::new(text)).filter_map(|event| match event {
-            pulldown_cmark::Event::Code(line) if line.starts_with("adlc ") => Some(line),
-            _ => None,
-        });
-        let lines: Vec<_> = spans.collect();
-        assert!(lines.len() > 40);
-        for line in lines {
-            assert_eq!(
-                Cli::try_parse_from(shlex::split(&line).unwrap()).err().map(|error| error.to_string()),
-                None,
-                "{line}"
-            );
-        }
-    }
 }

@@ -14,8 +14,9 @@ use crate::install::{Goal, State};
 use crate::registry::Agent;
 use crate::ui;
 
-pub const ADLC_NOT_FOUND: &str =
-    "hooks cannot find `adlc`, so they will not run: put it on PATH, or in ~/.cargo/bin or ~/.local/bin";
+pub fn adlc_not_found() -> String {
+    format!("hooks cannot find `adlc`, so they will not run: {}", entry::how_to_install())
+}
 
 pub fn json(state: &State, goal: &Goal, plan: &Plan, dry_run: bool) {
     #[derive(Serialize)]
@@ -56,7 +57,7 @@ pub fn agents(state: &State, goal: &Goal, plan: &Plan) {
         && plan.agents.values().any(|outcome| !outcome.events.is_empty())
         && entry::find_adlc().is_none()
     {
-        ui::warn(ADLC_NOT_FOUND);
+        ui::warn(adlc_not_found());
     }
 }
 

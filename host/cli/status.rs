@@ -72,7 +72,7 @@ pub fn run(Args { target, json }: &Args, libraries: &Named) -> Result<Verdict> {
         );
         return Ok(Verdict::Done);
     }
-    ui::say(adlc.map_or(format!("adlc was not found: {}", report::ADLC_NOT_FOUND), |path| {
+    ui::say(adlc.map_or(format!("adlc was not found: {}", report::adlc_not_found()), |path| {
         format!("Hooks find adlc at {}", path.display())
     }));
     agents.iter().for_each(print);

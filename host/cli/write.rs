@@ -28,7 +28,7 @@ pub fn apply_and_report(
     headline: impl FnOnce(&Plan) -> String,
 ) -> Result<Verdict> {
     plan.warnings.iter().for_each(ui::warn);
-    plan.scripts.iter().for_each(show_script);
+    plan.scripts.iter().for_each(|script| show_script(script, if writing.may_ask() { ui::show } else { ui::note }));
     if !writing.dry_run {
         if !plan.scripts.is_empty() && writing.may_ask() && !ui::confirm("Let your agents run these scripts?")? {
             return Err(
@@ -36,6 +36,7 @@ pub fn apply_and_report(
             );
         }
         apply::apply(&state.site, plan)?;
+        plan.steps.iter().for_each(|step| ui::detail(format_args!("{} {}", step.verb(), state.site.show(&step.path))));
         // Without it, a later `sync` keeps what it could have replaced, and says so.
         _ = applied::remember(state, goal, plan);
     }
@@ -56,12 +57,12 @@ pub fn apply_and_report(
     Ok(if plan.failures.is_empty() { Verdict::Done } else { Verdict::Incomplete })
 }
 
-fn show_script(Script { event, skill, command, text }: &Script) {
-    ui::note(format_args!("On {event}, `{skill}` will run {command}:"));
+fn show_script(Script { event, skill, command, text }: &Script, show: fn(String)) {
+    show(format!("On {event}, `{skill}` will run {command}:"));
     for line in text.lines().take(SCRIPT_LINES_SHOWN) {
-        ui::note(format_args!("  | {line}"));
+        show(format!("  | {line}"));
     }
     if let Some(more @ 1..) = text.lines().count().checked_sub(SCRIPT_LINES_SHOWN) {
-        ui::note(format_args!("  … and {}", crate::text::count(more, "more line")));
+        show(format!("  … and {}", crate::text::count(more, "more line")));
     }
 }

@@ -103,10 +103,8 @@ impl Report {
         scripts: Scripts,
     ) {
         let has_hooks = table.is_some_and(|table| ids.iter().any(|id| table.serves(id)));
-        if has_hooks && let Err(error) = programs::check_adlc(&mut self.common) {
-            self.common.fail(Check::Adlc, error);
-        }
-        let finds_this_adlc = !self.common.has_findings(Check::Adlc);
+        let finds_this_adlc =
+            !has_hooks || attempt(&mut self.common, Check::Adlc, |chart| programs::check_adlc(chart).map(|()| true));
         for id in ids {
             let chart = match registry.require(&id) {
                 Ok(agent) => Patient { site, agent, table, scripts }.examine(finds_this_adlc),

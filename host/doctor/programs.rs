@@ -21,9 +21,20 @@ pub fn check_adlc(chart: &mut Chart) -> Result<()> {
     let this = std::env::current_exe()?;
     let put_first = format!("put {} first on PATH", this.parent().unwrap_or(&this).display());
     let found = entry::find_adlc()
-        .ok_or_else(|| Error::new("hooks cannot find `adlc`, so none of them runs").hint(&put_first))?;
+        .ok_or_else(|| Error::new("hooks cannot find `adlc`, so none of them runs").hint(entry::how_to_install()))?;
     if fs_err::canonicalize(&found)? != fs_err::canonicalize(&this)? {
         let theirs = fs_err::read(&found)?;
+        if is_our_launcher(&theirs) {
+            let mend = "run `npm rebuild --global adlc-agents-cli` with scripts allowed, or put the native binary first on PATH";
+            chart.note(
+                Check::Adlc,
+                Finding::warning(
+                    format!("hooks start adlc through Node, at {}, which slows every call", found.display()),
+                    mend,
+                ),
+            );
+            return Ok(());
+        }
         if theirs != fs_err::read(&this)? {
             let what =
                 if is_node_script(&theirs) { "a Node program of the same name" } else { "another program or release" };
@@ -33,6 +44,12 @@ pub fn check_adlc(chart: &mut Chart) -> Result<()> {
     }
     chart.pass(Check::Adlc, format!("hooks find this adlc at {}", found.display()));
     Ok(())
+}
+
+/// The npm package's bin where its install script has not run, or a package manager's shim for that.
+fn is_our_launcher(program: &[u8]) -> bool {
+    let signs = ["adlc-agents-cli launcher", "adlc-agents-cli/bin/adlc", r"adlc-agents-cli\bin\adlc"];
+    program.len() < 10_000 && str::from_utf8(program).is_ok_and(|text| signs.iter().any(|sign| text.contains(sign)))
 }
 
 fn is_node_script(program: &[u8]) -> bool {

@@ -1,7 +1,7 @@
 //! The command lines that agents run. They are a promise: agents trust an entry by its text, and
 //! entries outlive the release that wrote them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::{Event, HookEntry, Reply, Scope};
 
@@ -58,10 +58,26 @@ pub fn build(agent: &Agent, scope: Scope, event: Event, part: usize) -> Result<H
     Ok(entry)
 }
 
+/// Whether `program` is in a folder that `npx` or its like put on `PATH` for one command.
+fn is_one_off(program: &Path) -> bool {
+    program.iter().any(|part| part == "_npx" || part == "dlx" || part.to_string_lossy().starts_with("bunx-"))
+}
+
+/// What to do when [`find_adlc`] finds none.
+pub fn how_to_install() -> String {
+    match std::env::current_exe().ok().filter(|this| !is_one_off(this)) {
+        Some(this) => format!("put {} on PATH", this.parent().unwrap_or(&this).display()),
+        None => "this copy is for one run only, so keep adlc with `npm install --global adlc-agents-cli`".into(),
+    }
+}
+
 /// The `adlc` that those command lines would find.
 pub fn find_adlc() -> Option<PathBuf> {
     let home = site::home().unwrap_or_default();
     let usual =
         INSTALL_FOLDERS.iter().map(|folder| folder.strip_prefix("~/").map_or(folder.into(), |rest| home.join(rest)));
-    which::which("adlc").ok().or_else(|| which::which_in("adlc", std::env::join_paths(usual).ok(), &home).ok())
+    let mut on_path = which::which_all("adlc").into_iter().flatten();
+    on_path
+        .find(|path| !is_one_off(path))
+        .or_else(|| which::which_in("adlc", std::env::join_paths(usual).ok(), &home).ok())
 }

@@ -56,6 +56,7 @@ pub fn put(path: &Path, bytes: Option<&[u8]>) -> Result<()> {
 /// Puts `bytes` at `path` in one step, making its folders and keeping its mode.
 pub fn replace(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let path = site::follow_links(path)?;
+    crate::ui::detail(format_args!("write {}", path.display()));
     let mut staged = stage(&path, ".tmp")?;
     if let Some(metadata) = text::if_present(fs_err::metadata(&path))? {
         staged.as_file().set_permissions(metadata.permissions())?;

@@ -23,7 +23,9 @@ impl Git<'_> {
     }
 
     pub fn bytes(self, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {
-        let output = self.command().args(arguments).output();
+        let mut command = self.command();
+        crate::process::announce(command.args(arguments));
+        let output = command.output();
         let output = output.map_err(|cause| Error::new(format!("git does not start: {cause}")).hint("install git"))?;
         if output.status.success() {
             return Ok(output.stdout);

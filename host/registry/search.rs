@@ -15,10 +15,10 @@ pub const PATH_VARIABLE: &str = "ADLC_ADAPTER_PATH";
 #[command(next_help_heading = "Adapter libraries")]
 pub struct Named {
     /// Load this adapter library too
-    #[arg(id = "adapter", long = "adapter", value_name = "FILE", global = true)]
+    #[arg(id = "adapter", long = "adapter", value_name = "FILE", global = true, display_order = 900)]
     pub files: Vec<PathBuf>,
     /// Let a library named here replace the built-in adapter with its id
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = 900)]
     pub replace_builtin: bool,
 }
 

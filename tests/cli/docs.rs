@@ -14,7 +14,9 @@ fn assert_current(page: &str, text: &str) {
 
 fn reference(world: &World, command: &str) -> String {
     let help = world.adlc(&format!("{command} -h")).stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let headings = ["Commands:", "Install:", "Lifecycle:", "Gates:", "Other:"];
+    let groups = help.split("\n\n").filter(|group| headings.iter().any(|heading| group.starts_with(heading)));
+    let listed = groups.flat_map(|group| group.lines().skip(1));
     let names = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
     let below: String =
         names.filter(|name| *name != "help").map(|name| reference(world, &format!("{command} {name}"))).collect();

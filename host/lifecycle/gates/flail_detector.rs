@@ -19,7 +19,7 @@ const CHURN_EDITS: usize = 3;
 const SHORTEST_SIGNATURE: usize = 5;
 const ERROR_WORDS: [&str; 5] = ["error", "exception", "failed", "cannot", "enoent"];
 
-/// Fail if a session's log shows repeated errors, churn or work outside its scope
+/// Fail if a session's log shows repeated errors, churn or work out of scope
 #[derive(clap::Args)]
 pub struct FlailDetector {
     /// Plain text or JSON lines

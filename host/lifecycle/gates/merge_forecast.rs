@@ -20,7 +20,7 @@ use crate::text;
 /// A commit of more files is a sweep, and says nothing of which belong together.
 const LARGEST_COMMIT: usize = 50;
 
-/// Score each pair of open tickets for conflict, and say how many can be built at once
+/// Forecast which open tickets collide, and how many can be built at once
 #[derive(clap::Args)]
 pub struct MergeForecast {
     /// How many you mean to build at once

@@ -15,7 +15,7 @@ use crate::text;
 const BUDGETS: [f64; 3] = [50_000.0, 150_000.0, 400_000.0];
 const FEWEST_SAMPLES: usize = 3;
 
-/// Choose a model's tier for each open ticket, and fail if one has too few rails for its scope
+/// Choose a model's tier for each open ticket, and fail if one has too few rails
 #[derive(clap::Args)]
 pub struct ModelRouter {
     /// The fewest rails for each glob of scope

@@ -29,7 +29,7 @@ const JUDGE: &str = r#"These are independent answers to one question. Would acti
 
 Answer with JSON alone: {"equivalent": true, "answer": "their common answer"} or {"equivalent": false, "variants": ["..."]}"#;
 
-/// Fail if independent readers understand a request, an interface or a question differently
+/// Fail if independent readers understand one request differently
 #[derive(clap::Args)]
 pub struct Parallax {
     /// The request [default: standard input]

@@ -16,7 +16,7 @@ use crate::lifecycle::ticket::Ticket;
 use crate::lifecycle::{Project, files, findings};
 use crate::{limits, text, ui};
 
-/// Have hostile reviewers attack this branch's change; exit 0 is SHIP, and 2 is NO-SHIP
+/// Have hostile reviewers attack this branch; exit 0 is SHIP, and 2 is NO-SHIP
 #[derive(clap::Args)]
 pub struct Prosecute {
     /// What to compare with [default: the main branch]

@@ -61,7 +61,7 @@ impl World {
     }
 
     /// Stands in for Claude Code. `cases` are those of a shell `case` on the prompt.
-    fn stand_in(&self, cases: &str) -> &Self {
+    pub fn stand_in(&self, cases: &str) -> &Self {
         let script = format!(
             "#!/bin/sh\nprompt=$(cat)\nprintf '%s\\n' \"$prompt\" > \"$(mktemp \"$HOME/prompts/XXXXXX\")\"\ncase $prompt in\n{cases}\nesac\n"
         );
@@ -78,7 +78,7 @@ impl World {
     }
 
     /// Commits the project as main, then `files` on a branch.
-    fn branch_with(&self, files: &[(&str, &str)]) -> &Self {
+    pub fn branch_with(&self, files: &[(&str, &str)]) -> &Self {
         self.project.write("README.md", "A project.\n");
         self.commit(&self.project);
         self.git(&self.project, "switch -q -c work");

@@ -24,7 +24,7 @@ use crate::{text, ui};
 const STORE_MARKER: &str = ".adlc/tickets/.store.json";
 const TRUST_ROOTS: [&str; 4] = [config::FILE, ".adlc/admin.pub", STORE_MARKER, setup::WORKFLOW];
 
-/// Fail if this branch's commits change what the base has frozen; make it a required check
+/// Fail if this branch's commits change what the base has frozen
 #[derive(clap::Args)]
 pub struct RailsGuardCi {
     /// The trusted branch [default: $RAILS_BASE, origin/$BASE_REF or origin/main]

@@ -21,7 +21,7 @@ would pass whether or not the behaviour is there, it checks something else, or i
 
 Answer with JSON alone: {"vacuous": [{"line": 12, "reason": "..."}]}. The list is empty if all of them hold."#;
 
-/// Fail if a spec has an acceptance criterion that does not say how it is checked
+/// Fail if a criterion of a spec does not say how it is checked
 #[derive(clap::Args)]
 pub struct SpecLint {
     /// The spec, in Markdown

@@ -1,0 +1,56 @@
+# Builds the binaries and the npm tarballs of a tag into a draft release. A person publishes them.
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        include:
+          # The oldest Linux on offer, since a binary needs the glibc that it was built with.
+          - { platform: linux-x64, os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          - { platform: linux-arm64, os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { platform: darwin-x64, os: macos-latest, target: x86_64-apple-darwin }
+          - { platform: darwin-arm64, os: macos-latest, target: aarch64-apple-darwin }
+          - { platform: win32-x64, os: windows-latest, target: x86_64-pc-windows-msvc, suffix: .exe }
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup target add ${{ matrix.target }}
+      - run: cargo build --locked --release --target ${{ matrix.target }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.platform }}
+          path: target/${{ matrix.target }}/release/adlc${{ matrix.suffix }}
+
+  draft:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          path: builds
+      - name: Pack and draft
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          mkdir dist
+          binaries=()
+          for binary in builds/*/*; do
+            platform=$(basename "$(dirname "$binary")")
+            chmod +x "$binary"
+            tar -czf "dist/adlc-$platform.tar.gz" -C "builds/$platform" .
+            binaries+=("$platform=$binary")
+          done
+          node npm/pack.js dist "${binaries[@]}"
+          (cd dist && sha256sum -- *) > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes dist/* SHA256SUMS

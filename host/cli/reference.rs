@@ -1,0 +1,52 @@
+//! `adlc completions`, `man` and `schema`: what shells, pagers and editors need to know of adlc.
+
+use std::path::PathBuf;
+
+use super::{Verdict, help};
+use crate::error::Result;
+use crate::lifecycle::ticket;
+use crate::ui;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man {
+        /// Write a page for each command into this folder instead
+        #[arg(long, value_name = "FOLDER")]
+        out_dir: Option<PathBuf>,
+    },
+    /// Print the JSON Schema of a file that you write
+    Schema { file: Format },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    /// adlc.toml
+    #[value(alias = "adlc.toml")]
+    Manifest,
+    /// .events.json
+    #[value(alias = ".events.json")]
+    Events,
+    /// A ticket
+    Ticket,
+}
+
+pub fn run(command: Command) -> Result<Verdict> {
+    let mut text = Vec::new();
+    match command {
+        Command::Completions { shell } => clap_complete::generate(shell, &mut help::command(), "adlc", &mut text),
+        Command::Man { out_dir: None } => clap_mangen::Man::new(help::command()).render(&mut text)?,
+        Command::Man { out_dir: Some(folder) } => {
+            fs_err::create_dir_all(&folder)?;
+            clap_mangen::generate_to(help::command(), &folder)?;
+            ui::say(format_args!("Wrote the manual pages to {}", folder.display()));
+        }
+        Command::Schema { file: Format::Manifest } => text.extend(include_bytes!("schemas/manifest.json")),
+        Command::Schema { file: Format::Events } => text.extend(include_bytes!("schemas/events.json")),
+        Command::Schema { file: Format::Ticket } => text.extend(ticket::SCHEMA.bytes()),
+    }
+    ui::answer(&String::from_utf8_lossy(&text), "");
+    Ok(Verdict::Done)
+}
