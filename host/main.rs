@@ -7,16 +7,21 @@
 
 mod bundle;
 mod cli;
+mod contract;
+mod dispatch;
 mod doctor;
 mod error;
+mod files;
 mod hook;
 mod install;
 mod lifecycle;
 mod limits;
 mod lint;
 mod marker;
+mod name;
 mod platform;
 mod process;
+mod prompts;
 mod registry;
 mod site;
 mod source;

@@ -100,6 +100,11 @@ impl Site {
     }
 }
 
+/// The top of the git work tree around `folder`.
+pub fn work_tree(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|top| top.join(".git").exists())
+}
+
 pub fn home() -> Result<PathBuf> {
     env::home_dir().ok_or_else(|| Error::new("cannot tell where your home folder is").hint("set HOME"))
 }

@@ -17,10 +17,10 @@ use abi_stable::sabi_trait::TD_Opaque;
 use abi_stable::sabi_types::VersionStrings;
 use abi_stable::std_types::{RBox, RResult, RStr, RString};
 use abi_stable::{StableAbi, declare_root_module_statics, package_version_strings, sabi_trait};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use crate::{Adapter, Error, Event, Reply, Result, Scope};
+use crate::{Adapter, Error, Result};
 
 /// The JSON of the operation's result, or of an [`Error`].
 pub type Answer = RResult<RString, RString>;
@@ -52,18 +52,6 @@ impl RootModule for PluginRef {
     const BASE_NAME: &'static str = "adlc_adapter";
     const NAME: &'static str = "adlc_adapter";
     const VERSION_STRINGS: VersionStrings = package_version_strings!();
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct TeardownRequest {
-    pub scope: Scope,
-    pub text: String,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct EnvelopeRequest {
-    pub event: Event,
-    pub reply: Reply,
 }
 
 /// Makes a shared library out of an adapter. Write it once, in a crate with
@@ -172,11 +160,11 @@ impl RawAdapter for Exported {
     }
 
     fn teardown(&self, request: RStr<'_>) -> Answer {
-        answer(request, |TeardownRequest { scope, text }| self.0.teardown(scope, &text))
+        answer(request, |request| self.0.teardown(&request))
     }
 
     fn envelope(&self, request: RStr<'_>) -> Answer {
-        answer(request, |EnvelopeRequest { event, reply }| self.0.envelope(event, &reply))
+        answer(request, |request| self.0.envelope(&request))
     }
 
     fn call(&self, operation: RStr<'_>, request: RStr<'_>) -> Answer {

@@ -53,8 +53,8 @@ pub struct Description {
     /// The files that [`Adapter::diagnose`](crate::Adapter::diagnose) wants read, weakest first.
     #[serde(deserialize_with = "known_only")]
     pub settings: Vec<Settings>,
-    /// JSON files whose `plugin` list may load the Node toolkit, which `adlc init` takes over from.
-    pub plugin_lists: Vec<Place>,
+    /// Where a project may load the Node toolkit, which `adlc init` takes over from.
+    pub toolkit_entries: Vec<crate::ToolkitEntry>,
     /// Where the agent is told of MCP servers.
     pub mcp: Option<crate::McpSupport>,
     /// Variables that the agent sets in its shell, by which a gate knows who has called it.
@@ -144,8 +144,10 @@ pub struct CommandSupport {
     /// The files' format, for people to read.
     pub format: String,
     /// The mode to use when the user names none.
+    #[serde(deserialize_with = "known_or_default")]
     pub mode: Mode,
     /// What a wrapper becomes when the model may not load the skill that it points at.
+    #[serde(deserialize_with = "known_or_default")]
     pub user_invoked_mode: Mode,
     /// How a user calls a command, with `{name}` for the file's name up to its extension.
     pub call: String,
@@ -284,4 +286,11 @@ impl Topic {
 fn known_only<'de, D: Deserializer<'de>, T: serde::de::DeserializeOwned>(deserializer: D) -> Result<Vec<T>, D::Error> {
     let items = Vec::<serde_json::Value>::deserialize(deserializer)?;
     Ok(items.into_iter().filter_map(|item| T::deserialize(item).ok()).collect())
+}
+
+/// A library may be newer than the host, and name a variant that this has not heard of.
+fn known_or_default<'de, D: Deserializer<'de>, T: serde::de::DeserializeOwned + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Ok(T::deserialize(serde_json::Value::deserialize(deserializer)?).unwrap_or_default())
 }

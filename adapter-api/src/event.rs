@@ -174,6 +174,23 @@ pub enum Reply {
     Deny(String),
 }
 
+/// The input of [`Adapter::envelope`](crate::Adapter::envelope).
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EnvelopeRequest {
+    /// The event whose entry was run.
+    pub event: Event,
+    /// What is to be said.
+    pub reply: Reply,
+}
+
+impl EnvelopeRequest {
+    /// A request with these two.
+    pub fn new(event: Event, reply: Reply) -> Self {
+        Self { event, reply }
+    }
+}
+
 /// What the hook prints, and how it exits.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

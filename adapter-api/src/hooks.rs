@@ -78,6 +78,23 @@ impl Merged {
     }
 }
 
+/// The input of [`Adapter::teardown`](crate::Adapter::teardown).
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TeardownRequest {
+    /// Whose config it is.
+    pub scope: Scope,
+    /// The config as it stands.
+    pub text: String,
+}
+
+impl TeardownRequest {
+    /// A request with these two.
+    pub fn new(scope: Scope, text: impl Into<String>) -> Self {
+        Self { scope, text: text.into() }
+    }
+}
+
 /// The result of [`Adapter::teardown`](crate::Adapter::teardown).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

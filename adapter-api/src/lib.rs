@@ -31,9 +31,9 @@ mod tool;
 pub use checkup::{Checkup, Finding, Launcher, Settings, SettingsFile, Severity, Syntax};
 pub use command::{CommandRequest, File, Mode, Skill, SkillRequest};
 pub use description::{CommandSupport, Description, EventSupport, HookSupport, Note, Place, Scope, Topic, UserPath};
-pub use event::{Envelope, Event, HookCall, Interlude, Occurrence, Reply};
-pub use hooks::{FoundEntry, HookEntry, MergeRequest, Merged, Teardown};
-pub use lifecycle::{Headless, HeadlessRequest, McpSupport, Registered, ServerRequest, ToolDefinition};
+pub use event::{Envelope, EnvelopeRequest, Event, HookCall, Interlude, Occurrence, Reply};
+pub use hooks::{FoundEntry, HookEntry, MergeRequest, Merged, Teardown, TeardownRequest};
+pub use lifecycle::{Headless, HeadlessRequest, McpSupport, Registered, ServerRequest, ToolDefinition, ToolkitEntry};
 pub use sample::Sample;
 /// The JSON library whose `Value` holds an agent's payload.
 pub use serde_json;
@@ -76,7 +76,7 @@ pub trait Adapter: Send + Sync {
 
     /// Returns the hook config without adlc's entries: the inverse of
     /// [`merge_hooks`](Self::merge_hooks).
-    fn teardown(&self, _scope: Scope, _text: &str) -> Result<Teardown> {
+    fn teardown(&self, _request: &TeardownRequest) -> Result<Teardown> {
         Err(Error::unsupported("teardown"))
     }
 
@@ -87,11 +87,11 @@ pub trait Adapter: Send + Sync {
     }
 
     /// Wraps a reply in what the agent expects a hook to print.
-    fn envelope(&self, _event: Event, _reply: &Reply) -> Result<Envelope> {
+    fn envelope(&self, _request: &EnvelopeRequest) -> Result<Envelope> {
         Err(Error::unsupported("envelope"))
     }
 
-    /// Files that the agent needs inside a skill's folder, each with [`SkillRequest::marker`] in a
+    /// Called where the description has the capability `skill_files`. Gives the files that the agent needs inside a skill's folder, each with [`SkillRequest::marker`] in a
     /// first-line comment.
     fn skill_files(&self, _request: &SkillRequest) -> Result<Vec<File>> {
         Ok(Vec::new())

@@ -49,14 +49,40 @@ pub struct ServerRequest {
 }
 
 /// The result of [`Adapter::register_server`](crate::Adapter::register_server).
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Registered {
+    /// The file's new text, or `None` to delete it.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub text: Option<String>,
+    /// What keeps the server from working, such as another of its name.
+    #[serde(default)]
+    pub warnings: Vec<String>,
+}
+
+impl Registered {
+    /// Leaves `text`.
+    pub fn keep(text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), warnings: Vec::new() }
+    }
+
+    /// Deletes the file, of which nothing is left.
+    pub fn delete() -> Self {
+        Self { text: None, warnings: Vec::new() }
+    }
+}
+
+/// How an agent's settings load the Node toolkit.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Registered {
-    /// The file's new text, or `None` if nothing is left of it.
-    pub text: Option<String>,
-    /// What keeps the server from working, such as another of its name.
-    pub warnings: Vec<String>,
+pub struct ToolkitEntry {
+    /// A JSON file.
+    pub file: Place,
+    /// The top-level key of a list, whose items are a name, or a name and options.
+    pub list: String,
+    /// The package's name, and the ends of the paths that stand for it.
+    pub names: Vec<String>,
 }
 
 /// The input of [`Adapter::headless`](crate::Adapter::headless).

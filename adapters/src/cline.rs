@@ -2,8 +2,8 @@
 
 use adlc_adapter_api::kit::{Agent, Commands, Editor, Hooks};
 use adlc_adapter_api::{
-    Envelope, Event, EventSupport, HookCall, MergeRequest, Merged, Occurrence, Place, Reply, Result, Sample, Scope,
-    Teardown, ToolCall, Topic,
+    Envelope, Event, EventSupport, HookCall, MergeRequest, Merged, Occurrence, Place, Reply, Result, Sample, Teardown,
+    TeardownRequest, ToolCall, Topic,
 };
 use serde_json::{Value, json};
 
@@ -45,7 +45,7 @@ impl Editor for Script {
         Ok(Merged::new(format!("#!/bin/sh\n# {}\n{lines}", request.marker)))
     }
 
-    fn teardown(&self, _: Scope, _: &str) -> Result<Teardown> {
+    fn teardown(&self, _: &TeardownRequest) -> Result<Teardown> {
         Ok(Teardown::delete())
     }
 

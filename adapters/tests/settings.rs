@@ -166,7 +166,11 @@ fn check(adapter: &dyn Adapter, description: &Description, scope: Scope, file: &
     let (changed, _) = merge(&merged, None);
     parse(file, &changed);
     for text in [merged, changed] {
-        assert_eq!(adapter.teardown(scope, &text).unwrap().text.as_ref(), Some(&original), "{context}\n{text}");
+        assert_eq!(
+            adapter.teardown(&adlc_adapter_api::TeardownRequest::new(scope, &text)).unwrap().text.as_ref(),
+            Some(&original),
+            "{context}\n{text}"
+        );
     }
 }
 

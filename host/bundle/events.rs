@@ -6,12 +6,14 @@ use adlc_adapter_api::Event;
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
-use super::skill::folder_name;
+use crate::bundle::matcher;
 use crate::error::{self, Error, Result};
-use crate::hook::{self, matcher};
+use crate::name::folder_name;
 use crate::text;
 
 pub const FILE: &str = ".events.json";
+/// The longest that a handler may take, in seconds. Handlers run at once, so it bounds a call too.
+pub const LONGEST_TIMEOUT: u64 = 590;
 pub const DEFAULT_TIMEOUT: u64 = 60;
 
 /// One skill on one event.
@@ -29,7 +31,10 @@ pub struct Handler {
 }
 
 pub fn parse(json: &str, warnings: &mut Vec<String>) -> Result<Vec<Handler>> {
-    let Manifest { events: Events(events) } = text::parse_jsonc(json)?;
+    let Manifest { version, events: Events(events) } = text::parse_jsonc(json)?;
+    if let Some(later @ 2..) = version.as_u64() {
+        warnings.push(format!("{FILE} has format version {later}, of which this adlc knows only what version 1 has"));
+    }
     let mut handlers = Vec::new();
     for (name, Entries(entries)) in events {
         let Ok(event) = name.parse::<Event>() else {
@@ -46,13 +51,13 @@ pub fn parse(json: &str, warnings: &mut Vec<String>) -> Result<Vec<Handler>> {
             if seconds <= 0.0 {
                 return Err(Error::new(format!("the timeout of `{skill}` on {event} must be above 0 seconds")));
             }
-            if seconds > hook::LONGEST_TIMEOUT as f64 {
+            if seconds > LONGEST_TIMEOUT as f64 {
                 warnings.push(format!(
                     "{FILE}: the timeout of `{skill}` is cut to the longest, {} seconds",
-                    hook::LONGEST_TIMEOUT
+                    LONGEST_TIMEOUT
                 ));
             }
-            let timeout = (seconds.ceil() as u64).min(hook::LONGEST_TIMEOUT);
+            let timeout = (seconds.ceil() as u64).min(LONGEST_TIMEOUT);
             let handler = Handler { event, skill: folder_name(&skill), matcher, timeout, command: None };
             if !handlers.contains(&handler) {
                 handlers.push(handler);
@@ -70,6 +75,8 @@ pub fn check_shape(json: &str) -> Result<()> {
 #[derive(Deserialize)]
 #[serde(expecting = "an object with `events`")]
 struct Manifest {
+    #[serde(default)]
+    version: serde_json::Value,
     events: Events,
 }
 

@@ -2,6 +2,7 @@
 
 pub mod events;
 pub mod frontmatter;
+pub mod matcher;
 pub mod plugin;
 pub mod skill;
 pub mod tree;
@@ -14,8 +15,9 @@ use rayon::prelude::*;
 
 use self::events::Handler;
 use self::plugin::{Hooks, Plugin};
-use self::skill::{SkillFile, folder_name};
+use self::skill::SkillFile;
 use crate::error::{Error, Result};
+use crate::name::folder_name;
 use crate::source::Checkout;
 use crate::source::discovery::{self, SKILL_FILE};
 use crate::{limits, text};

@@ -7,11 +7,9 @@ use adlc_adapter_api::kit::quote;
 
 use super::frontmatter::{self, is_true};
 use crate::error::{Error, Result};
+use crate::name::is_kept;
 use crate::source::discovery::SKILL_FILE;
-use crate::{limits, text, ui};
-
-/// Leaves room in a file name of 255 bytes for a prefix and an extension.
-const LONGEST_NAME: usize = 200;
+use crate::{limits, text};
 
 #[derive(Debug, Clone)]
 pub struct SkillFile {
@@ -115,22 +113,6 @@ pub fn split(text: &str) -> Result<(&str, &str), &'static str> {
     Err("the frontmatter has no closing `---`")
 }
 
-/// Outside ASCII nothing has a meaning in a path or a shell, and scripts need their marks.
-fn is_kept(character: char) -> bool {
-    character.is_ascii_alphanumeric()
-        || matches!(character, '.' | '_')
-        || !character.is_ascii() && !character.is_whitespace() && !ui::is_deceptive(character)
-}
-
-/// The folder for a skill's name, which is also how skills are told apart. It may be empty.
-pub fn folder_name(name: &str) -> String {
-    let lower = name.to_lowercase();
-    let joined =
-        lower.split(|character| !is_kept(character)).filter(|run| !run.is_empty()).collect::<Vec<_>>().join("-");
-    let trimmed = joined.trim_start_matches(['.', '-']);
-    trimmed[..trimmed.floor_char_boundary(LONGEST_NAME)].trim_end_matches(['.', '-']).to_owned()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -159,23 +141,6 @@ mod tests {
         ] {
             let skill = SkillFile::parse(format!("---\n{yaml}\n---\nbody").as_bytes()).unwrap();
             assert_eq!((skill.description.as_str(), !skill.warnings.is_empty()), (expected, warns), "{yaml}");
-        }
-    }
-
-    #[test]
-    fn names_become_folders_in_any_script() {
-        for (name, folder) in [
-            ("My Skill!", "my-skill"),
-            ("a--b", "a-b"),
-            ("../../x", "x"),
-            ("$(touch y)", "touch-y"),
-            ("v1.2_b", "v1.2_b"),
-            ("Überprüfung", "überprüfung"),
-            ("代码审查", "代码审查"),
-            ("समीक्षा", "समीक्षा"),
-            ("..", ""),
-        ] {
-            assert_eq!(folder_name(name), folder);
         }
     }
 }

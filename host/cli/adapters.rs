@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{Verdict, agents, report, scaffold};
+use crate::contract;
 use crate::error::{Error, Result};
 use crate::registry::search::{self, Named};
-use crate::registry::{self, Agent, Registry, contract, probe};
+use crate::registry::{self, Agent, Registry, probe};
 use crate::{platform, text, ui};
 
 #[derive(clap::Subcommand)]

@@ -41,7 +41,7 @@ pub fn run(Args { target, run_scripts, json }: &Args, libraries: &Named) -> Resu
     if *json {
         let agents: Vec<AgentChart> = report.agents.iter().map(|(id, chart)| AgentChart { id, chart }).collect();
         ui::json(
-            &json!({"scope": site.scope, "errors": errors, "warnings": warnings, "common": report.common, "agents": agents}),
+            &json!({"scope": site.scope, "error_count": errors, "warning_count": warnings, "common": report.common, "agents": agents}),
         );
     } else if report.agents.is_empty() && report.common.findings.is_empty() {
         ui::say(format_args!("No agent is in use here. Start with `adlc add SOURCE -a AGENT{}`.", site.flag()));

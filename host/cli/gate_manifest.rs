@@ -30,7 +30,7 @@ enum Verb {
     Record {
         #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
         gate: String,
-        /// The ticket that it is for
+        /// The ticket that it is for [default: the active one]
         #[arg(long, value_name = "ID")]
         ticket: Option<String>,
         /// What was found
@@ -81,6 +81,11 @@ struct Selection {
 
 pub fn run(args: Args) -> Result<Verdict> {
     let project = Project::here()?;
+    if let Some(folder) =
+        args.dir.as_ref().filter(|folder| !folder.is_dir() && !matches!(args.verb, Verb::Record { .. }))
+    {
+        return Err(Error::new(format!("there is no folder {}", folder.display())));
+    }
     let ledger = Ledger::in_folder(&project, args.dir);
     let report = |value: Value, words: String| if args.json { ui::json(&value) } else { ui::say(words) };
     match args.verb {
@@ -88,6 +93,7 @@ pub fn run(args: Args) -> Result<Verdict> {
             let data = data.map(|data| text::parse_json(&data).map_err(|error| error.within("--data"))).transpose()?;
             let files = files.iter().map(|file| file.trim()).filter(|file| !file.is_empty());
             let files = files.map(|file| project.show_typed(Path::new(file))).collect::<Result<_>>()?;
+            let ticket = ticket.or(crate::lifecycle::ticket::active_id(&project).unwrap_or_default());
             let entry = ledger.append(Draft { gate, ticket, data, files })?;
             let unreadable = entry.get("files").as_object().into_iter().flatten().filter(|(_, hash)| hash.is_null());
             unreadable.for_each(|(file, _)| ui::warn(format_args!("{file} cannot be read, so it has no hash")));

@@ -148,7 +148,7 @@ mod tests {
 
     #[test]
     fn every_command_line_in_a_prompt_parses() {
-        let events = crate::lifecycle::bundle::FILES.iter().flat_map(|(_, text)| pulldown_cmark::Parser::new(text));
+        let events = crate::prompts::FILES.iter().flat_map(|(_, text)| pulldown_cmark::Parser::new(text));
         let spans = events.filter_map(|event| match event {
             pulldown_cmark::Event::Code(line) if line.starts_with("adlc ") => Some(line),
             _ => None,

@@ -9,8 +9,8 @@ use std::process::ExitCode;
 use adlc_adapter_api::{Envelope, Event, Reply, Scope};
 use serde_json::{Map, Value};
 
+use crate::dispatch::{self, Call, watch};
 use crate::error::{Error, Result};
-use crate::hook::{self, Call, watch};
 use crate::lifecycle::{self, guard, model};
 use crate::registry::search::Named;
 use crate::{limits, platform, registry, text, ui};
@@ -54,6 +54,11 @@ impl Args {
     }
 }
 
+/// Whether a line that does not parse may be an entry that a later release has written.
+pub fn is_later_entry(words: &[OsString]) -> bool {
+    words.len() > 3 && words[1] == "hook" && !io::stdin().is_terminal()
+}
+
 /// Whatever keeps the handlers from running is a warning: on some agents, any other exit status
 /// than 0 would block every prompt and tool. Only a tool call under enforced rails is denied for it.
 pub fn run(args: &Args, libraries: &Named) -> Result<ExitCode> {
@@ -63,7 +68,8 @@ pub fn run(args: &Args, libraries: &Named) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     // Only a library's crash is caught, so a built-in adapter's calls are spared the look.
-    let is_critical = registry::builtin(&args.agent).is_none() && fails_closed(Path::new("."));
+    let is_critical = (registry::library_for_hook(&args.agent).is_some() || !libraries.files.is_empty())
+        && fails_closed(Path::new("."));
     platform::exit_on_crash_with(if is_critical { REFUSAL.into() } else { 0 });
     let agent = registry::load_one(&args.agent, libraries);
     let scope = if args.global { Scope::User } else { Scope::Project };
@@ -72,11 +78,11 @@ pub fn run(args: &Args, libraries: &Named) -> Result<ExitCode> {
     let answer = Error::instead_of_panic(|| call.map_err(Error::clone)?.dispatch(Value::Object(payload?)));
     let envelope = answer.unwrap_or_else(|error| {
         if !fails_closed(&call.ok().and_then(Call::project_folder).unwrap_or_else(|| ".".into())) {
-            hook::warn_of_failure(args.event, &error);
+            dispatch::warn_of_failure(args.event, &error);
             return Envelope::silent();
         }
         let reason = guard::unresolved(&if error.hint.is_some() { error } else { error.hint("run `adlc doctor`") });
-        let own = call.ok().and_then(|call| call.agent.adapter.envelope(args.event, &Reply::Deny(reason.clone())).ok());
+        let own = call.ok().and_then(|call| call.agent.envelope(args.event, Reply::Deny(reason.clone())).ok());
         own.unwrap_or_else(|| Envelope::fail(REFUSAL, &reason))
     });
     ui::answer(&envelope.stdout, &envelope.stderr);

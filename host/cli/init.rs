@@ -5,9 +5,10 @@ use super::{Verdict, write};
 use crate::error::{Error, Result};
 use crate::install::manifest::{Source, include};
 use crate::install::{self, Goal};
+use crate::lifecycle::Project;
 use crate::lifecycle::config::{self, USUAL_DENY_CALLS};
 use crate::lifecycle::setup::{self, Setup};
-use crate::lifecycle::{Project, bundle};
+use crate::prompts;
 use crate::registry::search::Named;
 use crate::site::{MANIFEST, Site};
 use crate::ui;
@@ -38,13 +39,12 @@ pub fn run(Args { agents, handoff, ci, commands_dir, writing }: Args, libraries:
     }
     let target = Target { agents, global: false, commands_dir };
     let state = target.open(libraries, Some(&writing))?;
-    let before = state.manifest.sources.get(bundle::NAME);
-    if before.is_some_and(|source| source.source != bundle::ADDRESS) {
-        return Err(
-            Error::new(format!("another source is called `{}`", bundle::NAME)).hint(format!("rename it in {MANIFEST}"))
-        );
+    let before = state.manifest.sources.get(prompts::NAME);
+    if before.is_some_and(|source| source.source != prompts::ADDRESS) {
+        return Err(Error::new(format!("another source is called `{}`", prompts::NAME))
+            .hint(format!("rename it in {MANIFEST}")));
     }
-    let mut source = Source { source: bundle::ADDRESS.into(), events: None, ..before.cloned().unwrap_or_default() };
+    let mut source = Source { source: prompts::ADDRESS.into(), events: None, ..before.cloned().unwrap_or_default() };
     let entries = setup::toolkit::entries(&state)?;
     let mut agents = target.named(&state)?;
     if agents.is_empty() && before.is_none() {
@@ -76,9 +76,9 @@ pub fn run(Args { agents, handoff, ci, commands_dir, writing }: Args, libraries:
 
     let mut goal = Goal::as_recorded(&state, source.agents.iter().cloned().collect());
     goal.manifest.skills_only.retain(|agent| !agents.contains(agent));
-    goal.sources.insert(bundle::NAME.into());
-    goal.fetched.insert(bundle::NAME.into(), source.fetch(&state.site, None, None)?);
-    goal.manifest.sources.insert(bundle::NAME.into(), source);
+    goal.sources.insert(prompts::NAME.into());
+    goal.fetched.insert(prompts::NAME.into(), source.fetch(&state.site, None, None)?);
+    goal.manifest.sources.insert(prompts::NAME.into(), source);
     goal.force = writing.force;
     let mut plan = install::plan(&state, &goal)?;
     setup.plan(&state.site, &mut plan)?;

@@ -27,7 +27,7 @@ pub fn run(Args { path, full_depth, json }: &Args) -> Result<Verdict> {
     let errors = findings.iter().filter(|finding| finding.rule.severity == Severity::Error).count();
     let warnings = findings.len() - errors;
     if *json {
-        ui::json(&json!({"skills": skills, "errors": errors, "warnings": warnings, "findings": findings}));
+        ui::json(&json!({"skills": skills, "error_count": errors, "warning_count": warnings, "findings": findings}));
     } else {
         findings.iter().for_each(ui::say);
         let [skills, errors, warnings] = [(skills, "skill"), (errors, "error"), (warnings, "warning")]

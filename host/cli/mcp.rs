@@ -12,8 +12,9 @@ use serde_json::Value;
 
 use super::Verdict;
 use crate::error::{Error, Result};
-use crate::lifecycle::{model, tools, variable};
+use crate::lifecycle::{model, variable};
 use crate::platform;
+use crate::prompts::tools;
 use crate::registry::Registry;
 use crate::registry::search::Named;
 

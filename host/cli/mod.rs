@@ -174,10 +174,19 @@ fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
     if let Some(gate) = gates::NOT_BUILT.iter().find(|gate| words.get(1).is_some_and(|word| word == **gate)) {
         return Err(gates::not_built(gate));
     }
+    let is_later_entry = hook::is_later_entry(&words);
     let parsed =
         help::command().try_get_matches_from(words).and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches));
     let Cli { command, libraries, quiet, verbose } = match parsed {
         Ok(cli) => cli,
+        // Some agents block everything when a hook fails.
+        Err(usage) if is_later_entry && usage.use_stderr() => {
+            ui::warn(format_args!(
+                "this hook may need a newer adlc: {}",
+                usage.to_string().lines().next().unwrap_or_default()
+            ));
+            return Ok(ExitCode::SUCCESS);
+        }
         Err(usage) => {
             _ = usage.print();
             // clap's own status for a usage error is 2, which here means that a check failed.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::bundle::skill::folder_name;
 use crate::error::{self, Error, Result};
 use crate::install::State;
 use crate::install::lock::Locked;
+use crate::name::folder_name;
 use crate::source::{Spelling, without_credentials};
 
 pub fn sources(state: &State) -> BTreeSet<&str> {

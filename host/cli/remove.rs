@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::options::{Target, Writing};
 use super::{Verdict, names, write};
-use crate::bundle::skill::folder_name;
 use crate::error::{Error, Result};
 use crate::install::manifest::include;
 use crate::install::plan::Change;
 use crate::install::{self, Goal, State, Unmanaged};
+use crate::name::folder_name;
 use crate::registry::search::Named;
 use crate::site::SKILLS;
 use crate::{text, ui};

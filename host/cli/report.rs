@@ -42,7 +42,7 @@ pub fn json(state: &State, goal: &Goal, plan: &Plan, dry_run: bool) {
         "scripts": plan.scripts,
         "not_carried_over": plan.dropped,
         "warnings": plan.warnings,
-        "failures": plan.failures.iter().map(|failure| &failure.message).collect::<Vec<_>>(),
+        "failures": plan.failures.iter().map(|failure| json!({"message": failure.message, "hint": failure.hint})).collect::<Vec<_>>(),
     }));
 }
 

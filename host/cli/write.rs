@@ -30,6 +30,10 @@ pub fn apply_and_report(
     plan.warnings.iter().for_each(ui::warn);
     plan.scripts.iter().for_each(|script| show_script(script, if writing.may_ask() { ui::show } else { ui::note }));
     if !writing.dry_run {
+        if state.lock.render > install::lock::RENDER && !plan.steps.is_empty() && !writing.force {
+            return Err(Error::new("a newer adlc wrote the files here, and this one would undo that")
+                .hint("install the latest adlc, or pass `--force`"));
+        }
         if !plan.scripts.is_empty() && writing.may_ask() && !ui::confirm("Let your agents run these scripts?")? {
             return Err(
                 Error::new("nothing was written").hint("`adlc add --no-events` installs a source without its hooks")

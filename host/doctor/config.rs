@@ -4,8 +4,8 @@ use adlc_adapter_api::{Finding, FoundEntry, HookEntry};
 
 use super::chart::{Chart, Check};
 use super::{Patient, sync};
+use crate::bundle::matcher;
 use crate::error::{Error, Result};
-use crate::hook::matcher;
 use crate::install::hooks::merge_request;
 use crate::marker::{self, Owner};
 use crate::{limits, text};
@@ -21,7 +21,7 @@ pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Resu
     let text = text.ok_or_else(|| Error::new(format!("{shown} is missing")).hint(sync(site)))?;
     let merge = |text: &str| {
         let request = merge_request(site.scope, text.into(), entries.to_vec(), patient.has_lifecycle());
-        agent.adapter.merge_hooks(&request).map_err(|error| agent.failed_on(&shown, error))
+        agent.merge_hooks(&shown, &request)
     };
     let merged = merge(&text)?;
     for warning in &merged.warnings {
@@ -30,13 +30,13 @@ pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Resu
 
     let mut intact = Vec::new();
     if agent.generates_hook_files() {
-        if !marker::seal(merged.text).is_some_and(|wanted| marker::same_text(&text, &wanted)) {
+        if !marker::same_text(&text, &merged.text) {
             let first = if matches!(marker::owner(&text), Owner::Adlc(_)) { "" } else { "move it away and " };
             return Err(Error::new(format!("{shown} is not what adlc writes")).hint(format!("{first}{}", sync(site))));
         }
         intact.extend_from_slice(entries);
     } else {
-        let teardown = agent.adapter.teardown(site.scope, &text).map_err(|error| agent.failed_on(&shown, error))?;
+        let teardown = agent.teardown(&shown, site.scope, &text)?;
         let config = Config { text: &text, found: teardown.removed, fresh: merge("")?.text };
         let mut missing = Vec::new();
         for entry in entries {

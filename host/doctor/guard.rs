@@ -8,9 +8,10 @@ use serde_json::json;
 use super::chart::{Chart, Check};
 use super::{Patient, trial};
 use crate::error::{Error, Result};
+use crate::files;
+use crate::lifecycle::Project;
 use crate::lifecycle::config::{self, Config};
 use crate::lifecycle::ticket::{self, Active};
-use crate::lifecycle::{Project, files};
 
 const RAIL: &str = "adlc-doctor-rail.txt";
 
@@ -41,8 +42,8 @@ pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Resu
     {
         let write = ToolCall::new("write", json!({"filePath": project.root.join(file), "content": "sample\n"}));
         let sample = Sample::new(Event::PreToolUse, site.root.display().to_string()).with_tool(write);
-        let call = agent.adapter.sample_call(&sample).map_err(|error| agent.fault(error))?;
-        if agent.adapter.read_event(&call).ok().flatten().is_none_or(|occurrence| occurrence.tool.is_none()) {
+        let call = agent.sample_call(&sample)?;
+        if agent.read_event(&call).ok().flatten().is_none_or(|occurrence| occurrence.tool.is_none()) {
             let mend = "ask the adapter's makers for a `sampler`";
             chart.note(
                 Check::Guard,

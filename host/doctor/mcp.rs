@@ -3,24 +3,21 @@
 use std::process::Command;
 use std::time::Duration;
 
-use adlc_adapter_api::ServerRequest;
 use serde_json::json;
 
 use super::chart::{Chart, Check};
 use super::{Patient, sync};
 use crate::error::{Error, Result};
-use crate::lifecycle::tools;
 use crate::process::Job;
+use crate::prompts::tools;
 use crate::{limits, text};
 
 pub fn check(Patient { site, agent, .. }: Patient, chart: &mut Chart) -> Result<()> {
     let Some(path) = agent.mcp.as_ref().and_then(|mcp| site.locate(&mcp.file, agent)) else { return Ok(()) };
     let shown = site.show(&path);
-    let mut request = ServerRequest::default();
-    request.text = text::read(&path, &limits::CONFIG_FILE).map_err(|error| error.within(&shown))?.unwrap_or_default();
-    request.is_wanted = true;
-    let wanted = agent.adapter.register_server(&request).map_err(|error| agent.failed_on(&shown, error))?;
-    if wanted.text.as_ref() != Some(&request.text) {
+    let text = text::read(&path, &limits::CONFIG_FILE).map_err(|error| error.within(&shown))?.unwrap_or_default();
+    let wanted = agent.register_server(&shown, &text, true)?;
+    if wanted.text != Some(text) {
         return Err(Error::new(format!("{shown} lacks the MCP server `adlc`")).hint(sync(site)));
     }
     if let Some(warning) = wanted.warnings.first() {

@@ -1,6 +1,5 @@
 //! Reads the files that an adapter names, and asks it whether they let hooks run.
 
-use std::env;
 use std::path::Path;
 
 use adlc_adapter_api::{Checkup, HookEntry, Scope, Settings, SettingsFile, Syntax};
@@ -16,10 +15,8 @@ pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Resu
     let Patient { site, agent, .. } = patient;
     let mut checkup = Checkup::default();
     (checkup.scope, checkup.root, checkup.entries) = (site.scope, site.root.display().to_string(), entries.to_vec());
-    checkup.work_tree =
-        site.root.ancestors().find(|top| top.join(".git").exists()).map(|top| top.display().to_string());
-    checkup.env =
-        env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect();
+    checkup.work_tree = crate::site::work_tree(&site.root).map(|top| top.display().to_string());
+    checkup.env = crate::process::environment();
 
     for scope in patient.scopes() {
         for Settings { file: place, syntax, .. } in &agent.settings {
@@ -40,7 +37,7 @@ pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Resu
             }
         }
     }
-    for finding in agent.adapter.diagnose(&checkup).map_err(|error| agent.fault(error))? {
+    for finding in agent.diagnose(&checkup)? {
         chart.note(Check::Settings, finding);
     }
     if agent.can("diagnose") && !chart.has_findings(Check::Settings) {

@@ -7,9 +7,10 @@ use adlc_adapter_api::Finding;
 
 use super::chart::{Chart, Check};
 use super::{Patient, some_of, sync};
-use crate::bundle::skill::{SkillFile, folder_name};
+use crate::bundle::skill::SkillFile;
 use crate::bundle::tree::Tree;
 use crate::install::{State, unmanaged};
+use crate::name::folder_name;
 use crate::text;
 
 pub fn check(patient: Patient, state: &State, chart: &mut Chart) {

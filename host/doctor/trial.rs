@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 use super::chart::{Chart, Check};
 use super::handlers::Prospects;
 use super::{Patient, Scripts};
+use crate::bundle::matcher;
 use crate::error::{Error, Result};
-use crate::hook::{self, entry, matcher};
+use crate::hook::entry;
 use crate::process::{End, Job};
 use crate::{limits, text};
 
@@ -57,7 +58,7 @@ fn replay(entry: &HookEntry, call: &HookCall) -> String {
 fn samples(patient: Patient, event: Event) -> Result<Vec<HookCall>> {
     let Patient { site, agent, .. } = patient;
     let bare = Sample::new(event, site.root.display().to_string());
-    let make = |sample: &Sample| agent.adapter.sample_call(sample).map_err(|error| agent.fault(error));
+    let make = |sample: &Sample| agent.sample_call(sample);
     if !event.has_tool() {
         return Ok(vec![make(&bare)?]);
     }
@@ -71,7 +72,7 @@ fn samples(patient: Patient, event: Event) -> Result<Vec<HookCall>> {
         ("read", json!({"filePath": file})),
     ] {
         let call = make(&bare.clone().with_tool(ToolCall::new(name, args)))?;
-        let occurrence = agent.adapter.read_event(&call).map_err(|error| agent.fault(error))?.unwrap_or_default();
+        let occurrence = agent.read_event(&call)?.unwrap_or_default();
         let before = unmet.len();
         unmet.retain(|handler| !matcher::admits(handler, &occurrence).unwrap_or(false));
         if calls.is_empty() || unmet.len() < before {
@@ -88,7 +89,7 @@ pub fn run(patient: Patient, entry: &HookEntry, call: &HookCall, variables: &[(&
         Scripts::Run => ("scripts", Duration::from_secs(entry.timeout_seconds)),
     };
     let mut command = command(patient, entry);
-    command.envs(&call.env).envs(variables.iter().copied()).env(hook::DOCTOR_VARIABLE, mode);
+    command.envs(&call.env).envs(variables.iter().copied()).env(crate::dispatch::DOCTOR_VARIABLE, mode);
     let stdin = call.payload.to_string().into_bytes();
     let job = Job { command, stdin, timeout, stdout_limit: limits::HOOK_PAYLOAD.most, own_group: true, watch: &|_| {} };
     let output = job.run()?;
@@ -104,7 +105,7 @@ pub fn run(patient: Patient, entry: &HookEntry, call: &HookCall, variables: &[(&
         return Err(Error::new(warnings.join("; ")));
     }
     for reply in [Reply::Nothing, Reply::Context(BLANK.into()), Reply::Deny(BLANK.into())] {
-        let form = patient.agent.adapter.envelope(entry.event, &reply).map_err(|error| patient.agent.fault(error))?;
+        let form = patient.agent.envelope(entry.event, reply.clone())?;
         if status.code() == Some(form.status.into()) && fills_in(&form, &stdout) {
             return Ok(reply);
         }

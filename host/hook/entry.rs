@@ -18,7 +18,7 @@ pub const MISSING_NOTICE: &str = "adlc was not found, so NONE of the hooks that 
     on PATH.";
 
 /// The agent's time-out is the same for every entry, and the dispatcher enforces each handler's.
-const ENTRY_TIMEOUT: u64 = super::LONGEST_TIMEOUT + 10;
+const ENTRY_TIMEOUT: u64 = crate::bundle::events::LONGEST_TIMEOUT + 10;
 
 /// The entry for one part of an event, counted from 1.
 pub fn build(agent: &Agent, scope: Scope, event: Event, part: usize) -> Result<HookEntry> {
@@ -36,8 +36,7 @@ pub fn build(agent: &Agent, scope: Scope, event: Event, part: usize) -> Result<H
         event == Event::SessionStart && part == 1 && agent.event(event).is_some_and(|event| event.context);
     let (mut sh_notice, mut powershell_notice) = (String::new(), String::new());
     if takes_notice {
-        let envelope = agent.adapter.envelope(event, &Reply::Context(MISSING_NOTICE.into()));
-        let notice = envelope.map_err(|error| agent.fault(error))?.stdout;
+        let notice = agent.envelope(event, Reply::Context(MISSING_NOTICE.into()))?.stdout;
         // An entry is one line, whatever the envelope.
         let format = notice.replace('\\', r"\\").replace('%', "%%").replace('\n', r"\n").replace('\'', r"'\''");
         sh_notice = format!("printf -- '{format}'; ");

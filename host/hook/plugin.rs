@@ -35,7 +35,7 @@ impl PluginHook {
     pub fn run(&self, project: &Path, payload: &Value, occurrence: &Occurrence) -> Result<Reply> {
         let common = self.input(project, payload, occurrence);
         let calls = occurrence.tool.as_ref().map_or_else(|| vec![Map::new()], tool_fields);
-        let timeout = self.timeout.min(super::LONGEST_TIMEOUT / calls.len() as u64).max(1);
+        let timeout = self.timeout.min(crate::bundle::events::LONGEST_TIMEOUT / calls.len() as u64).max(1);
         let mut contexts = Vec::new();
         for call in calls {
             let input = Value::Object(common.clone().into_iter().chain(call).collect());
@@ -67,7 +67,7 @@ impl PluginHook {
         set("session_id", occurrence.session.as_deref().unwrap_or_default().into());
         set("cwd", occurrence.cwd.clone().unwrap_or_else(|| project.display().to_string()).into());
         match self.event {
-            Event::SessionStart => set("source", super::start_of(occurrence).into()),
+            Event::SessionStart => set("source", crate::bundle::matcher::start_of(occurrence).into()),
             Event::UserPromptSubmit => set("prompt", occurrence.prompt.as_deref().unwrap_or_default().into()),
             Event::Stop => set("stop_hook_active", (payload["stop_hook_active"] == true).into()),
             _ => {}

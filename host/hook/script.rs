@@ -55,7 +55,7 @@ pub fn execute(
         let job = Job {
             command,
             stdin: stdin.to_vec(),
-            timeout: Duration::from_secs(seconds.min(super::LONGEST_TIMEOUT)),
+            timeout: Duration::from_secs(seconds.min(crate::bundle::events::LONGEST_TIMEOUT)),
             stdout_limit: limits::SCRIPT_OUTPUT.most,
             own_group: true,
             watch: &|_| {},

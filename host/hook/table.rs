@@ -62,8 +62,27 @@ impl Table {
         let Some(json) = text::read(&root.join(FILE), &limits::CONFIG_FILE).map_err(damaged)? else { return Ok(None) };
         match text::parse_json(&json).map_err(damaged)? {
             Versioned { version } if version > VERSION => Err(Error::too_new(FILE, version)),
-            _ => text::parse_json(&json).map(Some).map_err(damaged),
+            _ => text::parse_json(&json)
+                .or_else(|error| Self::without_later_events(&json).ok_or(error))
+                .map(Some)
+                .map_err(damaged),
         }
+    }
+
+    /// A teammate's newer adlc may know more events, and the others must go on working.
+    fn without_later_events(json: &str) -> Option<Self> {
+        let mut table: serde_json::Value = text::parse_json(json).ok()?;
+        let is_known = |event: &str| event.parse::<Event>().is_ok();
+        table["handlers"].as_array_mut()?.retain(|row| row["event"].as_str().is_none_or(is_known));
+        for parts in table
+            .get_mut("parts")
+            .and_then(|parts| parts.as_object_mut())
+            .into_iter()
+            .flat_map(|agents| agents.values_mut())
+        {
+            parts.as_object_mut()?.retain(|event, _| is_known(event));
+        }
+        serde_json::from_value(table).ok()
     }
 
     pub fn to_json(&self) -> String {

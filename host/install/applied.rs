@@ -30,8 +30,8 @@ pub fn remember(State { site, .. }: &State, goal: &Goal, plan: &Plan) -> Result<
             .sources
             .extend(plan.lock.sources.get_key_value(name).map(|(name, locked)| (name.clone(), locked.clone())));
     }
-    let is_shared = site.root.ancestors().any(|folder| folder.join(".git").exists())
-        || applied.sources.values().any(|source| source.commit.is_some());
+    let is_shared =
+        crate::site::work_tree(&site.root).is_some() || applied.sources.values().any(|source| source.commit.is_some());
     let path = path(site)?;
     match applied.render()?.filter(|_| is_shared) {
         Some(_) if applied == before => {}

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use adlc_adapter_api::FoundEntry;
 
 use super::plan::{Change, Existing, Plan};
+use crate::bundle::events::LONGEST_TIMEOUT;
 use crate::bundle::events::{DEFAULT_TIMEOUT, Handler};
+use crate::bundle::matcher;
 use crate::error::Result;
 use crate::hook::table::Row;
-use crate::hook::{LONGEST_TIMEOUT, matcher};
 use crate::marker::Owner;
 use crate::site::{self, SKILLS, Site};
 

@@ -15,7 +15,7 @@ use crate::hook::action::Action;
 use crate::hook::table::{self, Row, Table};
 use crate::hook::{entry, parts};
 use crate::marker::{self, Marker, Owner};
-use crate::registry::{self, Agent, contract};
+use crate::registry::{self, Agent};
 use crate::site::Site;
 use crate::{limits, text};
 
@@ -48,11 +48,8 @@ impl Config {
         let is_generated = agent.generates_hook_files();
         let may_be_ours =
             |text: &&str| if is_generated { marker::owner(text) != Owner::User } else { text.contains("adlc") };
-        let teardown = text.as_deref().filter(may_be_ours).map(|text| agent.adapter.teardown(site.scope, text));
-        let teardown = teardown
-            .transpose()
-            .map_err(|error| agent.failed_on(&shown, error))?
-            .filter(|teardown| teardown.text != text);
+        let teardown = text.as_deref().filter(may_be_ours).map(|text| agent.teardown(&shown, site.scope, text));
+        let teardown = teardown.transpose()?.filter(|teardown| teardown.text != text);
         Ok(Self { place: path.to_owned(), path: site.resolve(path)?, shown, text, teardown })
     }
 }
@@ -190,7 +187,7 @@ fn lifecycle_agents(context: Context, plan: &mut Plan) -> BTreeMap<String, Vec<S
             unguarded.push(id.as_str());
         }
     }
-    if !unguarded.is_empty() && goal.fetched.contains_key(crate::lifecycle::bundle::NAME) {
+    if !unguarded.is_empty() && goal.fetched.contains_key(crate::prompts::NAME) {
         let agents = unguarded.join(", ");
         plan.warnings.push(format!(
             "no project hook can deny a tool call on {agents}: only `adlc rails-guard-ci` holds the rails there"
@@ -268,18 +265,15 @@ fn wire(
     let Config { place, path, shown, text, teardown } = config;
     let events: BTreeSet<Event> = request.entries.iter().map(|entry| entry.event).collect();
     let is_generated = agent.generates_hook_files();
-    let merged = agent.adapter.merge_hooks(request).map_err(|error| agent.failed_on(&shown, error))?;
+    let merged = agent.merge_hooks(&shown, request)?;
     plan.warnings.extend(merged.warnings.iter().map(|warning| format!("{shown}: {warning}")));
 
     let mut is_wired = true;
     if is_generated {
-        let sealed =
-            marker::seal(merged.text).ok_or_else(|| agent.fault("its hook file does not open with the marker"))?;
         let existing = Existing::at(&path)?;
-        is_wired = plan.generated(site, path, existing, Some(sealed), goal.force && !goal.removes_only);
+        is_wired = plan.generated(site, path, existing, Some(merged.text), goal.force && !goal.removes_only);
     } else if text.as_ref() != Some(&merged.text) {
-        contract::check_syntax(&shown, &merged.text).map_err(|error| agent.fault(format_args!("it made {error}")))?;
-        let undone = agent.adapter.teardown(site.scope, &merged.text).map_err(|error| agent.fault(error))?;
+        let undone = agent.teardown(&shown, site.scope, &merged.text)?;
         if let (Some(text), None, None) = (&text, teardown, undone.text) {
             lock.empty_files.insert(shown.clone(), text.clone());
         }
@@ -304,7 +298,7 @@ fn wire(
 pub fn merge_request(scope: Scope, text: String, entries: Vec<HookEntry>, has_lifecycle: bool) -> MergeRequest {
     let mut request = MergeRequest::default();
     request.has_lifecycle = has_lifecycle;
-    request.tools = has_lifecycle.then(crate::lifecycle::tools::definitions).unwrap_or_default();
+    request.tools = has_lifecycle.then(crate::prompts::tools::definitions).unwrap_or_default();
     (request.scope, request.text, request.entries) = (scope, text, entries);
     request.marker = Marker { source: "adlc-events".into(), ..Marker::default() }.to_string();
     request.install_folders = entry::INSTALL_FOLDERS.map(String::from).into();

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::manifest::Source;
 use super::toml_file;
 use crate::bundle::events::Handler;
-use crate::bundle::skill::folder_name;
 use crate::error::{Error, Result};
+use crate::name::folder_name;
 use crate::source::Origin;
 
+/// Any new key raises it: an older adlc would drop the key, and with it a claim to some file.
 const VERSION: u32 = 1;
 /// Goes up whenever the same skills give other commands, hook entries or plugins.
 pub const RENDER: u32 = 1;
@@ -149,7 +150,7 @@ impl Lock {
 
 impl Locked {
     pub fn is_lifecycle(&self) -> bool {
-        self.source == crate::lifecycle::bundle::ADDRESS
+        self.source == crate::prompts::ADDRESS
     }
 
     /// The names of its skills and commands.

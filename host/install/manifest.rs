@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::lock::Locked;
 use super::toml_file;
-use crate::bundle::skill::folder_name;
 use crate::bundle::{Bundle, Reading};
 use crate::error::{Error, Result};
+use crate::name::folder_name;
 use crate::registry::Registry;
 use crate::site::{MANIFEST, Site};
 use crate::source::Spelling;
@@ -100,7 +100,34 @@ impl Manifest {
                 .collect();
             source.per_agent.values_mut().for_each(|overrides| folders(&mut overrides.exclude));
         }
+        manifest.check_names().map_err(|error| error.within(MANIFEST))?;
         Ok(manifest)
+    }
+
+    fn check_names(&self) -> Result<()> {
+        let mut folders = BTreeMap::new();
+        for (name, source) in &self.sources {
+            if source.is_lifecycle() && name != crate::prompts::NAME {
+                return Err(Error::new(format!("the source `{name}` must be called `{}`", crate::prompts::NAME)));
+            }
+            if let Some(other) = folders.insert(folder_name(name), name) {
+                return Err(Error::new(format!("the sources `{other}` and `{name}` have nearly one name"))
+                    .hint("rename one of them"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The ids in `skills-only` and under `for` that are not among the agents, and so do nothing.
+    pub fn stray_agents(&self) -> Vec<String> {
+        let agents = self.agents();
+        let overridden =
+            self.sources.values().flat_map(|source| source.per_agent.keys().filter(|id| !source.agents.contains(id)));
+        let describe = |id: &String| {
+            let guess = crate::error::nearest(id, agents.iter().map(String::as_str)).unwrap_or_default();
+            format!("{MANIFEST} has options for `{id}`, which is not among the `agents`. {guess}").trim_end().into()
+        };
+        self.skills_only.difference(&agents).chain(overridden).map(describe).collect()
     }
 
     /// The file's text after the change from `before`, or `None` if it has no more reason to exist.
@@ -148,7 +175,7 @@ impl Source {
     }
 
     pub fn is_lifecycle(&self) -> bool {
-        self.source == crate::lifecycle::bundle::ADDRESS
+        self.source == crate::prompts::ADDRESS
     }
 
     pub fn has_events(&self) -> bool {

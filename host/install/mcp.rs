@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use adlc_adapter_api::ServerRequest;
-
 use super::Context;
 use super::lock::Lock;
 use super::plan::Plan;
 use crate::error::Result;
 use crate::hook::table::Table;
-use crate::registry::{Agent, contract};
+use crate::registry::Agent;
 
 pub(super) fn plan(context: Context, table: &Table, lock: &mut Lock, plan: &mut Plan) -> Result<()> {
     let Context { state, site, .. } = context;
@@ -44,34 +42,25 @@ pub(super) fn plan(context: Context, table: &Table, lock: &mut Lock, plan: &mut 
                 ));
             }
         }
-        let edit = |text: &str, is_wanted| {
-            let mut request = ServerRequest::default();
-            (request.text, request.is_wanted) = (text.into(), is_wanted);
-            Ok::<_, crate::error::Error>(
-                agent.adapter.register_server(&request).map_err(|error| agent.failed_on(&shown, error))?.text,
-            )
-        };
+        let mut warnings = Vec::new();
         plan.amend(site, &path, |old| {
-            let new = if old.is_some() || is_wanted { edit(old.unwrap_or_default(), is_wanted)? } else { None };
-            match (old, &new) {
-                (_, None) => {
-                    return Ok(lock
-                        .empty_files
-                        .remove(&shown)
-                        .or(state.lock.empty_files.get(&shown).cloned())
-                        .filter(|_| old.is_some()));
-                }
-                (Some(old), Some(new)) if old != new && is_wanted && edit(new, false)?.is_none() => {
-                    lock.empty_files.insert(shown.clone(), old.into());
-                }
-                _ => {}
+            if old.is_none() && !is_wanted {
+                return Ok(None);
             }
-            new.iter()
-                .filter(|new| Some(new.as_str()) != old)
-                .try_for_each(|new| contract::check_syntax(&shown, new))
-                .map_err(|error| agent.fault(format_args!("it made {error}")))?;
-            Ok(new)
+            let registered = agent.register_server(&shown, old.unwrap_or_default(), is_wanted)?;
+            warnings = registered.warnings;
+            let Some(new) = registered.text else {
+                // The hooks may have left this file just now, and their note of it with them.
+                return Ok(lock.empty_files.remove(&shown).or(state.lock.empty_files.get(&shown).cloned()));
+            };
+            if let Some(old) = old.filter(|old| is_wanted && *old != new)
+                && agent.register_server(&shown, &new, false)?.text.is_none()
+            {
+                lock.empty_files.insert(shown.clone(), old.into());
+            }
+            Ok(Some(new))
         })?;
+        plan.warnings.extend(warnings.iter().map(|warning| format!("{shown}: {warning}")));
     }
     Ok(())
 }

@@ -123,7 +123,7 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     }
     let named = state.registry.unloaded.iter().filter(|unloaded| unloaded.is_named);
     plan.warnings.extend(named.map(|unloaded| unloaded.error.to_string()));
-    plan.warnings.extend(state.render_mismatch());
+    plan.warnings.extend(state.render_mismatch().into_iter().chain(goal.manifest.stray_agents()));
 
     let mut lock = state.lock.clone();
     lock.empty_files.extend(state.pending.iter().flat_map(|pending| pending.empty_files.clone()));

@@ -12,9 +12,10 @@ use super::plan::{Before, Change, Plan, Reason};
 use crate::bundle::Bundle;
 use crate::bundle::events::Handler;
 use crate::bundle::plugin::Prompt;
-use crate::bundle::skill::{SkillFile, folder_name};
+use crate::bundle::skill::SkillFile;
 use crate::bundle::tree::{Bounds, Tree};
 use crate::error::Result;
+use crate::name::folder_name;
 use crate::site::Site;
 
 /// Not `.agents/plugins`, whose hooks some agents would run a second time.

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::plan::Existing;
-use crate::bundle::skill::folder_name;
 use crate::bundle::tree::Tree;
 use crate::marker::Owner;
+use crate::name::folder_name;
 use crate::site::Site;
 use crate::source::discovery::{SKILL_FILE, is_skill};
 use crate::{limits, text};

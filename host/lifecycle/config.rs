@@ -16,6 +16,7 @@ pub const USUAL_DENY_CALLS: u64 = 200;
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "an object")]
 pub struct Config {
+    version: u32,
     /// Rail denials become warnings.
     pub advisory_hooks: bool,
     pub ungated_tools: Vec<String>,
@@ -48,7 +49,8 @@ impl Config {
     pub fn load(project: &Project) -> Result<Self> {
         let json = text::read(&project.root.join(FILE), &limits::CONFIG_FILE);
         let stored: Result<Option<Self>> = json.and_then(|json| json.map(|json| text::parse_jsonc(&json)).transpose());
-        Ok(stored.map_err(|cause| Error::syntax(FILE, cause))?.unwrap_or_default().overridden())
+        let config = stored.map_err(|cause| Error::syntax(FILE, cause))?.unwrap_or_default();
+        if config.version > 1 { Err(Error::too_new(FILE, config.version)) } else { Ok(config.overridden()) }
     }
 
     /// With what the environment says in place of what is stored.

@@ -6,9 +6,9 @@ use regex_lite::Regex;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::files::{self, Lock};
 use super::{Project, now};
 use crate::error::{Error, Result};
+use crate::files::{self, Lock};
 use crate::{limits, text};
 
 pub const FILE: &str = ".adlc/findings.jsonl";

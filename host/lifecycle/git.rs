@@ -5,8 +5,8 @@ use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
 
 use super::Project;
-use super::files::Listing;
 use crate::error::{Error, Result};
+use crate::files::Listing;
 
 const USUAL_BASES: [&str; 4] = ["main", "master", "origin/main", "origin/master"];
 

@@ -2,12 +2,10 @@
 //!
 //! All of it sees canonical events only, and keeps its state in the project's `.adlc/`.
 
-pub mod bundle;
 pub mod canonical;
 pub mod changes;
 mod cluster;
 pub mod config;
-pub mod files;
 pub mod findings;
 pub mod gates;
 pub mod git;

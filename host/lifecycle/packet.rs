@@ -6,11 +6,12 @@ use clap::ValueEnum;
 use serde_json::Value;
 
 use super::Project;
+use super::glob;
 use super::ledger::{Entry, Ledger};
 use super::phase::Phase;
 use super::ticket::Store;
-use super::{files, glob};
 use crate::error::Result;
+use crate::files;
 use crate::text;
 
 pub const ACCEPTANCE: &str = "p6-acceptance-packet";

@@ -4,6 +4,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Project;
+use super::changes::{Change, Later};
+use super::git::Git;
 use super::ledger::{self, Entry, Ledger};
 use super::packet::ACCEPTANCE;
 use super::ticket::Store;
@@ -76,13 +78,15 @@ impl Phase {
                 }
                 Some(entry) if entry.get("data")["passed"] == false => Some("its last run failed".into()),
                 Some(entry) if self == Self::P1 => spec_fault(project, entry),
+                Some(entry) if kind == "rails-check" => changed_file(project, &entry.get("data")["railFiles"]),
                 Some(entry) if kind == "p5-complete" => {
                     let is_overturned = self
                         .newest(&entries, "prosecution", ticket)
                         .is_some_and(|last| last.get("data")["passed"] == false);
                     is_overturned
                         .then(|| "the last prosecution said NO-SHIP".into())
-                        .or_else(|| changed_file(project, entry))
+                        .or_else(|| changed_file(project, entry.get("files")))
+                        .or_else(|| unreviewed_file(project, entry))
                 }
                 Some(entry) if kind == ACCEPTANCE => {
                     let review = self.newest(&entries, "p5-complete", ticket);
@@ -119,11 +123,18 @@ fn spec_fault(project: &Project, entry: &Entry) -> Option<String> {
             return Some("it leaves questions unresolved".into());
         }
     }
-    changed_file(project, entry)
+    changed_file(project, entry.get("files"))
 }
 
-fn changed_file(project: &Project, entry: &Entry) -> Option<String> {
-    let mut files = entry.get("files").as_object()?.iter();
+fn unreviewed_file(project: &Project, review: &Entry) -> Option<String> {
+    let git = Git(project);
+    let changes = git.changes(&git.commit(review.get("data")["head"].as_str()?).ok()?, Later::Commit("HEAD")).ok()?;
+    let path = changes.iter().flat_map(Change::paths).find(|path| !path.starts_with(".adlc/"))?;
+    Some(format!("{path} has been committed since"))
+}
+
+fn changed_file(project: &Project, hashes: &Value) -> Option<String> {
+    let mut files = hashes.as_object()?.iter();
     let (changed, _) = files.find(|(path, hash)| hash.as_str() != ledger::hash_of(project, path).as_deref())?;
     Some(format!("{changed} has changed since"))
 }

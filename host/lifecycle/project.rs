@@ -26,7 +26,7 @@ impl Project {
     /// The project around the current folder, else the top of the work tree, else that folder.
     pub fn here() -> Result<Self> {
         let current = fs_err::canonicalize(".")?;
-        let top = || current.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&current).to_owned();
+        let top = || site::work_tree(&current).unwrap_or(&current).to_owned();
         Ok(Self::around(&current).unwrap_or_else(|| Self { root: top() }))
     }
 

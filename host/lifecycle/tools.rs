@@ -1,16 +1,15 @@
 //! The two tools that the lifecycle gives a model, natively or over MCP. Each call is an `adlc` command.
 
-use adlc_adapter_api::{ToolCall, ToolDefinition};
+use adlc_adapter_api::ToolCall;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::handoff::Standing;
 use super::session::Session;
 use super::{Project, gates, is_on, model};
 use crate::error::{Error, Result, nearest};
+use crate::prompts::tools::{GATE, PROSECUTE};
 
-pub const GATE: &str = "gate";
-pub const PROSECUTE: &str = "prosecute";
 /// Set by an agent's MCP entry whose calls no person approves and no sandbox holds.
 const UNATTENDED_VARIABLE: &str = "ADLC_MCP_UNATTENDED";
 
@@ -28,29 +27,6 @@ struct ProsecuteCall {
 
 fn gate_names() -> Vec<String> {
     gates::names().into_iter().filter(|name| name != PROSECUTE).chain(["gate-manifest".into()]).collect()
-}
-
-pub fn definitions() -> Vec<ToolDefinition> {
-    let gate = json!({
-        "gate": {"type": "string", "description": format!("One of: {}", gate_names().join(", "))},
-        "args": {"type": "array", "items": {"type": "string"}, "description": "Its arguments, a word each. `--help` lists them"},
-    });
-    let prosecute =
-        json!({"base": {"type": "string", "description": "The ref to compare with. Empty means the main branch"}});
-    vec![
-        ToolDefinition::new(
-            GATE,
-            "Runs one gate of the adlc lifecycle, and returns its report and exit code: 0 passed, 2 failed, and 1 could \
-             not run, which is never a pass. Gates that need a model get one without a key.",
-            json!({"type": "object", "properties": gate, "required": ["gate"]}),
-        ),
-        ToolDefinition::new(
-            PROSECUTE,
-            "Has independent, read-only reviewers attack the commits of this branch until they find nothing new. Returns \
-             SHIP or NO-SHIP with each finding, and records that. It takes minutes.",
-            json!({"type": "object", "properties": prosecute}),
-        ),
-    ]
 }
 
 /// The arguments of the `adlc` command that a call stands for, if the call is allowed.

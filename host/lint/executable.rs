@@ -3,6 +3,7 @@
 //! Agents look for it with patterns, not with a Markdown parser, so a code block is no shelter.
 
 use super::finding::{FileReport, Rule};
+use crate::text::excerpt;
 
 pub fn check(text: &str, report: &mut FileReport) {
     if !["!`", "```!", "!{", "@{"].iter().any(|opener| text.contains(opener)) {
@@ -14,13 +15,13 @@ pub fn check(text: &str, report: &mut FileReport) {
             warn("some agents run a code block that opens with `!` in a shell".into());
         }
         if let Some(command) = backticked_command(line) {
-            warn(format!("some agents run !`{}` in a shell", shortened(command)));
+            warn(format!("some agents run !`{}` in a shell", excerpt(command, 60)));
         }
         if let Some((_, command)) = enclosed(line, "!{", '}').next() {
-            warn(format!("some agents run !{{{}}} in a shell", shortened(command)));
+            warn(format!("some agents run !{{{}}} in a shell", excerpt(command, 60)));
         }
         if let Some((_, path)) = enclosed(line, "@{", '}').find(|(before, inside)| is_inclusion(before, inside)) {
-            warn(format!("some agents replace @{{{}}} with that file", shortened(path)));
+            warn(format!("some agents replace @{{{}}} with that file", excerpt(path, 60)));
         }
     }
 }
@@ -48,9 +49,4 @@ fn is_inclusion(before: &str, inside: &str) -> bool {
         || ["u", "upstream", "push"].contains(&inside)
         || inside.parse::<i32>().is_ok();
     !is_revision && !inside.contains(['=', '$', '"', '\''])
-}
-
-fn shortened(text: &str) -> String {
-    const LONGEST: usize = 60;
-    if text.len() > LONGEST { format!("{}…", &text[..text.floor_char_boundary(LONGEST)]) } else { text.into() }
 }

@@ -8,11 +8,12 @@ use jsonc_parser::ast::{Object, Value};
 use super::Skill;
 use super::finding::{FileReport, Rule, with_nearest};
 use super::markdown::Lines;
+use crate::bundle::events::LONGEST_TIMEOUT;
 use crate::bundle::events::{self, DEFAULT_TIMEOUT, Handler};
-use crate::bundle::skill::folder_name;
+use crate::bundle::matcher;
 use crate::error::Error;
 use crate::hook::action::Action;
-use crate::hook::{LONGEST_TIMEOUT, matcher};
+use crate::name::folder_name;
 
 /// A `description` is only for people who read the file.
 const FIELDS: [&str; 4] = ["skill", "matcher", "timeout", "description"];

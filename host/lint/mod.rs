@@ -17,10 +17,11 @@ use self::finding::{FileReport, Rule};
 pub use self::finding::{Finding, Severity};
 pub use self::invisible::is_invisible;
 use crate::bundle::events;
-use crate::bundle::skill::{SkillFile, folder_name};
+use crate::bundle::skill::SkillFile;
 use crate::bundle::tree::{self, Bounds, Tree};
 use crate::error::{Error, Result};
 use crate::limits::{self, Limit};
+use crate::name::folder_name;
 use crate::source::discovery::{self, SKILL_FILE};
 use crate::text;
 
@@ -120,7 +121,7 @@ struct Root<'a> {
 impl<'a> Root<'a> {
     fn new(typed: &'a Path) -> Result<Self> {
         let real = fs_err::canonicalize(Path::new(".").join(typed))?;
-        let source = real.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&real).to_owned();
+        let source = crate::site::work_tree(&real).unwrap_or(&real).to_owned();
         Ok(Self { typed: typed.strip_prefix(".").unwrap_or(typed), real, source })
     }
 

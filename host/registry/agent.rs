@@ -5,7 +5,12 @@ use std::fmt::Display;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use adlc_adapter_api::{Adapter, CommandRequest, Description, Event, File, Place, SkillRequest, SubagentRequest};
+use adlc_adapter_api::kit::{Config, Editor};
+use adlc_adapter_api::{
+    Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Event, File, Finding, Headless,
+    HeadlessRequest, HookCall, MergeRequest, Merged, Occurrence, Place, Registered, Reply, Sample, Scope,
+    ServerRequest, SkillRequest, SubagentRequest, Teardown, TeardownRequest,
+};
 use adlc_adapters::Builtin;
 
 use super::library::{Library, OpenError};
@@ -16,7 +21,8 @@ use crate::site::{self, Site};
 
 pub struct Agent {
     description: Description,
-    pub adapter: Box<dyn Adapter>,
+    /// Private, so that no answer is acted on unchecked.
+    adapter: Box<dyn Adapter>,
     /// `None` for a built-in.
     pub library: Option<PathBuf>,
 }
@@ -98,6 +104,70 @@ impl Agent {
         files.into_iter().map(|file| self.seal(file)).collect()
     }
 
+    /// `file` is how the config is shown.
+    pub fn merge_hooks(&self, file: &str, request: &MergeRequest) -> Result<Merged> {
+        let mut merged = self.adapter.merge_hooks(request).map_err(|error| self.failed_on(file, error))?;
+        if self.generates_hook_files() {
+            merged.text =
+                marker::seal(merged.text).ok_or_else(|| self.fault("its hook file does not open with the marker"))?;
+        } else if merged.text != request.text {
+            self.check_syntax(file, &merged.text)?;
+        }
+        Ok(merged)
+    }
+
+    pub fn teardown(&self, file: &str, scope: Scope, text: &str) -> Result<Teardown> {
+        self.adapter.teardown(&TeardownRequest::new(scope, text)).map_err(|error| self.failed_on(file, error))
+    }
+
+    pub fn register_server(&self, file: &str, text: &str, is_wanted: bool) -> Result<Registered> {
+        let mut request = ServerRequest::default();
+        (request.text, request.is_wanted) = (text.into(), is_wanted);
+        let registered = self.adapter.register_server(&request).map_err(|error| self.failed_on(file, error))?;
+        match &registered.text {
+            None if is_wanted => Err(self.fault(format_args!("it would delete {file} to add a server"))),
+            Some(new) if new != text => self.check_syntax(file, new).map(|()| registered),
+            _ => Ok(registered),
+        }
+    }
+
+    pub fn read_event(&self, call: &HookCall) -> Result<Option<Occurrence>> {
+        self.adapter.read_event(call).map_err(|error| self.fault(error))
+    }
+
+    pub fn envelope(&self, event: Event, reply: Reply) -> Result<Envelope> {
+        self.adapter.envelope(&EnvelopeRequest::new(event, reply)).map_err(|error| self.fault(error))
+    }
+
+    pub fn sample_call(&self, sample: &Sample) -> Result<HookCall> {
+        self.adapter.sample_call(sample).map_err(|error| self.fault(error))
+    }
+
+    pub fn diagnose(&self, checkup: &Checkup) -> Result<Vec<Finding>> {
+        self.adapter.diagnose(checkup).map_err(|error| self.fault(error))
+    }
+
+    pub fn headless(&self, request: &HeadlessRequest) -> Result<Headless> {
+        let launch = self.adapter.headless(request).map_err(|error| self.fault(error))?;
+        match launch.files.iter().find(|file| !site::stays_below(&file.name)) {
+            Some(file) => Err(self.fault(format_args!("`{}` leads out of its folder", file.name))),
+            None => Ok(launch),
+        }
+    }
+
+    /// Keeps a broken config from being written. Comments in JSON are let through, being the user's.
+    fn check_syntax(&self, file: &str, text: &str) -> Result<()> {
+        let cause = match file.rsplit('.').next() {
+            Some("json") => Config::json()
+                .teardown(&TeardownRequest::new(Scope::Project, text))
+                .err()
+                .map(|error| error.to_string()),
+            Some("toml") => toml_edit::Document::parse(text).err().map(|error| error.message().to_owned()),
+            _ => None,
+        };
+        cause.map_or(Ok(()), |cause| Err(self.fault(format_args!("it made {file} unreadable: {cause}"))))
+    }
+
     /// The file for this event's entries, before any link is followed.
     pub fn hook_file(&self, site: &Site, event: Event) -> Option<PathBuf> {
         let path = site.locate(&self.hooks.as_ref()?.file, self)?;
@@ -136,7 +206,7 @@ impl Agent {
     }
 
     /// An error from editing `file`. One with a position is the file's fault, and any other the adapter's.
-    pub fn failed_on(&self, file: &str, error: adlc_adapter_api::Error) -> Error {
+    fn failed_on(&self, file: &str, error: adlc_adapter_api::Error) -> Error {
         if error.position.is_some() { Error::syntax(file, error) } else { self.fault(format_args!("{file}: {error}")) }
     }
 
@@ -154,11 +224,15 @@ fn places(description: &Description) -> impl Iterator<Item = &Place> {
     let commands =
         description.commands.iter().flat_map(|commands| commands.former_folders.iter().chain([&commands.folder]));
     let hooks = description.hooks.iter().flat_map(|hooks| hooks.former_files.iter().chain([&hooks.file]));
-    commands.chain(hooks).chain(&description.subagents).chain([&description.skills])
+    let lists =
+        description.mcp.iter().map(|mcp| &mcp.file).chain(description.toolkit_entries.iter().map(|entry| &entry.file));
+    commands.chain(hooks).chain(lists).chain(&description.subagents).chain([&description.skills])
 }
 
 fn check_host(range: &str) -> Result<()> {
-    let host = semver::Version::parse(env!("CARGO_PKG_VERSION")).map_err(Error::new)?;
+    let mut host = semver::Version::parse(env!("CARGO_PKG_VERSION")).map_err(Error::new)?;
+    // No ordinary range matches a pre-release.
+    host.pre = semver::Prerelease::EMPTY;
     match semver::VersionReq::parse(range) {
         Ok(range) if range.matches(&host) => Ok(()),
         Ok(_) => Err(Error::new(format!("it needs adlc {range}, and this is {host}"))),
@@ -174,7 +248,10 @@ fn check(description: &Description) -> Result<()> {
         description.aliases.iter().chain([&description.id]).any(|id| path.contains(id))
             || path.ends_with("agents/skills")
     };
-    let in_project = places(description).flat_map(|place| &place.project).map(|path| (path, true));
+    let hidden = description.mcp.iter().flat_map(|mcp| &mcp.hides);
+    let read =
+        description.settings.iter().map(|settings| &settings.file).chain(&description.other_skills).chain(hidden);
+    let in_project = places(description).chain(read).flat_map(|place| &place.project).map(|path| (path, true));
     let in_home = places(description)
         .flat_map(|place| &place.user.0)
         .map(|path| (path, !path.starts_with(['~', '$']) || names_agent(path)));

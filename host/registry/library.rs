@@ -6,11 +6,11 @@ use std::path::Path;
 
 use abi_stable::library::{AbiHeaderRef, LibraryError, ROOT_MODULE_LOADER_NAME_WITH_NUL};
 use abi_stable::std_types::RStr;
-use adlc_adapter_api::abi::{Answer, EnvelopeRequest, PluginRef, RawAdapterBox, TeardownRequest};
+use adlc_adapter_api::abi::{Answer, PluginRef, RawAdapterBox};
 use adlc_adapter_api::{
-    Adapter, Checkup, CommandRequest, Description, Envelope, Error, Event, File, Finding, Headless, HeadlessRequest,
-    HookCall, MergeRequest, Merged, Occurrence, Registered, Reply, Result, Sample, Scope, ServerRequest, SkillRequest,
-    SubagentRequest, Teardown,
+    Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, File, Finding, Headless,
+    HeadlessRequest, HookCall, MergeRequest, Merged, Occurrence, Registered, Result, Sample, ServerRequest,
+    SkillRequest, SubagentRequest, Teardown, TeardownRequest,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -133,12 +133,12 @@ impl Adapter for Library {
         self.ask(request, |raw, request| raw.merge_hooks(request))
     }
 
-    fn teardown(&self, scope: Scope, text: &str) -> Result<Teardown> {
-        self.ask(&TeardownRequest { scope, text: text.into() }, |raw, request| raw.teardown(request))
+    fn teardown(&self, request: &TeardownRequest) -> Result<Teardown> {
+        self.ask(request, |raw, request| raw.teardown(request))
     }
 
-    fn envelope(&self, event: Event, reply: &Reply) -> Result<Envelope> {
-        self.ask(&EnvelopeRequest { event, reply: reply.clone() }, |raw, request| raw.envelope(request))
+    fn envelope(&self, request: &EnvelopeRequest) -> Result<Envelope> {
+        self.ask(request, |raw, request| raw.envelope(request))
     }
 
     fn read_event(&self, call: &HookCall) -> Result<Option<Occurrence>> {

@@ -1,7 +1,6 @@
 //! Built-in adapters and vendors' libraries behind one look-up.
 
 mod agent;
-pub mod contract;
 mod library;
 pub mod probe;
 pub mod search;

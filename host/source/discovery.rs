@@ -25,8 +25,8 @@ pub fn below(base: &Path, full_depth: bool) -> Result<Vec<PathBuf>> {
         search.scan_named(&base.join(container), 3)?;
     }
     let before_dot_folders = search.found.len();
-    for name in DOT_FOLDERS.split_whitespace() {
-        search.scan_named(&base.join(format!(".{name}/skills")), 3)?;
+    for folder in dot_folders() {
+        search.scan_named(&base.join(folder), 3)?;
     }
     // What the source itself installed from elsewhere is not its to offer.
     let installed = json(base, "skills-lock.json");
@@ -43,6 +43,10 @@ pub fn below(base: &Path, full_depth: bool) -> Result<Vec<PathBuf>> {
         search.scan(base, 5)?;
     }
     Ok(search.found)
+}
+
+pub fn dot_folders() -> impl Iterator<Item = String> {
+    DOT_FOLDERS.split_whitespace().map(|name| format!(".{name}/skills"))
 }
 
 pub fn is_skill(folder: &Path) -> bool {

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use adlc_adapter_api::Scope;
 
 pub use self::spelling::{Spelling, without_credentials};
-use crate::bundle::skill::folder_name;
 use crate::error::{Error, Result};
-use crate::lifecycle::bundle;
+use crate::name::folder_name;
+use crate::prompts;
 use crate::site::{self, Site};
 use crate::text::slashed;
 
@@ -55,7 +55,7 @@ impl Origin {
         let stem =
             Some(folder_name(&self.stem(site))).filter(|stem| !stem.is_empty()).unwrap_or_else(|| "source".into());
         let mut names = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
-        names.find(|name| name != bundle::NAME && is_free(name)).unwrap_or(stem.clone())
+        names.find(|name| name != prompts::NAME && is_free(name)).unwrap_or(stem.clone())
     }
 
     fn folder(&self, site: &Site) -> Option<PathBuf> {
@@ -67,7 +67,7 @@ impl Origin {
     pub fn fetch(&self, site: &Site, commit: Option<&str>, url: Option<&str>) -> Result<Checkout> {
         let revision = commit.or(self.reference.as_deref());
         let (root, commit) = match (self.folder(site), revision) {
-            _ if self.address == bundle::ADDRESS => (bundle::unpack()?, None),
+            _ if self.address == prompts::ADDRESS => (prompts::unpack()?, None),
             (Some(folder), _) if !folder.is_dir() => {
                 return Err(Error::new(format!("{} is not a folder", self.address)).hint("check the source's path"));
             }

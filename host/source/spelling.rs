@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 
 use super::Origin;
 use crate::error::{Error, Result};
-use crate::lifecycle::bundle;
+use crate::prompts;
 use crate::site::{self, Site};
 
 const GITHUB: &str = "github.com";
@@ -56,7 +56,7 @@ impl Spelling {
 
     /// A source in a manifest, which means the same on every machine.
     pub fn stored(address: &str) -> Result<Self> {
-        if !is_path(address) && address != bundle::ADDRESS {
+        if !is_path(address) && address != prompts::ADDRESS {
             return Self::remote(address, GITHUB);
         }
         Ok(Self {

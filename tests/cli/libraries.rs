@@ -103,6 +103,9 @@ fn a_vendors_agent_is_guarded_and_fails_closed() {
     let report = with_libraries(&world, "", "doctor").exits(0).stdout;
     assert_eq!(report.matches("denied a sample write").count(), 2, "{report}");
 
+    assert_eq!(world.project.read(".old/servers"), "adlc mcp\n");
+    with_libraries(&world, "", "coldstart --agent old").exits(0);
+
     let call = |agent: &str, fault: &str, payload: Value| {
         let variables = [("ADLC_ADAPTER_PATH", libraries.0.to_str().unwrap()), ("FAULT", fault)];
         world.run_with(&variables, &format!("hook {agent} pre_tool_use"), &payload.to_string())

@@ -2,7 +2,7 @@
 #![no_main]
 
 use adlc_adapter_api::kit::{Config, Editor};
-use adlc_adapter_api::{Event, HookEntry, MergeRequest, Scope};
+use adlc_adapter_api::{Event, HookEntry, MergeRequest, Scope, TeardownRequest};
 
 libfuzzer_sys::fuzz_target!(|original: &str| {
     let events = [Event::Stop.named("Stop")];
@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|original: &str| {
         };
         let Ok(merged) = merge(original) else { continue };
         assert_eq!(merge(&merged).unwrap(), merged);
-        let undone = config.teardown(Scope::Project, &merged).unwrap().text;
+        let undone = config.teardown(&TeardownRequest::new(Scope::Project, &merged)).unwrap().text;
         if original.contains("adlc") {
             continue;
         }

@@ -2,9 +2,9 @@
 
 use super::{Commands, Hooks, Servers};
 use crate::{
-    Adapter, Checkup, CommandRequest, Description, Envelope, Error, Event, File, Finding, Headless, HeadlessRequest,
-    HookCall, Launcher, MergeRequest, Merged, Note, Occurrence, Place, Registered, Reply, Result, Sample, Scope,
-    ServerRequest, Settings, SkillRequest, SubagentRequest, Syntax, Teardown, UserPath,
+    Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, File, Finding, Headless,
+    HeadlessRequest, HookCall, Launcher, MergeRequest, Merged, Note, Occurrence, Place, Registered, Result, Sample,
+    ServerRequest, Settings, SkillRequest, SubagentRequest, Syntax, Teardown, TeardownRequest, ToolkitEntry, UserPath,
 };
 
 /// An [`Adapter`] made of data. Each setter fills the [`Description`] field of its name.
@@ -134,9 +134,10 @@ impl Agent {
         self
     }
 
-    /// Adds a project file that lists the agent's plugins.
-    pub fn plugin_list(mut self, path: &str) -> Self {
-        self.description.plugin_lists.push(Place::project(path));
+    /// Adds to [`Description::toolkit_entries`].
+    pub fn toolkit_entry(mut self, path: &str, list: &str, names: &[&str]) -> Self {
+        let names = names.iter().map(|name| (*name).to_owned()).collect();
+        self.description.toolkit_entries.push(ToolkitEntry { file: Place::project(path), list: list.into(), names });
         self
     }
 
@@ -186,16 +187,16 @@ impl Adapter for Agent {
         self.hooks_for("merge_hooks")?.merge(request)
     }
 
-    fn teardown(&self, scope: Scope, text: &str) -> Result<Teardown> {
-        self.hooks_for("teardown")?.teardown(scope, text)
+    fn teardown(&self, request: &TeardownRequest) -> Result<Teardown> {
+        self.hooks_for("teardown")?.teardown(request)
     }
 
     fn read_event(&self, call: &HookCall) -> Result<Option<Occurrence>> {
         Ok(self.hooks_for("read_event")?.read(call))
     }
 
-    fn envelope(&self, event: Event, reply: &Reply) -> Result<Envelope> {
-        Ok(self.hooks_for("envelope")?.envelope(event, reply))
+    fn envelope(&self, request: &EnvelopeRequest) -> Result<Envelope> {
+        Ok(self.hooks_for("envelope")?.envelope(request.event, &request.reply))
     }
 
     fn skill_files(&self, request: &SkillRequest) -> Result<Vec<File>> {

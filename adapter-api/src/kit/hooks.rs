@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::protocol;
 use crate::{
     Conduct, Envelope, Event, EventSupport, HookCall, HookSupport, MergeRequest, Merged, Occurrence, Place, Reply,
-    Result, Sample, Scope, Teardown,
+    Result, Sample, Teardown, TeardownRequest,
 };
 
 /// Puts adlc's entries into one kind of hook file, and takes them out again.
@@ -16,7 +16,7 @@ pub trait Editor: Send + Sync {
     fn merge(&self, request: &MergeRequest, events: &[EventSupport]) -> Result<Merged>;
 
     /// As [`Adapter::teardown`](crate::Adapter::teardown).
-    fn teardown(&self, scope: Scope, text: &str) -> Result<Teardown>;
+    fn teardown(&self, request: &TeardownRequest) -> Result<Teardown>;
 
     /// As [`HookSupport::generated`].
     fn generates_whole_file(&self) -> bool {
@@ -138,8 +138,8 @@ impl Hooks {
         self.editor.merge(request, &self.support.events)
     }
 
-    pub(super) fn teardown(&self, scope: Scope, text: &str) -> Result<Teardown> {
-        self.editor.teardown(scope, text)
+    pub(super) fn teardown(&self, request: &TeardownRequest) -> Result<Teardown> {
+        self.editor.teardown(request)
     }
 
     pub(super) fn read(&self, call: &HookCall) -> Option<Occurrence> {

@@ -3,13 +3,14 @@
 use adlc_adapter_api::kit::{Agent, Commands, Editor, Hazard, Hooks};
 use adlc_adapter_api::{
     Envelope, Error, Event, EventSupport, File, FoundEntry, Headless, HeadlessRequest, MergeRequest, Merged, Place,
-    Reply, Result, Sample, Scope, SubagentRequest, Teardown,
+    Reply, Result, Sample, SubagentRequest, Teardown, TeardownRequest,
 };
 use serde_json::{Map, Value, json};
 
 /// Quoting a mention adds backticks, so the shell syntax is disarmed last.
 pub(crate) const HAZARDS: &[Hazard] = &[Hazard::Positional, Hazard::Mention, Hazard::BangBacktick];
 
+const TOOLKIT: &[&str] = &["@adlc/opencode", "plugins/adlc-opencode"];
 const PLUGIN: &str = include_str!("plugin.ts");
 const SETTINGS_DECLARATION: &str = "declare const SETTINGS: Settings;";
 
@@ -53,10 +54,10 @@ crate::builtin!("opencode", |id| {
                     _ => Envelope::silent(),
                 }),
         )
-        .plugin_list("opencode.json")
-        .plugin_list("opencode.jsonc")
-        .plugin_list(".opencode/opencode.json")
-        .plugin_list(".opencode/opencode.jsonc")
+        .toolkit_entry("opencode.json", "plugin", TOOLKIT)
+        .toolkit_entry("opencode.jsonc", "plugin", TOOLKIT)
+        .toolkit_entry(".opencode/opencode.json", "plugin", TOOLKIT)
+        .toolkit_entry(".opencode/opencode.jsonc", "plugin", TOOLKIT)
         .reviewer(&["OPENCODE"], read_only)
         .subagents(Place::new(".opencode/agents", "agents"), subagent)
 });
@@ -110,7 +111,7 @@ impl Editor for Plugin {
         Ok(Merged::new(format!("// {}\n{plugin}", request.marker)))
     }
 
-    fn teardown(&self, _: Scope, text: &str) -> Result<Teardown> {
+    fn teardown(&self, TeardownRequest { text, .. }: &TeardownRequest) -> Result<Teardown> {
         let mut teardown = Teardown::delete();
         teardown.removed = former_entries(text);
         Ok(teardown)

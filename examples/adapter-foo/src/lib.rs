@@ -8,7 +8,7 @@ use adlc_adapter_api::kit::{Agent, Commands, Editor, Hazard, Hooks};
 use adlc_adapter_api::serde_json::{Value, json};
 use adlc_adapter_api::{
     Envelope, Error, Event, EventSupport, HookCall, HookEntry, MergeRequest, Merged, Occurrence, Place, Reply, Result,
-    Sample, Scope, Teardown, ToolCall, Topic, export_adapter,
+    Sample, Teardown, TeardownRequest, ToolCall, Topic, export_adapter,
 };
 
 export_adapter!(
@@ -72,7 +72,7 @@ impl Editor for Lines {
         Ok(Merged::new(text))
     }
 
-    fn teardown(&self, _: Scope, text: &str) -> Result<Teardown> {
+    fn teardown(&self, TeardownRequest { text, .. }: &TeardownRequest) -> Result<Teardown> {
         let rest = without(text, is_ours);
         Ok(if rest.is_empty() { Teardown::delete() } else { Teardown::keep(rest) })
     }

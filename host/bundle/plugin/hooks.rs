@@ -5,9 +5,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{PROJECT_VARIABLE, ROOT_VARIABLE, TOOLS};
+use crate::bundle::events::LONGEST_TIMEOUT;
 use crate::bundle::events::{DEFAULT_TIMEOUT, Handler};
+use crate::bundle::matcher;
 use crate::error::{Error, Result};
-use crate::hook::{LONGEST_TIMEOUT, matcher};
 
 const EVENTS: [(&str, Event); 6] = [
     ("SessionStart", Event::SessionStart),

@@ -11,9 +11,9 @@ use serde_json::Value;
 pub use self::hooks::event_name;
 pub use self::prompt::Prompt;
 use super::events::Handler;
-use super::skill::folder_name;
 use super::tree::{self, Bounds, Tree};
 use crate::error::{Error, Result};
+use crate::name::folder_name;
 use crate::source::{Checkout, discovery};
 use crate::{limits, text};
 

@@ -6,8 +6,9 @@ use std::process::Command;
 use serde_json::{Map, Value, json};
 
 use crate::error::{Error, Result};
+use crate::files;
 use crate::lifecycle::ticket::Ticket;
-use crate::lifecycle::{files, variable};
+use crate::lifecycle::{Project, variable};
 use crate::{limits, text};
 
 #[derive(clap::Args)]
@@ -51,15 +52,21 @@ pub struct Fields {
 impl Fields {
     /// What `--input` holds. It is read before the store is locked, since it may be slow to come.
     pub fn read_input(&self) -> Result<Option<Value>> {
-        self.input.as_deref().map(read).transpose()
+        // What `show --json` prints has the ticket inside it.
+        let unwrapped = |mut value: Value| {
+            if value["ticket"].is_object() && value["id"].is_null() { value["ticket"].take() } else { value }
+        };
+        Ok(self.input.as_deref().map(read).transpose()?.map(unwrapped))
     }
 
     /// `base` with the flags' values in place of its own.
     pub fn over(&self, base: Value) -> Result<Value> {
         let Value::Object(mut fields) = base else { return Ok(base) };
         let body = self.body_file.as_deref().map(|file| text::read_argument(file, &limits::TICKETS)).transpose()?;
+        let root = format!("{}/", Project::here()?.root.display());
         let list = |items: Vec<Value>| (!items.is_empty()).then(|| items.into());
-        let globs = |globs: &[String]| list(globs.iter().map(|glob| json!(glob)).collect());
+        let globs =
+            |globs: &[String]| list(globs.iter().map(|glob| json!(glob.strip_prefix(&root).unwrap_or(glob))).collect());
         let budget = |budget: &String| budget.parse::<u64>().map_or(json!(budget), Value::from);
         let given: [(&str, Option<Value>); 9] = [
             ("title", self.title.as_deref().map(Value::from)),

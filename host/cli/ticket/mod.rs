@@ -11,9 +11,10 @@ use serde_json::{Value, json};
 use self::fields::Fields;
 use super::Verdict;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::lifecycle::ticket::change::{Change, Editor};
 use crate::lifecycle::ticket::{self, Active, Pointer, Store, Ticket};
-use crate::lifecycle::{Project, files, glob, is_on};
+use crate::lifecycle::{Project, glob, is_on};
 use crate::{text, ui};
 
 #[derive(clap::Args)]
@@ -169,7 +170,7 @@ impl Options {
         let evidence = change.journal.evidence.as_ref().map(|draft| &draft.gate);
         let summary = json!({
             "operation": change.operation,
-            "applied": is_written,
+            "written": is_written,
             "id": id,
             "ticket": change.after,
             "ticketHash": change.after.as_ref().map(Ticket::hash),
@@ -243,7 +244,7 @@ fn start(project: &Project, id: &str, enforces: bool, options: &Options) -> Resu
     }
     let rails = ticket.rails();
     for rail in rails.iter().filter(|rail| !project.files(rail.stem()).iter().any(|file| rail.matches(file))) {
-        ui::warn(format_args!("the rail `{rail}` matches no file yet"));
+        ui::warn(format_args!("the rail `{rail}` matches no file yet; globs start at the project's root"));
     }
     let is_enforced = enforces || is_on(ticket::ENFORCEMENT_VARIABLE);
     let state = if is_enforced { "enforced" } else { "not enforced; add --enforce for that" };

@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use super::{Options, Verdict};
 use crate::error::{Error, Result};
+use crate::files;
+use crate::lifecycle::Project;
 use crate::lifecycle::ledger::Ledger;
 use crate::lifecycle::ticket::journal::{self, Journal};
 use crate::lifecycle::ticket::{self, Layout, Location, Pointer, Store, change};
-use crate::lifecycle::{Project, files};
 use crate::{text, ui};
 
 #[derive(clap::Subcommand)]

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::asking::{ModelGate, Pause};
 use super::{Context, Report};
-use crate::lifecycle::files;
+use crate::files;
 use crate::lifecycle::ledger::{Draft, Entry, Ledger};
 use crate::lifecycle::model::{Model, Question, Tier};
 use crate::lifecycle::ticket::Ticket;

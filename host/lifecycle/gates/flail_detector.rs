@@ -122,7 +122,9 @@ impl Log {
             log.lines = lines.into_iter().map(String::from).collect();
         }
         let edit = Regex::new(
-            r#"^\s*(?:Writing|Editing|Created)\s+(?:(?:to|file):?\s+)*["'`]?([^\s"'`]+)|"file_path"\s*:\s*"([^"]+)""#,
+            r#"(?x) ^\s*(?:Writing|Editing|Created)\s+(?:(?:to|file):?\s+)*["'`]?
+                ( [^\s"'`]*/[^"'`]*?\.\w+(?:\.\w+)* | [^\s"'`]*(?:/|\w\.)[^\s"'`]*\w | [^\s"'`]+$ )
+                | "file_path"\s*:\s*"([^"]+)""#,
         )
         .expect("it is valid");
         let could_be_edit =
@@ -163,7 +165,9 @@ impl Log {
         });
         let signatures =
             errors.map(move |line| particulars.replace_all(&line, "").split_whitespace().collect::<Vec<_>>().join(" "));
-        signatures.filter(|signature| signature.len() >= SHORTEST_SIGNATURE)
+        signatures.filter(|signature| {
+            signature.len() >= SHORTEST_SIGNATURE && ERROR_WORDS.iter().any(|word| signature.contains(word))
+        })
     }
 }
 

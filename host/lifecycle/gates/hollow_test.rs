@@ -105,8 +105,11 @@ impl Gate for HollowTest {
         }
         let baseline = ui::with_progress("Running the tests on the code as it is", |_| self.test(project))?;
         if !baseline.succeeded() {
-            return Err(Error::new(format!("with no mutant, the test command {}", baseline.failure()))
-                .hint("make it pass first, or raise `--timeout-ms`"));
+            return Err(Error::new(format!(
+                "with no mutant, and in the project's root, the test command {}",
+                baseline.failure()
+            ))
+            .hint("make it pass first, or raise `--timeout-ms`"));
         }
 
         let chosen = &candidates[..candidates.len().min(self.max.get())];
@@ -170,7 +173,14 @@ impl HollowTest {
                 project.files_matching(&rails).into_iter().filter(|path| is_source(path)).map(|path| (path, None)),
             );
         }
-        files.iter().filter_map(|(path, lines)| Source::read(project, path, lines.as_ref()).transpose()).collect()
+        // Those that were asked for come first in the budget, and must be readable.
+        let (named, changed): (Vec<_>, Vec<_>) = files.iter().partition(|(_, lines)| lines.is_none());
+        let named = named.into_iter().filter_map(|(path, _)| Source::read(project, path, None).transpose());
+        let skip = |error: Error| ui::warn(format_args!("{error}, so it is not mutated"));
+        let changed = changed
+            .into_iter()
+            .filter_map(|(path, lines)| Source::read(project, path, lines.as_ref()).map_err(skip).ok()?);
+        named.chain(changed.map(Ok)).collect()
     }
 
     fn test(&self, project: &Project) -> Result<user_command::Ran> {
@@ -206,6 +216,10 @@ impl HollowTest {
 impl Report for Trials {
     fn passed(&self) -> bool {
         self.summary.survived == 0
+    }
+
+    fn records_failure(&self) -> bool {
+        true
     }
 
     fn evidence(&self) -> Vec<Draft> {

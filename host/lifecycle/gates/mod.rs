@@ -61,6 +61,11 @@ pub trait Report: Serialize + Display {
         false
     }
 
+    /// With `--record`, a failure is recorded too, so that it ends an earlier pass.
+    fn records_failure(&self) -> bool {
+        false
+    }
+
     fn verdict(&self) -> &'static str {
         if self.passed() { "Passed" } else { "Failed" }
     }
@@ -148,7 +153,7 @@ impl<G: Gate> Invocation<G> {
         } else {
             ui::say(report.to_string().trim_end());
         }
-        if report.is_always_recorded() || self.shared.record && report.passed() {
+        if report.is_always_recorded() || self.shared.record && (report.passed() || report.records_failure()) {
             record(&context, &report)?;
         }
         Ok(report.passed())

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::asking::{ModelGate, Pause};
 use super::{Context, Report};
 use crate::error::Error;
-use crate::lifecycle::files;
+use crate::files;
 use crate::lifecycle::ledger::Draft;
 use crate::lifecycle::model::{Model, Question, Tier};
 use crate::{limits, text};

@@ -7,13 +7,14 @@ use serde_json::json;
 
 use super::{Context, Gate, Report};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::lifecycle::changes::{Change, Later};
 use crate::lifecycle::git::Git;
 use crate::lifecycle::ledger::{Draft, Ledger};
 use crate::lifecycle::model::{self, Live, Tier};
 use crate::lifecycle::prosecution::{Court, Finding, Record, Status, diff, lenses};
 use crate::lifecycle::ticket::Ticket;
-use crate::lifecycle::{Project, files, findings};
+use crate::lifecycle::{Project, findings};
 use crate::{limits, text, ui};
 
 /// Have hostile reviewers attack this branch; exit 0 is SHIP, and 2 is NO-SHIP

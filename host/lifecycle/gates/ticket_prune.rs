@@ -158,7 +158,9 @@ impl<'a> History<'a> {
         let is_part_of_word = |c: char| c.is_alphanumeric() || c == '-';
         for (commit, message) in commits.iter().filter_map(|commit| commit.split_once(' ')) {
             let is_word = |(start, id): (usize, &str)| {
-                !message[..start].ends_with(is_part_of_word)
+                // A bare number may be any number.
+                (id.contains(char::is_alphabetic) || message[..start].ends_with('#'))
+                    && !message[..start].ends_with(is_part_of_word)
                     && !message[start + id.len()..].starts_with(is_part_of_word)
             };
             if message.match_indices(ticket.id()).any(is_word)

@@ -1,7 +1,9 @@
-//! Keeps from the agent, enforcing or not, what is a person's alone: accepting work, and the
-//! handoff's files, whose loss no diff would show.
+//! Keeps from the agent, enforcing or not, what is not its own: the verdict on its work, and
+//! the handoff's files, whose loss no diff would show.
 
 use std::path::Path;
+
+use serde_json::Value;
 
 use super::rails::readings;
 use super::{Class, Request, adlc_call, command_line};
@@ -9,8 +11,6 @@ use crate::lifecycle::Project;
 use crate::lifecycle::handoff::{DENY_STORE, FOLDER};
 use crate::lifecycle::packet::ACCEPTANCE;
 use crate::lifecycle::shell::Effect;
-
-const ONLY_A_PERSON: &str = "Only a person may accept work, in their own terminal. Show them `adlc run p6`, and stop.";
 
 /// Which folders above the files count too.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,11 +33,8 @@ pub(super) fn check(project: &Project, request: &Request) -> Result<(), String> 
     let mut paths = request.targets.iter().flat_map(|target| target.spellings(&request.folder));
     paths.try_for_each(|path| check(&path, Above::Parent))?;
 
-    if request.class == Class::Gate
-        && request.args.get("args").is_some_and(|args| args.to_string().contains(ACCEPTANCE))
-    {
-        return Err(ONLY_A_PERSON.into());
-    }
+    let gate_words = request.args.get("args").and_then(Value::as_array).filter(|_| request.class == Class::Gate);
+    check_evidence(gate_words.into_iter().flatten().filter_map(Value::as_str).collect())?;
     let names_them =
         || command_line(&request.args).is_some_and(|line| line.contains(FOLDER) || line.contains(".deny-store"));
     request.effects().iter().try_for_each(|effect| match effect {
@@ -46,9 +43,19 @@ pub(super) fn check(project: &Project, request: &Request) -> Result<(), String> 
         Effect::Remove(path) => check(path, Above::All),
         Effect::Unknowable(_) if names_them() => Err(refusal("This command may change")),
         Effect::Adlc(args) if adlc_call::recovers_a_handoff(args) => Err(refusal("This `adlc` command changes")),
-        Effect::Adlc(args) if args.iter().flatten().any(|word| word == ACCEPTANCE) => Err(ONLY_A_PERSON.into()),
-        Effect::Unknowable(_) | Effect::Adlc(_) => Ok(()),
+        Effect::Adlc(args) => check_evidence(args.iter().flatten().map(String::as_str).collect()),
+        Effect::Unknowable(_) => Ok(()),
     })
+}
+
+fn check_evidence(words: Vec<&str>) -> Result<(), String> {
+    match words.iter().skip_while(|word| **word != "record").find(|word| [ACCEPTANCE, "p5-complete"].contains(word)) {
+        Some(&ACCEPTANCE) => {
+            Err("Only a person may accept work, in their own terminal. Show them `adlc run p6`, and stop.".into())
+        }
+        Some(_) => Err("Only a prosecution records its verdict. Run `adlc prosecute`.".into()),
+        None => Ok(()),
+    }
 }
 
 fn refusal(subject: &str) -> String {

@@ -60,6 +60,12 @@ pub fn of(args: &Map<String, Value>, looks_deep: bool) -> Vec<Target> {
             found.add_targets(key, value, None);
         }
     }
+    // These alone do not say what a tool changes, but beside a path they are one more.
+    for (key, value) in args.iter().filter(|_| !found.0.is_empty()).collect::<Vec<_>>() {
+        if ["source", "destination", "destinationpath", "dest", "newpath", "oldpath"].contains(&plain(key).as_str()) {
+            found.add_list(value, Claim::Either);
+        }
+    }
     found.0.into_iter().map(|(written, claim)| Target { written, claim }).collect()
 }
 
@@ -71,7 +77,7 @@ fn plain(key: &str) -> String {
 fn path_claim(key: &str) -> Option<Claim> {
     match plain(key).as_str() {
         "filepath" | "file" | "notebookpath" => Some(Claim::File),
-        "path" | "destinationpath" => Some(Claim::Either),
+        "path" => Some(Claim::Either),
         _ => None,
     }
 }

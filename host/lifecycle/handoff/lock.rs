@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{FOLDER, SessionId, records};
 use crate::error::{Error, Result};
-use crate::lifecycle::{Project, files, now};
+use crate::files;
+use crate::lifecycle::{Project, now};
 use crate::{limits, platform};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize, clap::Args)]

@@ -104,7 +104,7 @@ fn check(project: &Project, session: Option<&SessionId>, ticket: Option<&str>) -
     };
     let Some(session) = session else {
         return Err(Error::new("D0: this call has no usable session id, and sessions have been stopped here")
-            .hint(format!("If no handoff is under way, delete {DENY_STORE} and {FOLDER}/denies.")));
+            .hint(format!("`adlc guard` takes one as `--session ID`. If the agent sends none, and no handoff is under way, delete {DENY_STORE} and {FOLDER}/denies.")));
     };
     if let Some(own) = denials.iter().find(|denial| denial.session_id == session.0) {
         let steps = match own.status {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::{DENY_STORE, FOLDER, SessionId};
 use crate::error::{Error, Result};
-use crate::lifecycle::files::{self, Lock};
+use crate::files::{self, Lock};
 use crate::lifecycle::ledger::Key;
 use crate::lifecycle::{Project, canonical, now};
 use crate::{limits, platform, text};

@@ -8,7 +8,7 @@ use super::lock::{self, SessionLock};
 use super::records::{self, Denial, ResumeAuth, Status};
 use super::{DENY_STORE, FOLDER, Owner, SessionId};
 use crate::error::{Error, Result};
-use crate::lifecycle::files::{self, Lock};
+use crate::files::{self, Lock};
 use crate::lifecycle::ledger::{Draft, Key, Ledger};
 use crate::lifecycle::{Project, canonical, now, ticket};
 use crate::{limits, platform, text};

@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use super::{FOLDER, SessionId};
 use crate::error::Result;
+use crate::files;
 use crate::lifecycle::config::Band;
-use crate::lifecycle::{Project, files, variable};
+use crate::lifecycle::{Project, variable};
 
 const DEPTH_VARIABLE: &str = "ADLC_BUILD_GATE_DEPTH_THRESHOLD";
 const KEPT_FOR: Duration = Duration::from_secs(90 * 24 * 60 * 60);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::chain::{self, Break, Chain, Entry, Scrutiny};
-use crate::lifecycle::files::Listing;
+use crate::files::Listing;
 use crate::text;
 
 pub const ROOT: &str = "root";

@@ -14,10 +14,10 @@ pub use self::chain::{Entry, Scrutiny};
 pub use self::forest::{Forest, Verification};
 use self::forest::{LINEAGE, ROOT};
 pub use self::key::Key;
-use super::files::{self, Lock};
 use super::git::Git;
 use super::{Project, now, slug};
 use crate::error::{Error, Result};
+use crate::files::{self, Lock};
 use crate::{limits, text, ui};
 
 pub const FILE: &str = ".adlc/manifest.jsonl";

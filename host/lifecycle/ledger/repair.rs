@@ -7,7 +7,7 @@ use super::chain::{self, Chain};
 use super::forest::ROOT;
 use super::{Draft, Ledger, key};
 use crate::error::{Error, Result};
-use crate::lifecycle::files;
+use crate::files;
 use crate::text;
 
 #[derive(Serialize)]

@@ -7,12 +7,13 @@ use adlc_adapter_api::HeadlessRequest;
 
 use super::{BRIDGE_VARIABLE, Question};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::lifecycle::ledger::key;
-use crate::lifecycle::{Project, files, variable};
+use crate::lifecycle::{Project, variable};
 use crate::process::{self, End, Job};
 use crate::registry::search::Named;
 use crate::registry::{Agent, Registry};
-use crate::{limits, site, text};
+use crate::{limits, text};
 
 pub const AGENT_VARIABLE: &str = "ADLC_AGENT";
 /// Set inside an agent that is being asked. Our hooks and tools do nothing there.
@@ -58,11 +59,8 @@ impl Headless {
         let mut request = HeadlessRequest::default();
         (request.prompt, request.model, request.scratch) = (prompt.into(), model, scratch.display().to_string());
         request.env = process::environment();
-        let launch = agent.adapter.headless(&request).map_err(|error| agent.fault(error))?;
+        let launch = agent.headless(&request)?;
         for file in &launch.files {
-            if !site::stays_below(&file.name) {
-                return Err(agent.fault(format_args!("the file `{}` leaves its folder", file.name)));
-            }
             files::replace(&scratch.join(&file.name), &file.text)?;
         }
         let missing = |_| {

@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 use similar::{DiffTag, TextDiff};
 
 use crate::error::{Error, Result};
+use crate::files;
+use crate::lifecycle::Project;
 use crate::lifecycle::git::Git;
-use crate::lifecycle::{Project, files};
 use crate::{limits, process, text, ui};
 
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,9 @@
 //! The angles from which a change is attacked: five of ours, and the team's own.
 
 use crate::error::{Error, Result};
-use crate::lifecycle::{Project, bundle, files};
+use crate::files;
+use crate::lifecycle::Project;
+use crate::prompts;
 use crate::{limits, text};
 
 pub const FOLDER: &str = ".adlc/lenses";
@@ -21,7 +23,7 @@ pub struct Lens {
 pub fn all(project: &Project) -> Result<Vec<Lens>> {
     let built_in = |name: &str| Lens {
         name: name.into(),
-        task: bundle::subagent(&format!("prosecutor-{name}")).into(),
+        task: prompts::subagent(&format!("prosecutor-{name}")).into(),
         charter: None,
     };
     let mut lenses = Vec::from(BUILT_IN.map(built_in));
@@ -31,7 +33,7 @@ pub fn all(project: &Project) -> Result<Vec<Lens>> {
         let charter = charter.map_err(|error| error.within(format_args!("{FOLDER}/{file}")))?;
         lenses.push(Lens {
             name: name.into(),
-            task: format!("{OWN_TASK}\n{}", bundle::LENS_RULES),
+            task: format!("{OWN_TASK}\n{}", prompts::LENS_RULES),
             charter: Some(charter),
         });
     }

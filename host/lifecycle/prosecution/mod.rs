@@ -12,8 +12,9 @@ use serde_json::{Value, json};
 
 use self::lenses::Lens;
 use super::model::{Question, Tier, answer};
-use super::{bundle, files};
 use crate::error::{Error, Result};
+use crate::files;
+use crate::prompts;
 
 const MOST_ROUNDS: usize = 4;
 const DRY_ROUNDS: usize = 2;
@@ -210,7 +211,7 @@ impl Court<'_> {
     }
 
     fn verify(&self, diff: &str, charges: &[usize], record: &mut Record) -> Result<()> {
-        let task = bundle::subagent("prosecutor-verifier");
+        let task = prompts::subagent("prosecutor-verifier");
         let question = |&charge: &usize| self.question(task, diff).about("finding", &record.findings[charge].charge());
         let answers = (self.ask)(&charges.iter().map(question).collect::<Vec<_>>())?;
         for (&charge, answer) in charges.iter().zip(answers) {

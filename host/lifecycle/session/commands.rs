@@ -4,10 +4,10 @@ use adlc_adapter_api::Scope;
 
 use super::Session;
 use crate::install::{commands, plugins};
-use crate::lifecycle::bundle;
 use crate::lifecycle::ledger::Ledger;
 use crate::lifecycle::phase::Phase;
 use crate::marker::{self, Owner};
+use crate::prompts;
 use crate::registry::Agent;
 use crate::site::Site;
 use crate::source::discovery::SKILL_FILE;
@@ -18,7 +18,9 @@ const PREDECESSORS: [(&str, Phase); 2] = [("adlc-decompose", Phase::P1), ("adlc-
 
 pub fn check(session: &Session, agent: &Agent, prompt: &str) -> Vec<String> {
     let called = prompt.split_whitespace().next().and_then(|word| word.strip_prefix(['/', '$']));
-    let Some((name, shipped)) = called.and_then(|name| Some((name, bundle::command(name)?))) else { return Vec::new() };
+    let Some((name, shipped)) = called.and_then(|name| Some((name, prompts::command(name)?))) else {
+        return Vec::new();
+    };
     out_of_turn(session, name).into_iter().chain(altered(session, agent, name, shipped)).collect()
 }
 
@@ -34,7 +36,7 @@ fn out_of_turn(session: &Session, name: &str) -> Option<String> {
 fn altered(session: &Session, agent: &Agent, name: &str, shipped: &str) -> Option<String> {
     let site = Site { scope: Scope::Project, root: session.project.root.clone() };
     let read = |path: &std::path::Path| text::read(path, &limits::SKILL_FILE).ok().flatten();
-    let kept = site.root.join(plugins::folder(bundle::NAME)).join(format!("commands/{name}.md"));
+    let kept = site.root.join(plugins::folder(prompts::NAME)).join(format!("commands/{name}.md"));
     let folders = commands::own_folders(&site, agent).into_iter();
     let files = folders.flat_map(|folder| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
     let files = files.filter(|path| path.file_prefix().is_some_and(|prefix| prefix == name));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Session;
-use crate::lifecycle::files;
+use crate::files;
 use crate::limits;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -9,9 +9,10 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::Session;
+use crate::files;
 use crate::lifecycle::git::Git;
+use crate::lifecycle::ledger;
 use crate::lifecycle::ticket::Ticket;
-use crate::lifecycle::{files, ledger};
 use crate::{limits, text};
 
 const MOST_NAMED: usize = 10;

@@ -7,10 +7,11 @@ pub mod toolkit;
 
 use serde_json::{Value, json};
 
+use super::Project;
 use super::config::{self, Config, USUAL_DENY_CALLS};
 use super::ticket::{Location, SHARDED, shards};
-use super::{Project, files};
 use crate::error::Result;
+use crate::files;
 use crate::install::plan::Plan;
 use crate::site::Site;
 
@@ -46,7 +47,7 @@ impl Setup {
         }
         for entry in &self.toolkit {
             if self.removes_toolkit {
-                amend(site, plan, &entry.file, |old| toolkit::without_entry(old.unwrap_or_default()))?;
+                amend(site, plan, &entry.file, |old| toolkit::without_entry(entry, old.unwrap_or_default()))?;
             } else {
                 plan.warnings.push(format!(
                     "{} still loads the Node toolkit, so two guards run; `adlc init -y` removes its entry",

@@ -1,5 +1,6 @@
 //! Finds the plugin entry by which an agent loads the Node toolkit that adlc replaces.
 
+use adlc_adapter_api::ToolkitEntry;
 use serde_json::{Map, Value};
 
 use super::jsonc;
@@ -13,17 +14,21 @@ pub struct Entry {
     pub file: String,
     /// Those of its options that the config has too.
     pub options: Map<String, Value>,
+    sign: ToolkitEntry,
 }
 
 pub fn entries(state: &State) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for agent in &state.registry.agents {
-        for path in agent.plugin_lists.iter().filter_map(|place| state.site.locate(place, agent)) {
+        for (sign, path) in
+            agent.toolkit_entries.iter().filter_map(|sign| Some((sign, state.site.locate(&sign.file, agent)?)))
+        {
             let file = state.site.show(&path);
             let json = text::read(&path, &limits::CONFIG_FILE).ok().flatten().filter(|json| json.contains("adlc"));
             let Some(json) = json else { continue };
             let settings: Value = text::parse_jsonc(&json).map_err(|cause| Error::syntax(&file, cause))?;
-            let Some(entry) = settings["plugin"].as_array().into_iter().flatten().find(|entry| is_toolkit(entry))
+            let Some(entry) =
+                settings[&sign.list].as_array().into_iter().flatten().find(|entry| is_toolkit(sign, entry))
             else {
                 continue;
             };
@@ -34,25 +39,27 @@ pub fn entries(state: &State) -> Result<Vec<Entry>> {
                 list => list.as_array().map(|list| list.iter().filter_map(Value::as_str).collect()),
             };
             options.extend(tools.map(|tools| ("ungatedTools".into(), tools)));
-            entries.push(Entry { agent: agent.id.clone(), file, options });
+            entries.push(Entry { agent: agent.id.clone(), file, options, sign: sign.clone() });
         }
     }
     Ok(entries)
 }
 
 /// An entry is a name, or a name with options. The name is the package's, or a checkout's path.
-fn is_toolkit(entry: &Value) -> bool {
+fn is_toolkit(sign: &ToolkitEntry, entry: &Value) -> bool {
     let name = entry.as_str().or(entry[0].as_str()).unwrap_or_default();
-    let package = name.rsplit_once('@').map(|(package, _)| package).filter(|package| !package.is_empty());
-    package.unwrap_or(name) == "@adlc/opencode"
-        || name.contains("/@adlc/opencode")
-        || name.contains("plugins/adlc-opencode")
+    let is_whole = |(start, found): (usize, &str)| {
+        let (before, after) = (&name[..start], &name[start + found.len()..]);
+        (before.is_empty() || before.ends_with('/')) && (after.is_empty() || after.starts_with(['/', '@']))
+    };
+    sign.names.iter().any(|known| name.match_indices(known).any(is_whole))
 }
 
-pub fn without_entry(text: &str) -> Result<String> {
+pub fn without_entry(Entry { sign, .. }: &Entry, text: &str) -> Result<String> {
     jsonc::edit(text, |settings| {
-        let entries = settings.array_value("plugin").into_iter().flat_map(|list| list.elements());
-        for entry in entries.filter(|entry| text::parse_jsonc(&entry.to_string()).is_ok_and(|entry| is_toolkit(&entry)))
+        let entries = settings.array_value(&sign.list).into_iter().flat_map(|list| list.elements());
+        for entry in
+            entries.filter(|entry| text::parse_jsonc(&entry.to_string()).is_ok_and(|entry| is_toolkit(sign, &entry)))
         {
             entry.remove();
         }

@@ -21,9 +21,10 @@ struct Language {
 const PYTHON: Language = Language {
     inline: "-c",
     valued: "-m -W -X",
-    signs: r#"(?x) \b(open|FileIO|ZipFile)\s*\((?:[^\n;]*?[,=]|)\s*(mode\s*=\s*)?[bf]?["'][rbt]*[wax+][rwaxbt+:gz]*["']
+    signs: r#"(?x) (\b(open|FileIO|ZipFile)\s*\([^\n;]*?[,=] | \.\s*open\s*\()\s*(mode\s*=\s*)?[bf]?["'][rbt]*[wax+][rwaxbt+:gz]*["']
         | \bopen\s*\([^(),]*,\s*(mode\s*=\s*)?[A-Za-z_][\w.]*\s*[,)]
-        | \b(shutil|subprocess|fileinput|ctypes|pty|sqlite3|shelve|importlib|__import__|getattr|exec|eval|O_WRONLY|O_RDWR|O_CREAT)\b
+        | \bshutil\s*\.\s*(copy|move|rmtree|chown|\w+_archive) | \b(from\s+shutil|shutil\s+as)\b
+        | \b(subprocess|fileinput|ctypes|pty|sqlite3|shelve|importlib|__import__|getattr|exec|eval|O_WRONLY|O_RDWR|O_CREAT)\b
         | \bos\s*\.\s*(remove|replace|system|popen|link|exec|spawn|utime|open) | \bfrom\s+os\s+import | \bimport\s+os\s+as
         | \.\s*(write_text|write_bytes|touch|unlink|rmdir|rmtree|mkdir|makedirs|renames?|chmod|chown|truncate|symlink(_to)?
             |hardlink_to|extractall|urlretrieve|save\w*|to_csv|to_excel|to_parquet)\s*\(

@@ -182,7 +182,7 @@ impl Shell {
                 Some("0".into())
             }
             ["git", "rev-parse", "--show-toplevel"] => {
-                let top = world.folder.as_ref()?.ancestors().find(|folder| folder.join(".git").exists())?;
+                let top = crate::site::work_tree(world.folder.as_ref()?)?;
                 top.starts_with(&self.root).then(|| top.to_string_lossy().into())
             }
             _ => None,

@@ -136,9 +136,18 @@ impl Call<'_> {
             options.has("-T --no-target-directory") || links && is_link && options.has("-n -h --no-dereference");
         let is_into = folder.is_some() || sources.len() > 1 || !replaces && self.is_folder(&destination);
         for source in sources {
+            // An earlier part of the command may bring it into being, as a folder too.
+            let is_unseen = (moves || options.has("-r -R -a --recursive --archive"))
+                && !links
+                && self
+                    .path(source)
+                    .is_some_and(|path| !path.exists() && !self.shell.written.contains_key(&site::normalised(&path)));
+            if is_unseen && source.as_deref().is_some_and(|source| leaf(source).contains('*')) {
+                self.write_tree(&destination);
+            }
             let name = source.as_deref().map(|source| if options.has("--parents") { source } else { leaf(source) });
             let new = name.filter(|_| is_into).map_or(destination.clone(), |name| below(&destination, name));
-            let is_tree = source.is_none() || replaces || !links && self.is_folder(source);
+            let is_tree = source.is_none() || is_unseen || replaces || !links && self.is_folder(source);
             if is_tree {
                 self.write_tree(&new)
             } else {

@@ -8,7 +8,7 @@ use super::programs::is_in;
 const READS: &str = "annotate blame cat-file check-attr check-ignore cherry count-objects describe diff diff-files diff-index \
     diff-tree for-each-ref fsck grep help log ls-files ls-remote ls-tree merge-base name-rev range-diff rev-list rev-parse \
     shortlog show show-branch show-ref status var verify-commit version whatchanged";
-const CHANGES_ONLY_THE_REPOSITORY: &str = "add branch commit commit-tree config fetch gc hash-object init maintenance notes \
+const CHANGES_ONLY_THE_REPOSITORY: &str = "add branch commit commit-tree config fetch gc hash-object maintenance notes \
     prune push reflog remote repack stage symbolic-ref tag update-ref write-tree";
 const CHANGES_ANY_FILE: &str = "am apply bisect checkout-index cherry-pick filter-branch filter-repo merge mergetool pull \
     read-tree rebase revert sparse-checkout submodule";
@@ -48,6 +48,7 @@ impl Call<'_> {
             ("apply", _) if options.has("--check --stat --numstat --summary") && !options.has("--apply") => {}
             ("clean" | "rm" | "mv", _) if options.has("-n --dry-run") => {}
             ("config", _) if options.has("-f --file") => self.write_each(&of("-f --file").values("-f --file")),
+            ("init", _) => self.pass(args),
             _ if is_in(CHANGES_ONLY_THE_REPOSITORY, verb) => self.does_other_work(),
             ("stash", "drop" | "clear" | "create" | "store") | ("worktree", "prune" | "lock" | "unlock") => {
                 self.does_other_work()
@@ -112,7 +113,11 @@ impl Call<'_> {
             (None, [first, ..]) if is_there(first) => &options.operands[..],
             (None, _) => options.after(1),
         };
-        let stays = options.operands.iter().all(|start| matches!(start.as_deref(), Some("HEAD" | "@")));
+        let head = std::fs::read_to_string(self.shell.root.join(".git/HEAD")).unwrap_or_default();
+        let is_here = |start: &str| {
+            matches!(start, "HEAD" | "@") || head.trim_end().strip_prefix("ref: refs/heads/") == Some(start)
+        };
+        let stays = options.operands.iter().all(|start| start.as_deref().is_some_and(is_here));
         if !paths.is_empty() {
             self.pathspecs(paths, Self::write_tree);
         } else if stays

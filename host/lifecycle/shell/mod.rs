@@ -11,6 +11,7 @@ mod find;
 mod git;
 mod options;
 mod programs;
+mod quoted;
 mod sed;
 mod walk;
 

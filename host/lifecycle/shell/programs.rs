@@ -17,18 +17,25 @@ const CHECKERS: &str = "actionlint ava bats bazel behave biome c++ cargo cc clan
     compileall coverage ctest cucumber cypress dart dotnet eslint flake8 flutter g++ gcc go gofmt goimports golangci-lint \
     gradle gradlew java javac jest just karma make markdownlint meson mix mocha mvn mvnw mypy ninja nox npm oxlint phpstan \
     phpunit playwright pnpm prettier py.test py_compile pylint pyright pytest rake rspec rubocop ruff rustc shellcheck shfmt \
-    stylelint swift tap tox tsc unittest vitest yamllint yarn yq";
+    gotestsum pip pip3 protoc buf openapi-typescript ast-grep stylelint swift tap tox tsc unittest vitest yamllint yarn yq";
 const REWRITING_FLAGS: &str = "--fix --write -w --in-place --inplace --apply --autocorrect --auto-correct --unsafe-fixes \
     --update --updateSnapshot --update-snapshots --snapshot-update --bless";
 const OUTPUT_FLAGS: &str = "-o --out --output --outfile --outFile --output-file --outputFile --outDir --out-dir --outdir \
-    --output-dir --target-dir --junitxml --junit-xml --basetemp --test-reporter-destination --reporter-destination";
+    --output-dir --target-dir --junitxml --junit-xml --basetemp --test-reporter-destination --reporter-destination \
+    --log-file --html --prefix";
+/// Given no path, they rewrite all that is below the folder in which they run.
+const SWEEPERS: &str = "ast-grep biome dart deno dotnet dprint eslint jest playwright rubocop ruff terraform vitest";
 
 /// They rewrite the files that they are given, unless a flag says only to check.
 const FORMATTERS: &str = "autopep8 black dos2unix dprint isort rustfmt stylua taplo unix2dos yapf";
 const CHECKING_FLAGS: &str = "--check --check-only --diff --dry-run --version --help";
 
 /// Each runs the command that follows it: its name, its options that take a value, and how many operands come first.
-const WRAPPERS: [(&str, &str, usize); 23] = [
+const WRAPPERS: [(&str, &str, usize); 27] = [
+    ("c8", "-r -o --reporter", 0),
+    ("cross-env", "", 0),
+    ("nyc", "-r --reporter", 0),
+    ("xvfb-run", "-n -s -e -f", 0),
     ("builtin", "", 0),
     ("bunx", "-p --package", 0),
     ("busybox", "", 0),
@@ -112,15 +119,27 @@ impl Call<'_> {
             "uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "pipx" if first == "run" => {
                 self.wrap(&args[1..], "--with --python -p --extra --group --package", 0)
             }
+            "conda" | "mamba" | "micromamba" if first == "run" => self.wrap(&args[1..], "-n -p --name --prefix", 0),
+            "gh" => self.gh(args),
+            "concurrently" | "hyperfine" | "tmux" | "script" | "su" => {
+                args.iter()
+                    .filter(|arg| arg.as_ref().is_none_or(|text| text.contains(' ')))
+                    .for_each(|script| self.run_script(script, &[]));
+                self.pass(args);
+            }
+            "cargo" | "npm" | "pnpm" | "yarn" | "go"
+                if args.iter().take(2).flatten().any(|verb| verb == "init" || verb == "new") =>
+            {
+                self.pass(&[args, &[known(".")]].concat())
+            }
+            "go" if matches!(first, "fmt" | "fix") && !args.contains(&known("./...")) => self.format(&args[1..]),
             "npm" | "pnpm" | "yarn" | "bundle" if matches!(first, "exec" | "dlx") => {
                 self.wrap(&args[1..], "-p --package", 0)
             }
             "ruff" | "deno" | "dart" | "dotnet" | "terraform" if matches!(first, "format" | "fmt") => {
                 self.format(&args[1..])
             }
-            "cargo" | "go"
-                if first == "fmt" && args.iter().any(|arg| self.path(arg).is_some_and(|path| path.is_file())) =>
-            {
+            "cargo" if first == "fmt" && args.iter().any(|arg| self.path(arg).is_some_and(|path| path.is_file())) => {
                 self.format(&args[1..])
             }
             _ if is_in(FORMATTERS, name) => self.format(args),
@@ -136,7 +155,21 @@ impl Call<'_> {
     /// A program or script of which only the name is known.
     pub fn run_unknown(&mut self, spelled: &str, args: &[Arg]) {
         let mut words = spelled.rsplit('/').next().unwrap_or(spelled).split(|c: char| !c.is_alphanumeric());
-        if words.any(|word| matches!(word, "test" | "tests" | "runtests")) { self.check(args) } else { self.pass(args) }
+        let runs_tests = words.any(|word| matches!(word, "test" | "tests" | "runtests"))
+            || args.first() == Some(&known("test"))
+            || spelled == "docker" && args.iter().flatten().any(|word| is_in("pytest jest vitest test", word));
+        if runs_tests { self.check(args) } else { self.pass(args) }
+    }
+
+    fn gh(&mut self, args: &[Arg]) {
+        let options = Options::of(args, "-R --repo");
+        match (options.word(0), options.word(1)) {
+            ("pr", "checkout") | ("co", _) | ("repo", "sync") => {
+                self.give_up("can change any file of the working tree")
+            }
+            (_, "download" | "clone") => self.pass(args),
+            _ => self.does_other_work(),
+        }
     }
 
     fn printed(&self, name: &str, args: &[Arg]) -> Option<String> {
@@ -208,12 +241,19 @@ impl Call<'_> {
             "clang-format" | "yq" => "-i",
             "jest" | "vitest" | "playwright" | "npm" | "pnpm" | "yarn" => "-u",
             "rubocop" => "-a -A",
+            "ast-grep" => "-U --update-all",
             _ => "",
         };
-        let takes_short_output = is_in("c++ cc clang clang++ g++ gcc go rustc eslint", &self.name);
+        let takes_short_output =
+            is_in("c++ cc clang clang++ g++ gcc go rustc eslint coverage protoc buf openapi-typescript", &self.name);
         for output in options.values(OUTPUT_FLAGS.trim_start_matches(if takes_short_output { "" } else { "-o " })) {
             // A build may well put its output where no one can tell.
             output.is_some().then(|| self.write_tree(&output));
+        }
+        for (flag, value) in args.iter().flatten().filter_map(|arg| arg.split_once('=')) {
+            if flag.starts_with('-') && ["_out", "profile", "-report"].iter().any(|ending| flag.ends_with(ending)) {
+                self.pass(&[known(value.rsplit(':').next().unwrap_or(value))]);
+            }
         }
         let is_watching =
             is_in("npm pnpm yarn tsc mocha vitest jest make cargo gcc cc clang", &self.name) && has_exactly("-w");
@@ -232,6 +272,12 @@ impl Call<'_> {
 
     /// The operands that are paths or the program's own globs are rewritten. The others are its verbs.
     fn rewrite(&mut self, operands: &[Arg]) {
+        let is_path = |operand: &Arg| {
+            operand.as_ref().is_none_or(|text| text.contains(['*', '/', '.'])) || self.is_folder(operand)
+        };
+        if is_in(SWEEPERS, &self.name) && !operands.iter().any(is_path) {
+            self.write_tree(&known("."));
+        }
         for operand in operands {
             match operand.as_deref().and_then(|text| Some(&text[..text.find(['*', '{']).or(text.find("..."))?])) {
                 Some(start) => self.write_tree(&known(start.rsplit_once('/').map_or(".", |(folder, _)| folder))),
@@ -246,6 +292,15 @@ impl Call<'_> {
         let options = Options::of(args, &format!("{commands} {outputs}"));
         options.values(commands).iter().for_each(|script| self.run_script(script, &[]));
         options.values(outputs).iter().for_each(|output| self.write_tree(output));
+        if options.has("--write") || args.contains(&known("record")) {
+            self.pass(
+                &[
+                    Options::of(args, "--dir").values("--dir"),
+                    options.after(1).iter().filter(|_| options.word(0) == "skill-rot").cloned().collect(),
+                ]
+                .concat(),
+            );
+        }
         self.shell.effects.push(Effect::Adlc(args.to_vec()));
     }
 }

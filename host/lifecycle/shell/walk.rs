@@ -66,7 +66,8 @@ impl Shell {
     }
 
     pub(super) fn script(&mut self, script: &str, worlds: Worlds) -> Worlds {
-        match Parser::new(script.as_bytes(), &ParserOptions::default()).parse_program() {
+        match Parser::new(super::quoted::without_messages(script).as_bytes(), &ParserOptions::default()).parse_program()
+        {
             Ok(program) => self.deeper(worlds, |shell, worlds| {
                 program.complete_commands.iter().fold(worlds, |worlds, list| shell.list(list, worlds))
             }),

@@ -198,7 +198,7 @@ mod tests {
             ("app/x.py", "import os, app.tax as t\nfrom .db import connect", "app/db/__init__.py app/tax.py"),
             ("app/db/x.py", "from .. import tax", "app/tax.py"),
         ] {
-            crate::lifecycle::files::replace(&project.root.join(path), source).unwrap();
+            crate::files::replace(&project.root.join(path), source).unwrap();
             assert_eq!(Vec::from_iter(of(&project, path, &files)).join(" "), expected, "{source}");
         }
     }

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::{Location, Ticket};
 use crate::error::{Error, Result};
-use crate::lifecycle::{Project, files, is_on, variable};
+use crate::files;
+use crate::lifecycle::{Project, is_on, variable};
 use crate::{limits, text};
 
 pub const POINTER: &str = ".adlc/current-ticket.json";

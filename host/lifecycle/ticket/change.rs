@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::journal::{self, Journal};
 use super::{FLAT, Layout, Location, SHARDED, Store, TIERS, Ticket, active_id, flat, shards};
 use crate::error::{Error, Result};
-use crate::lifecycle::files::{self, Lock};
+use crate::files::{self, Lock};
 use crate::lifecycle::glob::Glob;
 use crate::lifecycle::ledger::Draft;
 use crate::lifecycle::{Project, now};

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::{Graph, Ticket};
 use crate::error::Result;
-use crate::lifecycle::files;
+use crate::files;
 use crate::text;
 
 pub const EMPTY: &str = "{\n  \"tickets\": []\n}\n";

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::files::{self, Lock};
 use crate::lifecycle::Project;
-use crate::lifecycle::files::{self, Lock};
 use crate::lifecycle::ledger::{Draft, Ledger};
 use crate::{limits, site, text};
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Ticket;
 use crate::error::{Error, Result};
-use crate::lifecycle::files::{self, Listing};
+use crate::files::{self, Listing};
 use crate::lifecycle::slug;
 use crate::text;
 

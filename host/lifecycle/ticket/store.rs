@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Graph, Ticket, flat, journal, shards};
 use crate::error::{Error, Result, nearest};
-use crate::lifecycle::files::{self, Listing};
+use crate::files::{self, Listing};
 use crate::lifecycle::{Project, canonical, variable};
 use crate::{limits, text};
 

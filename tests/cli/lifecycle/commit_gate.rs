@@ -169,6 +169,8 @@ fn rails_guard_sees_the_working_tree_and_the_index() {
     world.run("rails-guard --rails 'engine/**'").exits(2);
     world.run("rails-guard --ticket T3").exits(1).says(&["no rails"]);
     world.adlc("rails-guard --record");
-    let entry = &world.adlc("gate-manifest show --ticket T1 --json").json()["entries"][0];
+    let entry = &world.adlc("gate-manifest show --ticket T1 --json").json()["entries"][1];
     assert_eq!(entry["data"]["railFiles"].as_object().unwrap().len(), 3);
+    world.project.write("checks/invoice.rs", "2\n");
+    world.run("run p4").exits(2).says(&["checks/invoice.rs has changed since"]);
 }

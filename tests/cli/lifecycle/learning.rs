@@ -61,14 +61,16 @@ fn each_kind_of_defence_keeps_a_findings_text_as_text() {
         ("security", "Shell line built with \"'; $(touch ran) [a-\" in one place"),
         ("security", "Shell line built with \"'; $(touch ran) [a-\" in another place"),
         ("security", "Seen once only"),
+        ("correctness", "A write lacks `await`"),
+        ("correctness", "This write lacks `await`"),
     ]);
     let report = world.adlc("lesson-foundry --write --json").json();
     let routes: Vec<&Value> = report["clusters"].as_array().unwrap().iter().map(|cluster| &cluster["route"]).collect();
-    assert_eq!(routes, ["skill", "question", "lint"]);
+    assert_eq!(routes, ["skill", "question", "lint", "question"]);
     world.adlc("lint .adlc/lessons").never_says("warning:").never_says("error:");
     world.adlc("add ./.adlc/lessons -a claude-code").never_says("warning");
     assert!(world.project.list(".claude/skills")[0].starts_with("handlers-talk-database-directly-"));
-    assert_eq!(world.project.read(".adlc/lessons/interrogation-template.md").matches("-->").count(), 1);
+    assert_eq!(world.project.read(".adlc/lessons/interrogation-template.md").matches("-->").count(), 2);
     world.project.write("src/b.rs", "a\n'; $(touch ran) [a-\n");
     world.run("lesson-lint").exits(2).says(&["src/b.rs:2"]);
     assert!(!world.project.has("ran"));

@@ -126,6 +126,13 @@ fn flail_detector_finds_each_signal() {
         ),
         ("Error: cannot open 'a' at x/y.rs:3\nERROR: cannot open 'b' at z/y.rs:41".into(), "", "repeated-error"),
         ("error: one thing\nerror: another".into(), "", ""),
+        (
+            "Editing src/my a.js\nEditing src/my b.js\nEditing src/my c.js\nWriting objects: 100%\nCreated 3 tables"
+                .into(),
+            "--scope 'src/*.js'",
+            "",
+        ),
+        ("t/a.py::test_error PASSED\nt/b.py::test_error PASSED".into(), "", ""),
         ("Writing docs/a.md".into(), "--scope src/", "scope-violation"),
         (format!("{}\n", call("Edit")).repeat(3), "--scope src/", "edit-churn"),
         (format!("{}\n", call("Read")).repeat(3), "--scope docs/", ""),

@@ -83,6 +83,8 @@ fn a_verdict_holds_only_for_what_was_reviewed() {
     let world = world();
     world.stand_in("*) echo [];;").adlc(PROSECUTE);
     assert!(world.prompts().iter().all(|prompt| prompt.contains("Round tax") && prompt.contains("+fn tax() { 5 }")));
+    world.commit(world.project.write("engine/more.rs", ""));
+    world.run("run p5").exits(2).says(&["engine/more.rs has been committed"]);
     world.project.write("engine/tax.rs", "fn tax() { 6 }\n");
     world.run("run p5").exits(2).says(&["engine/tax.rs has changed"]);
     world.changes_nothing("prosecute --agent claude --uncommitted");

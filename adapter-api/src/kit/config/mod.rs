@@ -15,7 +15,7 @@ use self::document::{Document, Ours};
 pub use self::servers::Servers;
 use self::tree::{Leniency, Node};
 use super::Editor;
-use crate::{Error, Event, EventSupport, HookEntry, MergeRequest, Merged, Result, Scope, Teardown};
+use crate::{Error, Event, EventSupport, HookEntry, MergeRequest, Merged, Result, Scope, Teardown, TeardownRequest};
 
 const HOOKS: &str = "hooks";
 /// On a handler, says that the file's `version` is ours too and goes when we do.
@@ -261,7 +261,7 @@ impl Editor for Config {
         Ok(Merged { text: document.into_text(), warnings })
     }
 
-    fn teardown(&self, _: Scope, text: &str) -> Result<Teardown> {
+    fn teardown(&self, TeardownRequest { text, .. }: &TeardownRequest) -> Result<Teardown> {
         let mut document = Document::parse(self.syntax, text)?;
         let removed: Vec<_> = document.ours().into_iter().map(|ours| ours.entry).collect();
         if removed.is_empty() {

@@ -12,8 +12,9 @@ use serde_json::{Value, json};
 use self::snapshot::{Route, Snapshot};
 use super::{Context, Gate, Report};
 use crate::error::{Error, Result};
+use crate::files;
+use crate::lifecycle::canonical;
 use crate::lifecycle::ledger::Draft;
-use crate::lifecycle::{canonical, files};
 use crate::text;
 
 const MOST_PATHS: usize = 50;

@@ -6,7 +6,8 @@ use ignore::gitignore::GitignoreBuilder;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::lifecycle::{files, variable};
+use crate::files;
+use crate::lifecycle::variable;
 use crate::{limits, text};
 
 /// In the order in which GitHub looks.

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::approval::CODEOWNERS;
 use crate::error::{Error, Result};
+use crate::files::Listing;
 use crate::lifecycle::config;
-use crate::lifecycle::files::Listing;
 use crate::lifecycle::git::Git;
 use crate::lifecycle::ledger::{self, Forest};
 use crate::lifecycle::ticket::{FLAT, Layout, SHARDED, Store, Ticket};

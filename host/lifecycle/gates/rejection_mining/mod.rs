@@ -14,10 +14,11 @@ use serde_json::json;
 use super::asking::{ModelGate, Pause};
 use super::{Context, Report};
 use crate::error::Error;
+use crate::files;
 use crate::lifecycle::ledger::Draft;
 use crate::lifecycle::model::Model;
 use crate::lifecycle::prosecution::lenses;
-use crate::lifecycle::{cluster, files, findings, lessons};
+use crate::lifecycle::{cluster, findings, lessons};
 use crate::{text, ui};
 
 const SIMILARITY: f64 = 0.4;

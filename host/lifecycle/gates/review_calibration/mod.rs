@@ -16,12 +16,13 @@ use self::remarks::Remark;
 use super::asking::{ModelGate, Pause};
 use super::{Context, Report, fraction};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::lifecycle::git::Git;
 use crate::lifecycle::ledger::Draft;
 use crate::lifecycle::model::{Model, Question, Tier};
 use crate::lifecycle::mutation::{Source, Workbench};
 use crate::lifecycle::syntax::{self, LANGUAGES};
-use crate::lifecycle::{Project, files, user_command};
+use crate::lifecycle::{Project, user_command};
 use crate::{limits, text, ui};
 
 const NEARBY_LINES: usize = 3;

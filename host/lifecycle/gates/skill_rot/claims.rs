@@ -10,11 +10,11 @@ use regex_lite::Regex;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::lifecycle::Project;
 use crate::lifecycle::git::Git;
-use crate::lifecycle::{Project, files};
-use crate::limits;
 use crate::lint::markdown::{self, Kind, Piece};
 use crate::lint::references::{is_placeholder, relative_path};
+use crate::{limits, text, ui};
 
 const SHELL_WORDS: &str = ". : [ [[ alias break case cd command continue declare do done echo elif else esac eval exec exit export \
     false fi for function if local popd printf pushd pwd read return set shift source test then time trap true type unset until wait while";
@@ -74,7 +74,11 @@ impl<'a> Repository<'a> {
         let files: Vec<String> = project.files("").iter().map(|file| format!("/{file}")).collect();
         let manifests = files.iter().filter(|file| file.ends_with("/package.json") && !file.contains("/node_modules/"));
         let packages: Vec<Value> = manifests
-            .filter_map(|file| files::read_json(&project.root.join(&file[1..]), &limits::CONFIG_FILE).ok()?)
+            .filter_map(|file| {
+                text::parse_jsonc(&text::read(&project.root.join(&file[1..]), &limits::CONFIG_FILE).ok()??)
+                    .map_err(|error| ui::warn(error.within(&file[1..])))
+                    .ok()
+            })
             .collect();
         let scripts = packages
             .iter()

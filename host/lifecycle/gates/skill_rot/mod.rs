@@ -13,15 +13,15 @@ use self::claims::{Claim, Repository, Status};
 use super::{Context, Gate, Report};
 use crate::bundle::skill::{self, SkillFile};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::install::lock::Lock;
 use crate::lifecycle::ledger::Draft;
-use crate::lifecycle::{Project, files, lessons, now};
+use crate::lifecycle::{Project, lessons, now};
 use crate::marker::{self, Owner};
 use crate::site::{LOCK, SKILLS};
 use crate::source::discovery::{self, SKILL_FILE};
 use crate::{limits, text};
 
-const USUAL_FOLDERS: [&str; 4] = [".claude/skills", SKILLS, "skills", lessons::FOLDER];
 const STAMP: &str = "last-verified:";
 
 /// Fail if a skill names a command, a path or a package script that is not there
@@ -80,8 +80,7 @@ impl Gate for SkillRot {
             skills.push(Checked { path, claims, stamped });
         }
         if skills.is_empty() {
-            return Err(Error::new("there is no skill to check")
-                .hint(format!("name one, or put them in {}", USUAL_FOLDERS.join(", "))));
+            return Err(Error::new("there is no skill to check").hint(format!("name one, or put them in {SKILLS}")));
         }
         let count =
             |status| skills.iter().flat_map(|skill| &skill.claims).filter(|claim| claim.status == status).count();
@@ -97,10 +96,10 @@ impl Gate for SkillRot {
 impl SkillRot {
     /// Each skill once, however many links lead to it.
     fn folders(&self, project: &Project) -> Result<BTreeSet<PathBuf>> {
-        let usual = USUAL_FOLDERS
-            .iter()
-            .map(|folder| project.root.join(folder))
-            .filter(|folder| self.paths.is_empty() && folder.is_dir());
+        let usual = discovery::dot_folders()
+            .chain(["skills".into(), lessons::FOLDER.into()])
+            .map(|folder| project.root.join(folder));
+        let usual = usual.filter(|folder| self.paths.is_empty() && folder.is_dir());
         let mut folders = Vec::new();
         for path in self.paths.iter().cloned().chain(usual) {
             let path = fs_err::canonicalize(if path.ends_with(SKILL_FILE) { path.with_file_name(".") } else { path })?;

@@ -2,8 +2,9 @@
 
 use adlc_adapter_api::serde_json::{Value, json};
 use adlc_adapter_api::{
-    Adapter, CommandRequest, CommandSupport, Description, Envelope, Event, File, HookSupport, MergeRequest, Merged,
-    Place, Reply, Result, Scope, Teardown, export_adapter,
+    Adapter, CommandRequest, CommandSupport, Description, Envelope, EnvelopeRequest, Event, File, Headless,
+    HeadlessRequest, HookSupport, McpSupport, MergeRequest, Merged, Place, Registered, Reply, Result, ServerRequest,
+    Teardown, TeardownRequest, export_adapter,
 };
 
 struct Old {
@@ -42,7 +43,10 @@ impl Adapter for Old {
         description.host = self.unless("later host", "^1", "^2").into();
         description.verified_live = Some("9.9".into());
         description.home = "~/.old".into();
-        description.capabilities = vec!["skill_files".into()];
+        description.capabilities = vec!["skill_files".into(), "headless".into()];
+        let mut mcp = McpSupport::default();
+        mcp.file = Place::project(".old/servers");
+        description.mcp = Some(mcp);
 
         let mut commands = CommandSupport::default();
         commands.folder = Place::new(self.unless("folder outside", ".old/commands", "../outside"), "commands");
@@ -66,14 +70,14 @@ impl Adapter for Old {
 
     fn merge_hooks(&self, request: &MergeRequest) -> Result<Merged> {
         self.may_fail("merge");
-        let rest = self.teardown(request.scope, &request.text)?.text;
+        let rest = self.teardown(&TeardownRequest::new(request.scope, &request.text))?.text;
         let ours: Vec<&str> = request.entries.iter().map(|entry| entry.shell.as_str()).collect();
         let users = rest.as_deref().map_or(String::new(), |rest| format!(", {}", &rest[1..rest.rfind('}').unwrap()]));
         let text = format!("{{\"adlc\": {}{users}}}", json!(ours));
         Ok(Merged::new(self.unless("broken config", &text, "{ oops")))
     }
 
-    fn teardown(&self, _: Scope, text: &str) -> Result<Teardown> {
+    fn teardown(&self, TeardownRequest { text, .. }: &TeardownRequest) -> Result<Teardown> {
         let Some(rest) = text.strip_prefix("{\"adlc\": ") else {
             return Ok(if text.is_empty() { Teardown::delete() } else { Teardown::keep(text) });
         };
@@ -83,7 +87,16 @@ impl Adapter for Old {
         Ok(users.map_or(Teardown::delete(), |users| Teardown::keep(format!("{{{users}"))))
     }
 
-    fn envelope(&self, _: Event, reply: &Reply) -> Result<Envelope> {
+    fn register_server(&self, ServerRequest { text, is_wanted, .. }: &ServerRequest) -> Result<Registered> {
+        let text = text.replace("adlc mcp\n", "") + if *is_wanted { "adlc mcp\n" } else { "" };
+        Ok(if text.is_empty() { Registered::delete() } else { Registered::keep(text) })
+    }
+
+    fn headless(&self, request: &HeadlessRequest) -> Result<Headless> {
+        Ok(request.piped_to("sh", &["-c", r#"grep -q ticket && echo '{"gaps": []}'"#]))
+    }
+
+    fn envelope(&self, EnvelopeRequest { reply, .. }: &EnvelopeRequest) -> Result<Envelope> {
         Ok(match reply {
             Reply::Context(text) => Envelope::print(format!("old: {text}")),
             Reply::Deny(reason) => Envelope::fail(2, reason),

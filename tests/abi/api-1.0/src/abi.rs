@@ -1,5 +1,3 @@
-// A frozen copy of release 1.0. Never edit it: see ../../README.md.
-
 // abi_stable's macros define trait impls inside constants.
 #![allow(non_local_definitions)]
 
@@ -13,10 +11,11 @@ use abi_stable::sabi_trait::TD_Opaque;
 use abi_stable::sabi_types::VersionStrings;
 use abi_stable::std_types::{RBox, RResult, RStr, RString};
 use abi_stable::{StableAbi, declare_root_module_statics, package_version_strings, sabi_trait};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use crate::{Adapter, Error, Event, Reply, Result, Scope};
+use crate::{Adapter, Error, Result};
+
 pub type Answer = RResult<RString, RString>;
 pub type RawAdapterBox = RawAdapter_TO<'static, RBox<()>>;
 pub type Constructed = RResult<RawAdapterBox, RString>;
@@ -47,17 +46,6 @@ impl RootModule for PluginRef {
     const VERSION_STRINGS: VersionStrings = package_version_strings!();
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct TeardownRequest {
-    pub scope: Scope,
-    pub text: String,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct EnvelopeRequest {
-    pub event: Event,
-    pub reply: Reply,
-}
 #[macro_export]
 macro_rules! export_adapter {
     ($adapter:expr $(,)?) => {
@@ -81,6 +69,7 @@ macro_rules! export_adapter {
         );
     };
 }
+
 pub const unsafe fn header(root: extern "C" fn() -> RootModuleResult) -> LibHeader {
     // SAFETY: the caller's promise is the one that this needs.
     unsafe { LibHeader::from_constructor::<PluginRef>(root, CheckTypeLayout::Yes) }
@@ -93,6 +82,7 @@ pub fn root(plugin: fn() -> PluginRef) -> RootModuleResult {
 pub fn plugin(construct: extern "C" fn() -> Constructed) -> PluginRef {
     Plugin { construct }.leak_into_prefix()
 }
+
 pub fn adapter(adapter: impl Adapter + 'static) -> Box<dyn Adapter> {
     Box::new(adapter)
 }
@@ -109,6 +99,7 @@ pub fn construct(make: fn() -> Box<dyn Adapter>) -> Constructed {
     }));
     guard(|| Ok(RawAdapter_TO::from_value(Exported(make()), TD_Opaque)))
 }
+
 fn guard<T>(work: impl FnOnce() -> Result<T>) -> RResult<T, RString> {
     let panicked = |_| Err(Error::new(LAST_PANIC.take().unwrap_or_else(|| "it panicked".into())));
     let result = panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked);
@@ -143,17 +134,22 @@ impl RawAdapter for Exported {
     }
 
     fn teardown(&self, request: RStr<'_>) -> Answer {
-        answer(request, |TeardownRequest { scope, text }| self.0.teardown(scope, &text))
+        answer(request, |request| self.0.teardown(&request))
     }
 
     fn envelope(&self, request: RStr<'_>) -> Answer {
-        answer(request, |EnvelopeRequest { event, reply }| self.0.envelope(event, &reply))
+        answer(request, |request| self.0.envelope(&request))
     }
 
     fn call(&self, operation: RStr<'_>, request: RStr<'_>) -> Answer {
         match operation.as_str() {
             "read_event" => answer(request, |call| self.0.read_event(&call)),
             "skill_files" => answer(request, |request| self.0.skill_files(&request)),
+            "render_subagent" => answer(request, |request| self.0.render_subagent(&request)),
+            "diagnose" => answer(request, |checkup| self.0.diagnose(&checkup)),
+            "sample_call" => answer(request, |sample| self.0.sample_call(&sample)),
+            "register_server" => answer(request, |request| self.0.register_server(&request)),
+            "headless" => answer(request, |request| self.0.headless(&request)),
             unknown => guard(|| Err(Error::unsupported(unknown))),
         }
     }

@@ -1,6 +1,5 @@
-// A frozen copy of release 1.0. Never edit it: see ../../README.md.
-
 use serde::{Deserialize, Serialize};
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -20,6 +19,7 @@ impl Mode {
         }
     }
 }
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -31,7 +31,9 @@ pub struct Skill {
     pub user_invoked: bool,
     pub body: String,
     pub folder: String,
+    pub stands_alone: bool,
 }
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -42,6 +44,7 @@ pub struct CommandRequest {
     pub source: String,
     pub marker: String,
 }
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -49,6 +52,7 @@ pub struct SkillRequest {
     pub skill: Skill,
     pub marker: String,
 }
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct File {

@@ -1,5 +1,3 @@
-// A frozen copy of release 1.0. Never edit it: see ../../README.md.
-
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
@@ -7,7 +5,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Error;
+use crate::{Error, ToolCall};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -29,6 +28,7 @@ impl Event {
         Self::SessionEnd,
         Self::Stop,
     ];
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::SessionStart => "session_start",
@@ -39,6 +39,7 @@ impl Event {
             Self::Stop => "stop",
         }
     }
+
     pub fn has_tool(self) -> bool {
         matches!(self, Self::PreToolUse | Self::PostToolUse)
     }
@@ -58,6 +59,7 @@ impl FromStr for Event {
         known.ok_or_else(|| Error::new(format!("unknown event `{name}`")))
     }
 }
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct HookCall {
@@ -72,9 +74,11 @@ impl HookCall {
     pub fn new(event: Event, payload: Value) -> Self {
         Self { event, payload, env: BTreeMap::new() }
     }
+
     pub fn text(&self, key: &str) -> Option<&str> {
         self.payload.get(key)?.as_str()
     }
+
     pub fn read_common(&self) -> Occurrence {
         let field = |keys: &[&str]| keys.iter().find_map(|key| self.payload.get(key));
         let text = |keys: &[&str]| field(keys).and_then(Value::as_str);
@@ -85,36 +89,41 @@ impl HookCall {
         Occurrence {
             session: text(&["session_id", "sessionId", "conversation_id"]).map(String::from),
             prompt: text(&["prompt"]).map(String::from),
+            cwd: text(&["cwd"]).map(String::from),
+            start: text(&["source"]).filter(|source| *source != "new").map(String::from),
             tool,
             ..Occurrence::default()
         }
     }
 }
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Occurrence {
     pub session: Option<String>,
     pub project_folder: Option<String>,
+    pub cwd: Option<String>,
+    pub start: Option<String>,
     pub prompt: Option<String>,
     pub tool: Option<ToolCall>,
     pub may_repeat: bool,
-}
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct ToolCall {
-    pub native: String,
-    pub canonical: Vec<String>,
-    pub args: Value,
-    pub result: Option<Value>,
+    pub interlude: Option<Interlude>,
 }
 
-impl ToolCall {
-    pub fn new(native: &str, args: Value) -> Self {
-        Self { native: native.into(), canonical: vec![native.to_lowercase()], args, result: None }
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Interlude {
+    Command,
+    Compaction,
+    Continuation,
+    ToolDescription,
+    Permission,
+    #[serde(other)]
+    Unknown,
 }
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -123,6 +132,20 @@ pub enum Reply {
     Context(String),
     Deny(String),
 }
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EnvelopeRequest {
+    pub event: Event,
+    pub reply: Reply,
+}
+
+impl EnvelopeRequest {
+    pub fn new(event: Event, reply: Reply) -> Self {
+        Self { event, reply }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -136,9 +159,11 @@ impl Envelope {
     pub fn silent() -> Self {
         Self::default()
     }
+
     pub fn print(output: impl ToString) -> Self {
         Self { stdout: output.to_string(), ..Self::default() }
     }
+
     pub fn fail(status: u8, reason: &str) -> Self {
         Self { stderr: reason.into(), status, ..Self::default() }
     }

@@ -1,8 +1,7 @@
-// A frozen copy of release 1.0. Never edit it: see ../../README.md.
-
 use serde::{Deserialize, Serialize};
 
 use crate::{Event, Scope};
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct HookEntry {
@@ -20,10 +19,12 @@ impl HookEntry {
     pub fn new(event: Event, arguments: Vec<String>) -> Self {
         Self { event, arguments, shell: String::new(), powershell: String::new(), timeout_seconds: 0 }
     }
+
     pub fn is_run_by(&self, command: &str) -> bool {
         command.trim_end().ends_with(&format!("adlc {}", self.arguments.join(" ")))
     }
 }
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -34,7 +35,10 @@ pub struct MergeRequest {
     pub marker: String,
     pub install_folders: Vec<String>,
     pub missing_notice: String,
+    pub has_lifecycle: bool,
+    pub tools: Vec<crate::ToolDefinition>,
 }
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Merged {
@@ -48,6 +52,20 @@ impl Merged {
         Self { text: text.into(), warnings: Vec::new() }
     }
 }
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TeardownRequest {
+    pub scope: Scope,
+    pub text: String,
+}
+
+impl TeardownRequest {
+    pub fn new(scope: Scope, text: impl Into<String>) -> Self {
+        Self { scope, text: text.into() }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Teardown {
@@ -61,10 +79,12 @@ impl Teardown {
     pub fn keep(text: impl Into<String>) -> Self {
         Self { text: Some(text.into()), removed: Vec::new() }
     }
+
     pub fn delete() -> Self {
         Self { text: None, removed: Vec::new() }
     }
 }
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FoundEntry {

@@ -1,4 +1,4 @@
-//! Reads and writes the lifecycle's files, so that neither a kill nor a second writer loses anything.
+//! Reads and writes single files, so that neither a kill nor a second writer loses anything.
 
 use std::collections::BTreeMap;
 use std::fs::File;

@@ -32,10 +32,14 @@ pub fn admits(handler: &Handler, occurrence: &Occurrence) -> Result<bool> {
             .map(String::as_str)
             .collect()
     } else if handler.command.is_some() {
-        vec![super::start_of(occurrence)]
+        vec![start_of(occurrence)]
     } else {
         return Ok(true);
     };
     let regex = compile(pattern)?;
     Ok(names.into_iter().any(|name| regex.is_match(name)))
+}
+
+pub fn start_of(occurrence: &Occurrence) -> &str {
+    occurrence.start.as_deref().unwrap_or("startup")
 }

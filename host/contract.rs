@@ -1,16 +1,16 @@
 //! The rules that every adapter must keep, ours and a vendor's alike.
 
-use adlc_adapter_api::kit::{Config, Editor};
 use adlc_adapter_api::{
-    CommandRequest, Event, File, HookCall, HookEntry, Mode, Reply, Scope, Skill, SkillRequest, SubagentRequest,
+    CommandRequest, Event, File, HeadlessRequest, HookCall, HookEntry, Mode, Reply, Scope, Skill, SkillRequest,
+    SubagentRequest,
 };
 use serde_json::{Value, json};
 
-use super::Agent;
 use crate::error::{Error, Result};
 use crate::hook::entry;
 use crate::install::hooks::merge_request;
-use crate::marker::{self, Marker};
+use crate::marker::Marker;
+use crate::registry::Agent;
 
 type Rule = fn(&Agent) -> Result<()>;
 
@@ -47,6 +47,15 @@ pub fn check(agent: &Agent) -> Vec<(&'static str, Result<()>)> {
     if agent.subagents.is_some() {
         rules.push(("a parser reads back each subagent and its description", subagents_read_back));
     }
+    if agent.mcp.is_some() {
+        rules.push(("adding the MCP server twice and taking it out gives the user's text back", server_comes_and_goes));
+    }
+    if agent.can("headless") {
+        rules.push(("a headless run is given the prompt", headless_carries_the_prompt));
+    }
+    if agent.can("diagnose") {
+        rules.push(("a diagnosis with no settings is no error", |agent| agent.diagnose(&Default::default()).map(drop)));
+    }
     rules.into_iter().map(|(name, rule)| (name, rule(agent))).collect()
 }
 
@@ -72,16 +81,6 @@ fn parse(name: &str, text: &str) -> Result<Option<Value>> {
         },
     };
     parsed.map(Some).map_err(|error| error.within(name))
-}
-
-/// Keeps a broken config from being written. Comments in JSON are let through, being the user's.
-pub fn check_syntax(name: &str, text: &str) -> Result<()> {
-    let cause = match name.rsplit('.').next() {
-        Some("json") => Config::json().teardown(Scope::Project, text).err().map(|error| error.to_string()),
-        Some("toml") => toml_edit::Document::parse(text).err().map(|error| error.message().to_owned()),
-        _ => None,
-    };
-    cause.map_or(Ok(()), |cause| Err(Error::new(format!("{name} unreadable: {cause}"))))
 }
 
 fn sample_skill(name: &str, text: &str) -> Skill {
@@ -145,6 +144,27 @@ fn subagents_read_back(agent: &Agent) -> Result<()> {
     Ok(())
 }
 
+fn server_comes_and_goes(agent: &Agent) -> Result<()> {
+    let file = agent.mcp.iter().find_map(|mcp| mcp.file.project.as_deref()).unwrap_or_default();
+    let edit =
+        |text: &str, is_wanted| Ok::<_, Error>(agent.register_server(file, text, is_wanted)?.text.unwrap_or_default());
+    let users = edit("", true)?.replace("adlc", "mine");
+    let both = edit(&users, true)?;
+    require(both.contains("adlc") && edit(&both, true)? == both, "the server is missing, or is added twice")?;
+    require(edit(&both, false)? == users, "the text that is left is not the user's")
+}
+
+fn headless_carries_the_prompt(agent: &Agent) -> Result<()> {
+    let mut request = HeadlessRequest::default();
+    request.prompt = AWKWARD[0].into();
+    let launch = agent.headless(&request)?;
+    let mut texts = launch.arguments.iter().chain(launch.files.iter().map(|file| &file.text)).chain([&launch.stdin]);
+    require(
+        !launch.program.is_empty() && texts.any(|text| text.contains(AWKWARD[0])),
+        "it has no program, or loses the prompt",
+    )
+}
+
 /// One of an agent's hook configs, with an entry for each of its events.
 struct Bench<'a> {
     agent: &'a Agent,
@@ -156,13 +176,7 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     fn merge(&self, text: &str, entries: &[HookEntry]) -> Result<String> {
-        let merged =
-            self.agent.adapter.merge_hooks(&merge_request(self.scope, text.into(), entries.to_vec(), true))?.text;
-        if self.is_generated {
-            marker::seal(merged).ok_or_else(|| Error::new("it does not open with the marker"))
-        } else {
-            Ok(merged)
-        }
+        Ok(self.agent.merge_hooks(self.file, &merge_request(self.scope, text.into(), entries.to_vec(), true))?.text)
     }
 
     fn fresh(&self) -> Result<String> {
@@ -170,7 +184,7 @@ impl Bench<'_> {
     }
 
     fn teardown(&self, text: &str) -> Result<Option<String>> {
-        Ok(self.agent.adapter.teardown(self.scope, text)?.text)
+        Ok(self.agent.teardown(self.file, self.scope, text)?.text)
     }
 }
 
@@ -241,10 +255,10 @@ fn envelopes_carry_replies(agent: &Agent) -> Result<()> {
     const TEXT: &str = "Sample reply";
     for support in agent.hooks.iter().flat_map(|hooks| &hooks.events) {
         let event = support.event;
-        let quiet = agent.adapter.envelope(event, &Reply::Nothing)?;
+        let quiet = agent.envelope(event, Reply::Nothing)?;
         require(quiet.status == 0, format_args!("with nothing to say on {event}, it exits {}", quiet.status))?;
         if support.context {
-            let context = agent.adapter.envelope(event, &Reply::Context(format!("{TEXT} {}", AWKWARD[2])))?;
+            let context = agent.envelope(event, Reply::Context(format!("{TEXT} {}", AWKWARD[2])))?;
             require(
                 context.status == 0 && context.stdout.contains(TEXT),
                 format_args!("the context of {event} is not printed"),
@@ -254,11 +268,13 @@ fn envelopes_carry_replies(agent: &Agent) -> Result<()> {
             }
         }
         if support.blocks {
-            let denial = agent.adapter.envelope(event, &Reply::Deny(TEXT.into()))?;
+            let denial = agent.envelope(event, Reply::Deny(TEXT.into()))?;
             require(
                 denial.stdout.contains(TEXT) || denial.stderr.contains(TEXT),
                 format_args!("a denial of {event} has no reason"),
             )?;
+            let as_context = agent.envelope(event, Reply::Context(TEXT.into())).ok();
+            require(Some(denial) != as_context, format_args!("a denial of {event} looks like context"))?;
         }
     }
     Ok(())
@@ -266,5 +282,5 @@ fn envelopes_carry_replies(agent: &Agent) -> Result<()> {
 
 fn payloads_may_be_bare(agent: &Agent) -> Result<()> {
     let mut events = Event::ALL.iter().filter(|event| agent.event(**event).is_some());
-    events.try_for_each(|event| Ok(agent.adapter.read_event(&HookCall::new(*event, json!({}))).map(drop)?))
+    events.try_for_each(|event| agent.read_event(&HookCall::new(*event, json!({}))).map(drop))
 }

@@ -1,9 +1,11 @@
 //! The lifecycle's prompts. They are built into adlc, and installed like any plugin repository.
 
+pub mod tools;
+
 use std::path::PathBuf;
 
-use super::files;
 use crate::error::Result;
+use crate::files;
 use crate::{site, text};
 
 /// Its name in the manifest.

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use adlc_adapter_api::Scope;
 
-use super::table::Table;
+use crate::hook::table::Table;
 use crate::install::lock::Lock;
 use crate::lifecycle::session::Session;
-use crate::lifecycle::{Project, bundle, ticket};
+use crate::lifecycle::{Project, ticket};
+use crate::prompts;
 use crate::registry::Agent;
 use crate::site::{LOCK, Site};
 use crate::{limits, text};
@@ -39,6 +40,6 @@ fn is_locked(project: &Project, agent: &str) -> bool {
     let text = text::read(&project.root.join(LOCK), &limits::CONFIG_FILE).ok().flatten();
     text.is_some_and(|text| match Lock::parse(LOCK, &text) {
         Ok(lock) => lock.sources.values().any(|source| source.is_lifecycle() && source.agents.contains(agent)),
-        Err(_) => text.contains(bundle::ADDRESS),
+        Err(_) => text.contains(prompts::ADDRESS),
     })
 }
