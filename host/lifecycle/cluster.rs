@@ -6,6 +6,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::slug;
 use crate::text;
 
@@ -41,7 +43,7 @@ pub fn split_quotes(text: &str) -> (String, Vec<&str>) {
 
 /// In lower case and in order, without quotations, paths, numbers and stop words.
 pub fn words(text: &str) -> Vec<String> {
-    let prose = split_quotes(text).0.to_lowercase();
+    let prose = split_quotes(text).0.nfc().collect::<String>().to_lowercase();
     let is_path =
         |token: &str| token.contains(['/', '\\']) || token.trim_matches(|c: char| !c.is_alphanumeric()).contains('.');
     let parts = prose

@@ -112,7 +112,8 @@ struct Log {
 
 impl Log {
     fn read(text: &str) -> Self {
-        let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+        // A terminal's log redraws lines with a bare return.
+        let lines: Vec<&str> = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).collect();
         let records: Vec<Value> =
             lines.iter().filter_map(|line| serde_json::from_str(line).ok()).filter(Value::is_object).collect();
         let mut log = Self::default();

@@ -126,6 +126,7 @@ fn flail_detector_finds_each_signal() {
         ),
         ("Error: cannot open 'a' at x/y.rs:3\nERROR: cannot open 'b' at z/y.rs:41".into(), "", "repeated-error"),
         ("error: one thing\nerror: another".into(), "", ""),
+        ("10%\rEditing a.rs\r50%\rEditing a.rs\rEditing a.rs\r\n".into(), "", "edit-churn"),
         (
             "Editing src/my a.js\nEditing src/my b.js\nEditing src/my c.js\nWriting objects: 100%\nCreated 3 tables"
                 .into(),
