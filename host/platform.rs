@@ -36,6 +36,7 @@ mod imp {
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
     use std::path::Path;
     use std::process::Command;
+    use std::sync::atomic::AtomicBool;
 
     use process_wrap::std::{CommandWrap, ProcessGroup};
 
@@ -89,9 +90,14 @@ mod imp {
 
     pub(super) fn catch_crashes() {
         extern "C" fn on_crash(signal: libc::c_int) {
-            // SAFETY: these four calls are async-signal-safe, and `words` is a live string.
+            static IS_SAID: AtomicBool = AtomicBool::new(false);
+            // SAFETY: these calls are async-signal-safe, and `words` is a live string.
             unsafe {
                 if let Some(words) = super::LAST_WORDS.get() {
+                    // Several threads may crash at once. The first speaks, and ends the others.
+                    while IS_SAID.swap(true, super::Ordering::Relaxed) {
+                        libc::pause();
+                    }
                     libc::write(libc::STDERR_FILENO, words.as_ptr().cast(), words.len());
                     libc::_exit(super::CRASH_STATUS.load(super::Ordering::Relaxed));
                 }
