@@ -73,6 +73,12 @@ pub(super) fn select<'a>(context: Context<'a>, lock: &mut Lock, plan: &mut Plan)
         let dirs =
             source.agents.iter().filter_map(|agent| Some((agent.clone(), source.commands_dir(agent)?.to_owned())));
         locked.commands_dirs = dirs.collect();
+        // A run that was killed between the manifest and the lock has left what it knew as pending.
+        if let Some(pending) = state.pending.as_ref().and_then(|pending| pending.sources.get(name))
+            && *pending == (Locked { selection: Selection::of(source), ..locked.clone() })
+        {
+            locked.selection = Selection::of(source);
+        }
 
         refuse_clashes(name, &locked, lock)?;
         for (skill, hash) in &locked.skills {

@@ -353,3 +353,20 @@ fn their_lock_alone_is_enough() {
     assert_eq!(world.project.list(".agents/skills"), ["a"]);
     world.changes_nothing("sync --check");
 }
+
+#[test]
+fn a_project_that_is_up_to_date_is_not_written_to() {
+    let world = World::new();
+    world.hooked_source("team", &["plan", "review"]);
+    let add = "add ../team -a claude-code codex opencode";
+    world.adlc(add);
+    let stamps = || -> Vec<_> {
+        let stamp = |path: &str| world.top.path(path).symlink_metadata().unwrap().modified().unwrap();
+        world.top.snapshot().into_keys().map(|path| (stamp(&path), path)).collect()
+    };
+    let before = stamps();
+    for line in [add, "status", "sync --check", "sync", "upgrade"] {
+        world.adlc(line);
+        assert_eq!(stamps(), before, "{line}");
+    }
+}
