@@ -14,8 +14,8 @@ use crate::{HookEntry, Place, Scope};
 pub struct Launcher {
     /// Its name on `PATH`.
     pub program: String,
-    /// The first release that reads what the adapter writes, as semver. If there is one,
-    /// `adlc doctor` runs `PROGRAM --version`.
+    /// The first release that reads what the adapter writes, as semver. `adlc doctor` compares it
+    /// with what `PROGRAM --version` prints.
     pub oldest: Option<String>,
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Event, Launcher, Mode, Settings};
+use crate::{Event, Launcher, LiveRun, Mode, Settings};
 
 /// Whose folders are meant.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,8 +30,16 @@ pub struct Description {
     pub version: String,
     /// The releases of `adlc` that the adapter works with, as a semver range.
     pub host: String,
-    /// The release of the agent that adlc's live suite runs. `None` means "from its docs".
+    /// The newest release of the agent that adlc's live suite runs. `None` means "from its docs".
     pub verified_live: Option<String>,
+    /// Every release that the suite runs, oldest first.
+    #[serde(deserialize_with = "known_only")]
+    pub runs: Vec<LiveRun>,
+    /// The id of the agent that has taken this one's place. Whatever names this one then means that
+    /// one, and this adapter only answers the old hooks and clears them away.
+    pub successor: Option<String>,
+    /// For a built-in adapter, the lock's `render` since which it writes what it does now.
+    pub render: u32,
     /// The agent's user folder. The agent counts as installed when it exists.
     pub home: UserPath,
     /// Programs whose presence on `PATH` also shows that the agent is installed.
@@ -40,6 +48,10 @@ pub struct Description {
     pub launcher: Option<Launcher>,
     /// Where the agent reads skills. It gets links there, unless that is `.agents/skills`.
     pub skills: Place,
+    /// More folders that get links, where the agent's interfaces do not read the same one.
+    pub more_skills: Vec<Place>,
+    /// Folders that it no longer reads. Links are cleared out of them.
+    pub former_skills: Vec<Place>,
     /// The other folders in which it reads skills. `adlc` only looks there for rivals to its own.
     pub other_skills: Vec<Place>,
     /// How a user calls a skill that has no command, with `{name}` for its name.
@@ -182,6 +194,8 @@ pub struct HookSupport {
     /// The agent reads files through its shell, so where only reading is allowed, commands that
     /// are known to change nothing still run.
     pub reads_by_shell: bool,
+    /// The agent runs entries in the user's own shell, which need not be a POSIX one.
+    pub in_users_shell: bool,
 }
 
 /// What an agent does with one event.
@@ -204,6 +218,9 @@ pub struct EventSupport {
     /// The limit holds for each entry, so that more entries carry more text.
     #[serde(default)]
     pub limit_per_entry: bool,
+    /// Text that this event cannot pass on is kept, and goes out with the session's next event of this kind.
+    #[serde(default, deserialize_with = "known_or_default")]
+    pub carrier: Option<Event>,
 }
 
 impl Event {
@@ -216,6 +233,7 @@ impl Event {
             blocks: false,
             limit: None,
             limit_per_entry: false,
+            carrier: None,
         }
     }
 }
@@ -224,6 +242,16 @@ impl EventSupport {
     /// A hook can add text for the model.
     pub fn with_context(self) -> Self {
         Self { context: true, ..self }
+    }
+
+    /// Sets the [`carrier`](Self::carrier).
+    pub fn carried_by(self, carrier: Event) -> Self {
+        Self { carrier: Some(carrier), ..self }
+    }
+
+    /// Whether a hook's text gets to the model, now or with a later event.
+    pub fn reaches_model(&self) -> bool {
+        self.context || self.carrier.is_some()
     }
 
     /// A hook can refuse.

@@ -112,6 +112,7 @@ impl HookCall {
             cwd: text(&["cwd"]).map(String::from),
             start: text(&["source"]).filter(|source| *source != "new").map(String::from),
             tool,
+            is_continued: self.payload["stop_hook_active"] == true,
             ..Occurrence::default()
         }
     }
@@ -138,6 +139,13 @@ pub struct Occurrence {
     pub may_repeat: bool,
     /// This is not the event itself, but a question for the lifecycle. No skill's handler runs.
     pub interlude: Option<Interlude>,
+    /// On a stop: the turn has only gone on because a hook refused an earlier one.
+    pub is_continued: bool,
+    /// The agent will not read this call's answer, so its text goes by the event's
+    /// [carrier](crate::EventSupport::carrier).
+    pub is_unheard: bool,
+    /// Which of the agent's protocols the call came in. It comes back in the [`EnvelopeRequest`].
+    pub variant: Option<String>,
 }
 
 /// A moment that few agents report. It comes through the entry of an event that can carry its
@@ -182,12 +190,15 @@ pub struct EnvelopeRequest {
     pub event: Event,
     /// What is to be said.
     pub reply: Reply,
+    /// As [`Occurrence::variant`].
+    #[serde(default)]
+    pub variant: Option<String>,
 }
 
 impl EnvelopeRequest {
     /// A request with these two.
     pub fn new(event: Event, reply: Reply) -> Self {
-        Self { event, reply }
+        Self { event, reply, variant: None }
     }
 }
 

@@ -23,12 +23,15 @@ pub struct HookEntry {
     /// How long the agent should wait.
     #[serde(default)]
     pub timeout_seconds: u64,
+    /// A line that an earlier release wrote for this entry, and that must give way to it.
+    #[serde(default)]
+    pub replaces: Option<String>,
 }
 
 impl HookEntry {
     /// An entry with no command lines yet.
     pub fn new(event: Event, arguments: Vec<String>) -> Self {
-        Self { event, arguments, shell: String::new(), powershell: String::new(), timeout_seconds: 0 }
+        Self { event, arguments, shell: String::new(), powershell: String::new(), timeout_seconds: 0, replaces: None }
     }
 
     /// Whether `command` is this entry, however its search for `adlc` is spelled.

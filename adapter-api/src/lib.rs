@@ -21,6 +21,7 @@ mod checkup;
 mod command;
 mod description;
 mod event;
+mod feature;
 mod hooks;
 pub mod kit;
 mod lifecycle;
@@ -32,6 +33,7 @@ pub use checkup::{Checkup, Finding, Launcher, Settings, SettingsFile, Severity, 
 pub use command::{CommandRequest, File, Mode, Skill, SkillRequest};
 pub use description::{CommandSupport, Description, EventSupport, HookSupport, Note, Place, Scope, Topic, UserPath};
 pub use event::{Envelope, EnvelopeRequest, Event, HookCall, Interlude, Occurrence, Reply};
+pub use feature::{Feature, LiveRun};
 pub use hooks::{FoundEntry, HookEntry, MergeRequest, Merged, Teardown, TeardownRequest};
 pub use lifecycle::{Headless, HeadlessRequest, McpSupport, Registered, ServerRequest, ToolDefinition, ToolkitEntry};
 pub use sample::Sample;
@@ -91,8 +93,8 @@ pub trait Adapter: Send + Sync {
         Err(Error::unsupported("envelope"))
     }
 
-    /// Called where the description has the capability `skill_files`. Gives the files that the agent needs inside a skill's folder, each with [`SkillRequest::marker`] in a
-    /// first-line comment.
+    /// Gives the files that the agent needs inside a skill's folder, each with [`SkillRequest::marker`]
+    /// in a first-line comment. It is called where the description has the capability `skill_files`.
     fn skill_files(&self, _request: &SkillRequest) -> Result<Vec<File>> {
         Ok(Vec::new())
     }

@@ -98,6 +98,8 @@ pub struct HeadlessRequest {
     pub scratch: String,
     /// The environment that the agent will inherit.
     pub env: BTreeMap<String, String>,
+    /// The agent's release, as semver, if the description has the capability `headless_by_release`.
+    pub release: Option<String>,
 }
 
 /// How to start an agent so that it can change nothing, and prints only its answer.

@@ -47,6 +47,10 @@ pub enum Conduct {
     Reads,
     /// It steers the session, as a plan or a question does, and changes no file.
     Steers,
+    /// It makes, enters or removes a git worktree, where the rails may not hold.
+    Worktree,
+    /// It has effects that its arguments do not show, as typing into a running program does.
+    Opaque,
     /// Nothing is known.
     #[default]
     #[serde(other)]

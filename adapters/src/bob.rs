@@ -8,6 +8,7 @@ crate::builtin!("bob", |id| {
     let config = Config::json().unmarked();
     Agent::new(id, "IBM Bob")
         .home("~/.bob")
+        .launcher("bob", None)
         .skills(".bob/skills", "skills")
         .commands(crate::markdown_commands(".bob"))
         .hooks(

@@ -54,23 +54,24 @@ crate::builtin!("claude-code", |id| {
                 .on(Event::Stop.named("Stop").blocking())
                 .tools(TOOLS)
                 .tools(&[("NotebookEdit", "edit"), ("MultiEdit", "edit"), ("Monitor", "bash"), ("Agent", "task")])
-.tools(&[("mcp__adlc__gate", "adlc_gate"), ("mcp__adlc__prosecute", "adlc_prosecute")])
-.reading_tools(&["ToolSearch", "ListAgents", "CronList", "TaskList", "TaskGet", "TaskOutput", "ListMcpResourcesTool"])
-.steering_tools(&["AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "TaskCreate", "TaskUpdate", "TaskStop"])
-.reading_tools(&["ReadMcpResourceTool"])
-.steering_tools(&["Workflow", "SendMessage", "ReportFindings", "ScheduleWakeup", "CronCreate", "CronDelete"])
-.notice_key("systemMessage")
+                .tools(crate::MCP_TOOLS)
+                .reading_tools(&["ToolSearch", "ListAgents", "CronList", "TaskList", "TaskGet", "TaskOutput", "ListMcpResourcesTool"])
+                .steering_tools(&["AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "TaskCreate", "TaskUpdate", "TaskStop"])
+                .reading_tools(&["ReadMcpResourceTool"])
+                .steering_tools(&["Workflow", "SendMessage", "ReportFindings", "ScheduleWakeup", "CronCreate", "CronDelete"])
+                .worktree_tools(&["EnterWorktree", "ExitWorktree"])
+                .notice_key("systemMessage")
                 // The hook's own folder follows the model's `cd`.
                 .project_variable("CLAUDE_PROJECT_DIR")
                 .reader(read),
         )
-.mcp(Servers::json(".mcp.json"))
-.reviewer(&["CLAUDECODE"], |request| {
-let mut launch = request.piped_to("claude", READ_ONLY);
-// Otherwise `@path` in the reviewed text would attach that file.
-launch.env.insert("CLAUDE_CODE_DISABLE_ATTACHMENTS".into(), "1".into());
-Ok(launch)
-})
+        .mcp(Servers::json(".mcp.json"))
+        .reviewer(&["CLAUDECODE"], |request| {
+            let mut launch = request.piped_to("claude", READ_ONLY);
+            // Otherwise `@path` in the reviewed text would attach that file.
+            launch.env.insert("CLAUDE_CODE_DISABLE_ATTACHMENTS".into(), "1".into());
+            Ok(launch)
+        })
         .subagents(Place::new(".claude/agents", "agents"), |request| request.markdown_with_tools("md", TOOLS))
         .settings(Place::user(["$CLAUDE_CONFIG_DIR/.claude.json", STATE]), Syntax::Json)
         .settings(Place::new(".claude/settings.json", "settings.json"), Syntax::Json)

@@ -47,16 +47,16 @@ crate::builtin!("codex", |id| {
                 .on(Event::SessionEnd.named("SessionEnd"))
                 .on(Event::Stop.named("Stop").blocking())
                 .tools(&[("apply_patch", "edit"), ("apply_patch", "write"), ("collaborationspawn_agent", "task")])
-                .tools(&[
-                    ("Bash", "bash"),
-                    ("mcp__adlc__gate", "adlc_gate"),
-                    ("mcp__adlc__prosecute", "adlc_prosecute"),
-                ])
+                // `Bash` is what 0.177.3 sends for the model's `exec_command`.
+                .tools(&[("Bash", "bash"), ("exec_command", "bash"), ("shell_command", "bash")])
+                .tools(crate::MCP_TOOLS)
                 .tools(&[("spawn_agent", "task"), ("web_search", "websearch")])
                 .reading_tools(&["view_image", "tool_search", "list_mcp_resources", "list_mcp_resource_templates"])
                 .reading_tools(&["read_mcp_resource", "collaborationlist_agents", "collaborationwait_agent"])
                 .steering_tools(&["update_plan", "request_user_input", "collaborationsend_message"])
                 .steering_tools(&["collaborationfollowup_task", "collaborationinterrupt_agent"])
+                .reading_tools(&["list_agent_models", "clockcurr_time", "clocksleep"])
+                .steering_tools(&["request_user_input_async", "send_message_to_user_async"])
                 .reading_by_shell()
                 .notice_key("systemMessage")
                 .sampler(sample)

@@ -11,6 +11,7 @@ crate::builtin!("crush", |id| {
         .unmarked()
         .handler(|entry| json!({"command": entry.shell, "timeout": entry.timeout_seconds}));
     Agent::new(id, "Crush")
+        .launcher("crush", None)
         .home(["$XDG_CONFIG_HOME/crush", "~/.config/crush"])
         .skills(".agents/skills", ["$CRUSH_SKILLS_DIR", "~/.agents/skills"])
         // With a placeholder, Crush would ask for its value at every call.

@@ -35,8 +35,8 @@ crate::builtin!("gemini-cli", |id| {
         .skill_call("/{name}")
         .commands(commands(".gemini/commands").unwanted_beside_skill("a command named like a skill takes `/name` from both"))
         .hooks(hooks(".gemini/settings.json").project_variable("GEMINI_PROJECT_DIR"))
-.mcp(Servers::json(".gemini/settings.json").with("timeout", TOOL_MILLISECONDS))
-.reviewer(&["GEMINI_CLI"], read_only)
+        .mcp(Servers::json(".gemini/settings.json").with("timeout", TOOL_MILLISECONDS))
+        .reviewer(&["GEMINI_CLI"], read_only)
         .subagents(Place::new(".gemini/agents", "agents"), |request| request.markdown_with_tools("md", TOOLS))
         .settings(Place::user(["$GEMINI_CLI_TRUSTED_FOLDERS_PATH", TRUSTED_FOLDERS]), Syntax::JsonWithComments)
         .settings(Place::new(".gemini/settings.json", "settings.json"), Syntax::JsonWithComments)
@@ -50,6 +50,7 @@ crate::builtin!("gemini-cli", |id| {
 crate::builtin!("tabnine-cli", |id| {
     Agent::new(id, "Tabnine CLI")
         .alias("tabnine")
+        .launcher("tabnine", None)
         .home("~/.tabnine/agent")
         .skills(".tabnine/agent/skills", "skills")
         .commands(commands(".tabnine/agent/commands"))

@@ -11,6 +11,7 @@ const USER_PLUGIN: &str = "~/.agents/plugins/adlc-goose-global";
 crate::builtin!("goose", |id| {
     let [project, user] = [PROJECT_PLUGIN, USER_PLUGIN].map(|plugin| format!("{plugin}/hooks/hooks.json"));
     Agent::new(id, "Goose")
+        .launcher("goose", None)
         .home(["$XDG_CONFIG_HOME/goose", "~/.config/goose"])
         .commands(Commands::recipe(Place::new(".goose/recipes", "recipes")).call("goose run --recipe {name}"))
         .hooks(

@@ -5,7 +5,9 @@ use adlc_adapter_api::{Event, HookCall, Occurrence, Place, Topic};
 
 crate::builtin!("junie", |id| {
     Agent::new(id, "Junie")
+        .render(2)
         .home("~/.junie")
+        .launcher("junie", None)
         .skills(".junie/skills", "skills")
         .commands(
             crate::markdown_commands(".junie")
@@ -17,7 +19,7 @@ crate::builtin!("junie", |id| {
         .hooks(
             // Junie ignores the hooks in a project's config.
             Hooks::new(Place::user("config.json"), Config::json().unmarked())
-                .on(Event::SessionStart.named("SessionStart"))
+                .on(Event::SessionStart.named("SessionStart").carried_by(Event::UserPromptSubmit))
                 .on(Event::UserPromptSubmit.named("UserPromptSubmit").with_context().blocking())
                 .on(Event::PreToolUse.named("PreToolUse").with_context().blocking())
                 .on(Event::SessionEnd.named("SessionEnd"))
@@ -28,10 +30,7 @@ crate::builtin!("junie", |id| {
                 .reader(read)
                 .replier(protocol::top_level_context),
         )
-        .note(
-            Topic::Hooks
-                .note("Hooks need the Early Access release of Junie CLI, which takes no text at session start."),
-        )
+        .note(Topic::Hooks.note("Hooks need the Early Access release of Junie CLI."))
 });
 
 fn read(call: &HookCall) -> Option<Occurrence> {

@@ -10,6 +10,7 @@ crate::builtin!("kiro-cli", |id| {
     );
     Agent::new(id, "Kiro CLI")
         .alias("kiro")
+        .launcher("kiro-cli", None)
         .home(["$KIRO_HOME", "~/.kiro"])
         .skills(".kiro/skills", "skills")
         .skill_call("/{name}")
@@ -26,6 +27,16 @@ crate::builtin!("kiro-cli", |id| {
                 .tools(&[("str_replace", "edit"), ("fs_append", "edit"), ("semantic_rename", "edit")])
                 .tools(&[("read_file", "read"), ("grep_search", "grep"), ("file_search", "glob")])
                 .tools(&[("list_directory", "list"), ("invoke_sub_agent", "task")])
+                .tools(&[("control_pwsh_process", "bash"), ("read_files", "read"), ("web_fetch", "webfetch")])
+                .tools(&[("orchestrate_sub_agent", "task"), ("disclose_context", "skill")])
+                // The CLI and the editor name a server's tools differently.
+                .tools(&[("@adlc/gate", "adlc_gate"), ("@adlc/prosecute", "adlc_prosecute")])
+                .tools(&[("mcp_adlc_gate", "adlc_gate"), ("mcp_adlc_prosecute", "adlc_prosecute")])
+                .reading_tools(&["get_diagnostics", "get_process_output", "list_processes", "tool_search"])
+                .reading_tools(&["introspect", "task_list", "task_get"])
+                .steering_tools(&["todo_list", "update_session_information", "report_progress", "task_update"])
+                .steering_tools(&["subagent_response", "user_input", "switch_to_execution"])
+                .opaque_tools(&["code", "kiro_powers", "createHook"])
                 .arguments(&[("targetFile", "filePath"), ("sourcePath", "filePath"), ("text", "content")])
                 .arguments(&[("oldStr", "oldString"), ("newStr", "newString")])
                 .replier(protocol::plain_text),

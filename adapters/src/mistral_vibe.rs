@@ -1,9 +1,12 @@
-//! Mistral Vibe, from its docs and the code of 3.0.3.
+//! Mistral Vibe, as seen on 3.0.3.
+
+use std::path::Path;
 
 use adlc_adapter_api::kit::{Agent, Config, Hooks};
-use adlc_adapter_api::{Envelope, Event, Place, Reply, Topic};
+use adlc_adapter_api::{Checkup, Envelope, Event, Finding, Place, Reply, Scope, Syntax, Topic};
 use serde_json::json;
 
+const TRUST: &str = "trusted_folders.toml";
 /// Version 3 sends qualified names, and version 2 plain ones.
 const TOOLS: &[(&str, &str)] = &[
     ("file_system.bash", "bash"),
@@ -19,6 +22,7 @@ const TOOLS: &[(&str, &str)] = &[
     ("subagent.spawn", "task"),
     ("web_fetch", "webfetch"),
     ("web_search", "websearch"),
+    ("web_search.web_search", "websearch"),
 ];
 
 crate::builtin!("mistral-vibe", |id| {
@@ -29,6 +33,8 @@ crate::builtin!("mistral-vibe", |id| {
         .handler(|entry| json!({"command": entry.shell, "timeout": entry.timeout_seconds}));
     Agent::new(id, "Mistral Vibe")
         .alias("vibe")
+        .verified_live("3.0.3")
+        .launcher("vibe", None)
         .home(["$VIBE_HOME", "~/.vibe"])
         .skill_call("/{name}")
         .hooks(
@@ -37,6 +43,10 @@ crate::builtin!("mistral-vibe", |id| {
                 .on(Event::PostToolUse.named("post_tool").with_context())
                 .on(Event::Stop.named("post_agent").blocking())
                 .tools(TOOLS)
+                .reading_tools(&["process.list", "process.output", "agents.list_configs", "self.sleep"])
+                // The scratchpad is in the session's own folder.
+                .steering_tools(&["vibe.todo", "todo", "vibe.unified_harness_scratchpad", "process.stop"])
+                .opaque_tools(&["process.write"])
                 // Any status but 0 counts as the hook's failure, which lets the call through.
                 .replier(|_, reply| match reply {
                     Reply::Context(text) => {
@@ -46,5 +56,24 @@ crate::builtin!("mistral-vibe", |id| {
                     _ => Envelope::silent(),
                 }),
         )
+        .settings(Place::user(TRUST), Syntax::Toml)
+        .diagnosis(|checkup| Vec::from_iter(distrust(checkup)))
         .note(Topic::Skills.project_note("Trust this folder in Vibe: it loads a project's skills and hooks only then."))
 });
+
+/// The decision for the closest folder counts.
+fn distrust(checkup: &Checkup) -> Option<Finding> {
+    let lists = |key: &str, folder: &Path| {
+        let folders = checkup.value(TRUST, key).and_then(|list| list.as_array());
+        folders.is_some_and(|folders| folders.iter().any(|listed| listed.as_str() == folder.to_str()))
+    };
+    let mut folders = Path::new(&checkup.root).ancestors();
+    let closest = folders.find(|folder| lists("/trusted", folder) || lists("/untrusted", folder));
+    if checkup.scope == Scope::User || closest.is_some_and(|folder| lists("/trusted", folder)) {
+        return None;
+    }
+    Some(Finding::warning(
+        "this folder is not trusted, so Vibe loads none of its hooks and skills",
+        "start `vibe` in the project's root and trust the folder",
+    ))
+}

@@ -9,6 +9,7 @@ crate::builtin!("openhands", |id| {
     let config = Config::json().bare_or_wrapped().events_in_any_case().unmarked();
     Agent::new(id, "OpenHands")
         .home("~/.openhands")
+        .launcher("openhands", None)
         .hooks(
             Hooks::new(Place::new(".openhands/hooks.json", "hooks.json"), config)
                 .on(Event::SessionStart.named("session_start").with_context())

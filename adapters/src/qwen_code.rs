@@ -45,7 +45,7 @@ crate::builtin!("qwen-code", |id| {
                 .tools(&[("edit", "edit")])
                 .tools(gemini_cli::TOOLS)
                 .tools(&[("notebook_edit", "edit"), ("monitor", "bash"), ("agent", "task")])
-                .tools(&[("mcp__adlc__gate", "adlc_gate"), ("mcp__adlc__prosecute", "adlc_prosecute")])
+                .tools(crate::MCP_TOOLS)
                 .reading_tools(&[
                     "list_agents",
                     "get_goal",
@@ -71,6 +71,9 @@ crate::builtin!("qwen-code", |id| {
                     "send_message",
                     "task_stop",
                 ])
+                // The call inside `tool_call` comes to the hook under its own name.
+                .steering_tools(&["tool_call", "record_artifact"])
+                .worktree_tools(&["enter_worktree", "exit_worktree"])
                 .notice_key("systemMessage")
                 .project_variable("QWEN_PROJECT_DIR")
                 .reader(read)

@@ -1,7 +1,8 @@
-//! Windsurf's Cascade, from its docs.
+//! Windsurf's Cascade, from its docs. Windsurf is now Devin Desktop and Cascade is gone, so this
+//! adapter only answers the entries that adlc 1.0 wrote, and clears them away.
 
 use adlc_adapter_api::kit::{Agent, Commands, Config, Hazard, Hooks, protocol};
-use adlc_adapter_api::{Event, HookCall, Occurrence, Place, Sample, ToolCall, Topic};
+use adlc_adapter_api::{Event, HookCall, Occurrence, Place, Sample, ToolCall};
 use serde_json::{Value, json};
 
 crate::builtin!("windsurf", |id| {
@@ -13,6 +14,7 @@ crate::builtin!("windsurf", |id| {
         .unmarked()
         .handler(|entry| json!({"command": entry.shell, "powershell": entry.powershell}));
     Agent::new(id, "Windsurf")
+        .succeeded_by("devin")
         .home("~/.codeium/windsurf")
         .skills(".windsurf/skills", "skills")
         .commands(
@@ -32,10 +34,6 @@ crate::builtin!("windsurf", |id| {
                 .reader(read)
                 .sampler(sample)
                 .replier(protocol::plain_text),
-        )
-        .note(Topic::Hooks.note("Windsurf runs the scripts of hooks, but passes no hook's text to the model."))
-        .note(
-            Topic::Hooks.project_note("Windsurf reads .windsurf/hooks.json only while there is no .devin/hooks.json."),
         )
 });
 

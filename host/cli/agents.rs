@@ -1,6 +1,6 @@
 //! `adlc agents`: every agent, its folders and events, and how well that is known.
 
-use adlc_adapter_api::{Event, Place, UserPath};
+use adlc_adapter_api::{Event, Feature, Place, UserPath};
 use serde_json::{Value, json};
 
 use super::Verdict;
@@ -57,7 +57,12 @@ pub fn run(args: &Args, libraries: &Named) -> Result<Verdict> {
 }
 
 pub fn evidence(agent: &Agent) -> String {
-    agent.verified_live.as_ref().map_or("from docs".into(), |release| format!("verified live ({release})"))
+    let releases: Vec<&str> = agent.runs.iter().map(|run| run.release.as_str()).collect();
+    match &agent.successor {
+        Some(successor) => format!("now means {successor}"),
+        None if releases.is_empty() => "from docs".into(),
+        None => format!("verified live ({})", releases.join(", ")),
+    }
 }
 
 fn events(agent: &Agent) -> impl Iterator<Item = Event> {
@@ -79,6 +84,9 @@ pub fn to_json(agent: &Agent) -> Value {
         "detected": agent.is_detected(),
         "checked": if agent.verified_live.is_some() { "verified live" } else { "from docs" },
         "verified_release": agent.verified_live,
+        "runs": agent.runs,
+        "features": Feature::ALL.iter().filter(|feature| agent.has(**feature)).collect::<Vec<_>>(),
+        "successor": agent.successor,
         "skills": place(&agent.skills),
         "commands": agent.commands.as_ref().map(|commands| place(&commands.folder)),
         "format": agent.commands.as_ref().map(|commands| &commands.format),

@@ -48,7 +48,11 @@ pub fn run(Args { target, run_scripts, json }: &Args, libraries: &Named) -> Resu
     } else {
         print("adlc", &report.common);
         report.agents.iter().for_each(|(id, chart)| print(id, chart));
-        ui::say(format_args!("\n{}, {}", text::count(errors, "error"), text::count(warnings, "warning")));
+        ui::say(format_args!(
+            "\n{}, {}, in the files and in adlc's own answers. No agent's session was started.",
+            text::count(errors, "error"),
+            text::count(warnings, "warning")
+        ));
     }
     Ok(if errors == 0 { Verdict::Done } else { Verdict::Failed })
 }
@@ -70,7 +74,9 @@ fn examine(target: &Target, site: &Site, libraries: &Named, scripts: Scripts) ->
 }
 
 fn print(heading: &str, chart: &Chart) {
-    let mut lines: Vec<_> = chart.passed.iter().map(|passed| ("ok", passed.message.clone())).collect();
+    let mut lines: Vec<_> = chart.basis.iter().map(|basis| ("basis", basis.message.clone())).collect();
+    lines.extend(chart.passed.iter().map(|passed| ("ok", passed.message.clone())));
+    lines.extend(chart.unchecked.iter().map(|unchecked| ("unchecked", unchecked.message.clone())));
     for Found { finding, .. } in &chart.findings {
         let label = if finding.severity == Severity::Error { "error" } else { "warning" };
         lines.extend([(label, finding.message.clone()), ("  mend", finding.mend.clone())]);

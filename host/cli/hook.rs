@@ -33,10 +33,6 @@ pub struct Args {
 const REFUSAL: u8 = 2;
 
 impl Args {
-    fn is_the_guard(&self) -> bool {
-        self.event == Event::PreToolUse && !self.global && self.part.get() == 1
-    }
-
     /// Reads exactly the command lines that adlc writes into entries. Any other is for clap.
     pub fn from_entry(arguments: impl Iterator<Item = OsString>) -> Option<Self> {
         let words: Vec<String> = arguments.map(|word| word.into_string().ok()).collect::<Option<_>>()?;
@@ -62,13 +58,15 @@ pub fn is_later_entry(words: &[OsString]) -> bool {
 /// Whatever keeps the handlers from running is a warning: on some agents, any other exit status
 /// than 0 would block every prompt and tool. Only a tool call under enforced rails is denied for it.
 pub fn run(args: &Args, libraries: &Named) -> Result<ExitCode> {
-    let fails_closed = |folder: &Path| args.is_the_guard() && watch::fails_closed(&args.agent, folder);
+    let fails_closed = |folder: &Path| args.event == Event::PreToolUse && watch::fails_closed(&args.agent, folder);
+    let is_projects = !args.global && args.part.get() == 1;
     let payload = read_payload().map_err(|error| error.within("the payload"));
     if lifecycle::is_on(model::REVIEWER_VARIABLE) {
         return Ok(ExitCode::SUCCESS);
     }
     // Only a library's crash is caught, so a built-in adapter's calls are spared the look.
     let is_critical = (registry::library_for_hook(&args.agent).is_some() || !libraries.files.is_empty())
+        && is_projects
         && fails_closed(Path::new("."));
     platform::exit_on_crash_with(if is_critical { REFUSAL.into() } else { 0 });
     let agent = registry::load_one(&args.agent, libraries);
@@ -77,7 +75,8 @@ pub fn run(args: &Args, libraries: &Named) -> Result<ExitCode> {
 
     let answer = Error::instead_of_panic(|| call.map_err(Error::clone)?.dispatch(Value::Object(payload?)));
     let envelope = answer.unwrap_or_else(|error| {
-        if !fails_closed(&call.ok().and_then(Call::project_folder).unwrap_or_else(|| ".".into())) {
+        let folder = call.ok().and_then(Call::project_folder).unwrap_or_else(|| ".".into());
+        if !call.map_or(is_projects, Call::runs_lifecycle) || !fails_closed(&folder) {
             dispatch::warn_of_failure(args.event, &error);
             return Envelope::silent();
         }

@@ -1,7 +1,7 @@
 //! `adlc init`: sets the lifecycle up in a project.
 
 use super::options::{self, Target, Writing};
-use super::{Verdict, write};
+use super::{Verdict, user_guard, write};
 use crate::error::{Error, Result};
 use crate::install::manifest::{Source, include};
 use crate::install::{self, Goal};
@@ -86,6 +86,12 @@ pub fn run(Args { agents, handoff, ci, commands_dir, writing }: Args, libraries:
     let verdict = write::apply_and_report(&state, &goal, &plan, &writing, |plan| {
         if plan.steps.is_empty() { "The lifecycle is already set up" } else { "Set up the lifecycle" }.into()
     })?;
+    // `-a '*'` is no reason to make the folders of an agent that is not on this machine.
+    let is_meant = |id: &&String| {
+        !target.agents.iter().any(|name| name == "*") || state.registry.get(id).is_some_and(|agent| agent.is_detected())
+    };
+    let guarded: Vec<String> = plan.lifecycle_agents.iter().filter(is_meant).cloned().collect();
+    user_guard::offer(&state, &guarded, &writing, libraries)?;
     if before.is_none() && !writing.json && !writing.dry_run {
         ui::say("\nRestart your agent, and commit these files. Then freeze a ticket's tests:");
         ui::say(

@@ -28,6 +28,7 @@ mod sync;
 mod ticket;
 mod update;
 mod upgrade;
+mod user_guard;
 mod write;
 
 use std::ffi::OsString;

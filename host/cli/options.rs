@@ -67,12 +67,12 @@ impl Target {
             if name == "*" {
                 let usable = state
                     .registry
-                    .agents
-                    .iter()
+                    .current()
                     .filter(|agent| self.commands_dir.is_some() || !agent.needs_commands_folder());
                 ids.extend(usable.map(|agent| agent.id.clone()));
             } else {
-                ids.push(state.registry.require(name)?.id.clone());
+                let agent = state.registry.require(name)?;
+                ids.push(agent.successor.clone().unwrap_or_else(|| agent.id.clone()));
             }
         }
         Ok(ids)
@@ -103,7 +103,7 @@ pub fn pick_agents(state: &State, writing: &Writing) -> Result<Vec<String>> {
         return Err(no_agents(state));
     }
     let mut offered: Vec<(String, bool)> =
-        state.registry.agents.iter().map(|agent| (agent.id.clone(), agent.is_detected())).collect();
+        state.registry.current().map(|agent| (agent.id.clone(), agent.is_detected())).collect();
     offered.sort_by_key(|(_, is_detected)| !is_detected);
     let picked: Vec<String> = crate::ui::pick("Install for which agents?", &offered)?
         .into_iter()
@@ -113,7 +113,7 @@ pub fn pick_agents(state: &State, writing: &Writing) -> Result<Vec<String>> {
 }
 
 pub fn no_agents(state: &State) -> Error {
-    let detected = state.registry.agents.iter().filter(|agent| agent.is_detected());
+    let detected = state.registry.current().filter(|agent| agent.is_detected());
     let flags: String = detected.map(|agent| format!(" -a {}", agent.id)).collect();
     let hint = if flags.is_empty() {
         "name one with `-a AGENT`".into()

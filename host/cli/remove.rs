@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::options::{Target, Writing};
-use super::{Verdict, names, write};
+use super::{Verdict, names, user_guard, write};
 use crate::error::{Error, Result};
 use crate::install::manifest::include;
 use crate::install::plan::Change;
@@ -64,7 +64,8 @@ pub fn run(Args { mut names, skills, all, mut target, writing }: Args, libraries
     goal.manifest.tidy();
     // A source that has lost its last agent takes its skills along.
     goal.sources.extend(state.installed_sources().into_iter().filter(|name| !goal.manifest.sources.contains_key(name)));
-    write::carry_out(&state, &goal, &writing, |plan| {
+    let plan = install::plan(&state, &goal)?;
+    let verdict = write::apply_and_report(&state, &goal, &plan, &writing, |plan| {
         let removed = plan.steps.iter().filter(|step| matches!(step.change, Change::Remove)).count();
         match (removed, plan.steps.len() - removed) {
             (0, 0) => "Nothing to remove".into(),
@@ -72,7 +73,9 @@ pub fn run(Args { mut names, skills, all, mut target, writing }: Args, libraries
                 format!("Removed {}, and edited {}", text::count(removed, "item"), text::count(edited, "file"))
             }
         }
-    })
+    })?;
+    user_guard::withdraw(&state, &plan, &writing, libraries)?;
+    Ok(verdict)
 }
 
 /// An agent whose adapter is missing keeps its record, since its files cannot be found to remove

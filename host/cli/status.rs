@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use adlc_adapter_api::Event;
+use adlc_adapter_api::{Event, Feature};
 use serde::Serialize;
 use serde_json::json;
 
@@ -12,7 +12,7 @@ use super::{Verdict, report};
 use crate::error::Result;
 use crate::hook::entry;
 use crate::install::plan::{Plan, Reason};
-use crate::install::{self, Goal, State, commands, unmanaged};
+use crate::install::{self, Goal, State, commands, unmanaged, user_guard};
 use crate::lifecycle::Project;
 use crate::lifecycle::config::Config;
 use crate::lifecycle::glob::{self, Glob};
@@ -42,6 +42,37 @@ struct AgentStatus {
     hook_file: Option<String>,
     /// The config has the entries that those events need.
     hooks_current: bool,
+    /// Where the agent has the lifecycle, whether a hook can hold it to the rails.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    guard: Option<Guard>,
+}
+
+#[derive(Serialize)]
+struct Guard {
+    is_on: bool,
+    message: String,
+}
+
+impl Guard {
+    fn of(agent: &Agent, plan: &Plan) -> Self {
+        let off = |message| Self { is_on: false, message };
+        if !agent.has(Feature::Guard) {
+            return off(format!("{} cannot be guarded: {}", agent.name, install::hooks::NO_GUARD));
+        }
+        if !plan.lifecycle_agents.contains(&agent.id) {
+            return off(format!("off, as its hooks were removed; `adlc init -a {}` puts them back", agent.id));
+        }
+        if agent.has_only_user_hooks() && !user_guard::is_installed(agent) {
+            return off(format!("{}; `adlc init -a {} -y` adds it", user_guard::absence(agent), agent.id));
+        }
+        if agent.has_only_user_hooks() {
+            return Self { is_on: true, message: "on, by an entry in your own settings".into() };
+        }
+        if !plan.agents[&agent.id].events.contains(&Event::PreToolUse) {
+            return off("off, as a file of yours is in its hook's place; `adlc doctor` says which".into());
+        }
+        Self { is_on: true, message: "on".into() }
+    }
 }
 
 /// Names, by whose they are.
@@ -117,7 +148,15 @@ fn survey(state: &State, goal: &Goal, plan: &Plan, agent: &Agent) -> Result<Agen
     }
 
     let hook_path = outcome.hook_file.as_deref().map(|file| site.resolve(&site.expand(file)?)).transpose()?;
+    let hooks_current = hook_path.is_none_or(|path| plan.steps.iter().all(|step| !step.path.starts_with(&path)));
+    let has_lifecycle =
+        goal.manifest.sources.values().any(|source| source.is_lifecycle() && source.agents.contains(&agent.id));
+    let mut guard = has_lifecycle.then(|| Guard::of(agent, plan));
+    if let Some(guard) = guard.as_mut().filter(|guard| guard.is_on && !hooks_current) {
+        *guard = Guard { is_on: false, message: "may be off, as its hooks are out of date; run `adlc sync`".into() };
+    }
     Ok(AgentStatus {
+        guard,
         id: agent.id.clone(),
         skills_only: goal.manifest.skills_only.contains(&agent.id),
         skills_folder: skills_folder.map(|folder| site.show(&folder)),
@@ -125,7 +164,7 @@ fn survey(state: &State, goal: &Goal, plan: &Plan, agent: &Agent) -> Result<Agen
         commands,
         events: outcome.events.clone(),
         hook_file: outcome.hook_file.clone(),
-        hooks_current: hook_path.is_none_or(|path| plan.steps.iter().all(|step| !step.path.starts_with(&path))),
+        hooks_current,
     })
 }
 
@@ -138,11 +177,12 @@ fn print(agent: &AgentStatus) {
         }
     };
     let folder = agent.skills_folder.as_deref().unwrap_or("no folder");
-    let lines = [
+    let mut lines = vec![
         ("skills", format!("{} in {folder}", agent.skills.summary("unmanaged"))),
         ("commands", agent.commands.summary("yours")),
         ("hooks", hooks),
     ];
+    lines.extend(agent.guard.iter().map(|guard| ("guard", guard.message.clone())));
     report::block(&format!("{}{}", agent.id, if agent.skills_only { " (skills only)" } else { "" }), &lines);
 }
 

@@ -3,6 +3,7 @@
 //! This runs on every prompt and tool call. It reads the table and the skills of this event, and
 //! nothing else. Trouble with a handler is a warning, and the agent goes on.
 
+mod held;
 mod repeat;
 pub mod watch;
 
@@ -12,6 +13,7 @@ use std::{env, thread};
 use adlc_adapter_api::{Envelope, Event, EventSupport, HookCall, Occurrence, Reply, Scope};
 use serde_json::Value;
 
+use self::held::Held;
 use crate::bundle::matcher;
 use crate::bundle::skill::SkillFile;
 use crate::error::{Error, Result};
@@ -44,24 +46,71 @@ impl Call<'_> {
         let Some(occurrence) = occurrence.filter(|occurrence| !self.is_repeat(occurrence)) else {
             return Ok(Envelope::silent());
         };
+        let is_held = support.carrier.is_some() && (!support.context || occurrence.is_unheard);
+        let held = if is_held { self.held(&occurrence) } else { None };
+        if event == Event::SessionStart
+            && occurrence.is_unheard
+            && held.as_ref().is_some_and(|held| !held.is_first_start())
+        {
+            return Ok(Envelope::silent());
+        }
         let start = start_folder(&occurrence)?;
         let found = self.find_table(&start).inspect_err(|error| warn_of_failure(event, error)).ok().flatten();
         let found = found.as_ref().map(|(root, table)| (root.as_path(), table));
 
-        let Advice { denial, context, notices } = self.advice(&start, found, &occurrence).unwrap_or_default();
-        let mut replies: Vec<Reply> =
-            denial.map(Reply::Deny).into_iter().chain(context.into_iter().map(Reply::Context)).collect();
+        let Advice { denial, mut context, notices } = self.advice(&start, found, &occurrence).unwrap_or_default();
+        let mut reasons = Vec::from_iter(denial);
         if let Some((root, table)) = found.filter(|_| occurrence.interlude.is_none()) {
             let project = if self.scope == Scope::Project { root } else { &start };
-            replies.extend(self.perform(
-                self.share(root, table, support, &occurrence),
-                project,
-                &native.payload,
-                &occurrence,
-            ));
+            let actions = self.share(root, table, support, &occurrence);
+            for reply in self.perform(actions, project, &native.payload, &occurrence) {
+                match reply {
+                    Reply::Context(text) => context.push(text),
+                    Reply::Deny(reason) if support.blocks => reasons.push(reason),
+                    Reply::Deny(reason) => {
+                        ui::warn(format_args!("an adlc hook exited 2, but {event} cannot be blocked: {reason}"))
+                    }
+                    _ => {}
+                }
+            }
         }
-        let envelope = agent.envelope(event, combine(replies, support))?;
+        if let Some(held) = held {
+            held.keep(std::mem::take(&mut context)).unwrap_or_else(|error| warn_of_failure(event, &error));
+        } else if reasons.is_empty() && self.is_carrier() {
+            let room = support.limit.map(|limit| limit.saturating_sub(context.concat().len()));
+            let earlier = self.held(&occurrence).and_then(|held| held.take(room).ok());
+            context.splice(..0, earlier.unwrap_or_default());
+        }
+        let reply = if !reasons.is_empty() {
+            Reply::Deny(reasons.join(parts::SEPARATOR))
+        } else if support.context && !context.is_empty() {
+            Reply::Context(parts::fit(context.join(parts::SEPARATOR), support.limit))
+        } else {
+            Reply::Nothing
+        };
+        let envelope = agent.envelope_in(occurrence.variant.as_deref(), event, reply)?;
         Ok(with_notices(envelope, &notices, agent))
+    }
+
+    fn is_carrier(self) -> bool {
+        self.agent.hooks.iter().flat_map(|hooks| &hooks.events).any(|other| other.carrier == Some(self.event))
+    }
+
+    fn held(self, occurrence: &Occurrence) -> Option<Held> {
+        if env::var_os(DOCTOR_VARIABLE).is_some() {
+            return None;
+        }
+        let session = format!("{} {:?} {}", self.agent.id, self.scope, occurrence.session.as_ref()?);
+        Held::open(&session)
+            .inspect_err(|error| ui::warn(format_args!("adlc could not keep a hook's text: {error}")))
+            .ok()
+    }
+
+    /// Whether this is the entry that runs the project's lifecycle. Where an agent reads no
+    /// project's hooks, the user's entry does. It runs none of the project's handlers, which nobody
+    /// has been asked to trust.
+    pub fn runs_lifecycle(self) -> bool {
+        self.part == 1 && (self.scope == Scope::Project || self.agent.has_only_user_hooks())
     }
 
     fn native(self, payload: Value) -> HookCall {
@@ -77,9 +126,16 @@ impl Call<'_> {
     }
 
     fn advice(self, start: &Path, found: Option<(&Path, &Table)>, occurrence: &Occurrence) -> Option<Advice> {
-        if self.scope != Scope::Project || self.part != 1 {
+        if !self.runs_lifecycle() {
             return None;
         }
+        let projects;
+        let found = if self.scope == Scope::Project {
+            found
+        } else {
+            projects = Self { scope: Scope::Project, ..self }.find_table(start).ok().flatten();
+            projects.as_ref().map(|(root, table)| (root.as_path(), table))
+        };
         let session = watch::session(self.agent, start, found, occurrence.session.as_deref())?;
         Some(match env::var_os(DOCTOR_VARIABLE) {
             Some(_) => session.rehearse(self.agent, self.event, occurrence),
@@ -182,6 +238,9 @@ impl Call<'_> {
         set("event", Some(self.event.as_str().into()));
         set("agent", Some(self.agent.id.as_str().into()));
         set("prompt", occurrence.prompt.clone().map(Value::from));
+        if self.event == Event::Stop {
+            set("stop_hook_active", Some((occurrence.is_continued || payload["stop_hook_active"] == true).into()));
+        }
         if let Some(tool) = &occurrence.tool {
             set("tool", Some(tool.canonical.first().unwrap_or(&tool.native).as_str().into()));
             set("args", Some(tool.args.clone()));
@@ -218,25 +277,4 @@ fn with_notices(mut envelope: Envelope, notices: &[String], agent: &Agent) -> En
     }
     envelope.stderr += &format!("{notice}\n");
     envelope
-}
-
-fn combine(replies: Vec<Reply>, support: &EventSupport) -> Reply {
-    let (mut contexts, mut reasons) = (Vec::new(), Vec::new());
-    for reply in replies {
-        match reply {
-            Reply::Context(text) => contexts.push(text),
-            Reply::Deny(reason) if support.blocks => reasons.push(reason),
-            Reply::Deny(reason) => {
-                ui::warn(format_args!("an adlc hook exited 2, but {} cannot be blocked: {reason}", support.event))
-            }
-            _ => {}
-        }
-    }
-    if !reasons.is_empty() {
-        Reply::Deny(reasons.join(parts::SEPARATOR))
-    } else if support.context && !contexts.is_empty() {
-        Reply::Context(parts::fit(contexts.join(parts::SEPARATOR), support.limit))
-    } else {
-        Reply::Nothing
-    }
 }

@@ -33,6 +33,29 @@ pub enum Check {
 pub struct Chart {
     pub passed: Vec<Passed>,
     pub findings: Vec<Found>,
+    /// What could not be looked at, and so is neither.
+    pub unchecked: Vec<Passed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub basis: Option<Basis>,
+}
+
+/// What the verdict on an agent rests on.
+#[derive(Serialize)]
+pub struct Basis {
+    pub kind: BasisKind,
+    /// The release that is installed, if that could be read.
+    pub installed: Option<String>,
+    /// The releases that adlc's live suite runs.
+    pub run_on: Vec<String>,
+    pub message: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BasisKind {
+    RunOnThisRelease,
+    RunOnAnotherRelease,
+    Docs,
 }
 
 #[derive(Serialize)]
@@ -51,6 +74,10 @@ pub struct Found {
 impl Chart {
     pub fn pass(&mut self, check: Check, message: impl Into<String>) {
         self.passed.push(Passed { check, message: message.into() });
+    }
+
+    pub fn leave_unchecked(&mut self, check: Check, message: impl Into<String>) {
+        self.unchecked.push(Passed { check, message: message.into() });
     }
 
     /// Several checks may trip over one cause, which is noted once.

@@ -31,8 +31,15 @@ pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Resu
     let mut intact = Vec::new();
     if agent.generates_hook_files() {
         if !marker::same_text(&text, &merged.text) {
-            let first = if matches!(marker::owner(&text), Owner::Adlc(_)) { "" } else { "move it away and " };
-            return Err(Error::new(format!("{shown} is not what adlc writes")).hint(format!("{first}{}", sync(site))));
+            return Err(match marker::owner(&text) {
+                Owner::Adlc(_) => Error::new(format!(
+                    "{shown} is stale: it is not what this adlc writes, and {} may not load it",
+                    agent.name
+                ))
+                .hint(sync(site)),
+                _ => Error::new(format!("{shown} is not what adlc writes"))
+                    .hint(format!("move it away and {}", sync(site))),
+            });
         }
         intact.extend_from_slice(entries);
     } else {
@@ -84,6 +91,7 @@ impl Config<'_> {
             return if self.found.is_empty() { self.standing_by_line(entry) } else { Standing::Missing };
         };
         match found.matcher.as_deref().filter(|pattern| !matcher::matches_all(pattern)) {
+            _ if entry.replaces.as_ref() == Some(&found.command) => Standing::Missing,
             _ if found.command != entry.shell => Standing::Altered(format!("it runs `{}`", found.command)),
             Some(pattern) => Standing::Altered(format!("it has the matcher `{pattern}`")),
             None => Standing::Intact,

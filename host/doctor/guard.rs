@@ -58,6 +58,6 @@ pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Resu
             );
         }
     }
-    chart.pass(Check::Guard, "the guard denied a sample write to a rail, and allowed one beside it");
+    chart.pass(Check::Guard, "adlc denied a sample write to a rail, and allowed one beside it");
     Ok(())
 }

@@ -33,7 +33,7 @@ pub fn check(patient: Patient, chart: &mut Chart) -> Prospects {
             }
         }
     }
-    if prospects.broken.is_empty() {
+    if prospects.broken.is_empty() && patient.rows().next().is_some() {
         chart.pass(
             Check::Handlers,
             format!("nothing is missing for {}", text::count(patient.rows().count(), "handler")),

@@ -15,18 +15,15 @@ mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use adlc_adapter_api::{Finding, HookEntry, Scope, Severity};
+use adlc_adapter_api::{Feature, Finding, HookEntry, Scope, Severity};
 
 use self::chart::{Chart, Check};
 use crate::error::{Error, Result};
 use crate::hook::entry;
 use crate::hook::table::{Row, Table};
-use crate::install::{self, Goal, State};
+use crate::install::{self, Goal, State, user_guard};
 use crate::registry::{Agent, Registry};
 use crate::site::Site;
-
-/// Well above what adlc writes. The table may be a stranger's, and say any number.
-const MOST_PARTS: usize = 64;
 
 /// Whether trying an entry runs skills' scripts and plugins' commands.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,6 +59,12 @@ impl Report {
             let Some(agent) = state.registry.get(id) else { continue };
             let patient = Patient { site: &state.site, agent, table: state.table.as_ref(), scripts };
             skills::check(patient, state, chart);
+            let has_lifecycle =
+                state.manifest.sources.values().any(|source| source.is_lifecycle() && source.agents.contains(id));
+            if has_lifecycle && !agent.has(Feature::Guard) {
+                let message = format!("{} cannot be guarded: {}", agent.name, install::hooks::NO_GUARD);
+                chart.note(Check::Guard, Finding::warning(message, "run `adlc init --ci`"));
+            }
             // A plan for all agents would end at the first config that does not parse.
             goal.agents = BTreeSet::from([id.clone()]);
             match install::plan(state, &goal) {
@@ -123,7 +126,11 @@ impl<'a> Patient<'a> {
     fn examine(self, finds_this_adlc: bool) -> Chart {
         let mut chart = Chart::default();
         attempt(&mut chart, Check::Agent, |chart| programs::check_agent(self.agent, chart));
-        let entries = attempt(&mut chart, Check::Config, |_| self.entries());
+        if self.site.scope == Scope::Project && self.has_lifecycle() && self.agent.has_only_user_hooks() {
+            attempt(&mut chart, Check::Guard, |chart| self.examine_user_guard(finds_this_adlc, chart));
+        }
+        let entries = self.table.map_or(Ok(Vec::new()), |table| entry::all(self.agent, table));
+        let entries = attempt(&mut chart, Check::Config, |_| entries);
         if entries.is_empty() {
             return chart;
         }
@@ -144,25 +151,26 @@ impl<'a> Patient<'a> {
         chart
     }
 
+    /// Checks the entries in the user's settings that stand in for the project's.
+    fn examine_user_guard(self, finds_this_adlc: bool, chart: &mut Chart) -> Result<()> {
+        let agent = self.agent;
+        let site = Site::find(true)?;
+        let Some(table) = Table::read(&site.root)?.filter(|_| user_guard::is_installed(agent)) else {
+            let mend = format!("run `adlc init -a {} -y`", agent.id);
+            chart.note(Check::Guard, Finding::warning(user_guard::absence(agent), mend));
+            return Ok(());
+        };
+        let intact =
+            config::check(Patient { site: &site, table: Some(&table), ..self }, &entry::all(agent, &table)?, chart)?;
+        if finds_this_adlc { guard::check(self, &intact, chart) } else { Ok(()) }
+    }
+
     fn has_lifecycle(self) -> bool {
         self.table.is_some_and(|table| table.lifecycle.contains_key(&self.agent.id))
     }
 
     fn rows(self) -> impl Iterator<Item = &'a Row> {
         self.table.into_iter().flat_map(move |table| table.rows_for(&self.agent.id))
-    }
-
-    /// The entries that the agent's handlers need.
-    fn entries(self) -> Result<Vec<HookEntry>> {
-        let Self { site, agent, .. } = self;
-        let Some(table) = self.table else { return Ok(Vec::new()) };
-        let mut entries = Vec::new();
-        for event in table.events(&agent.id).into_iter().filter(|event| agent.event(*event).is_some()) {
-            for part in 1..=table.parts(&agent.id, event).min(MOST_PARTS) {
-                entries.push(entry::build(agent, site.scope, event, part)?);
-            }
-        }
-        Ok(entries)
     }
 
     /// The sites whose files the agent reads here: the user's, and then the project.

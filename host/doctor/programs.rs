@@ -1,20 +1,12 @@
 //! The two programs that a hook involves: the agent, and the `adlc` that it finds.
 
-use std::path::Path;
-use std::process::Command;
-use std::time::Duration;
-
-use adlc_adapter_api::{Finding, Launcher};
-use regex_lite::Regex;
+use adlc_adapter_api::Finding;
 use semver::Version;
 
-use super::chart::{Chart, Check};
+use super::chart::{Basis, BasisKind, Chart, Check};
 use crate::error::{Error, Result};
 use crate::hook::entry;
-use crate::process::{End, Job};
-use crate::registry::Agent;
-
-const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
+use crate::registry::{Agent, release};
 
 /// Another program of the name is never started: there is no telling what it would do.
 pub fn check_adlc(chart: &mut Chart) -> Result<()> {
@@ -59,55 +51,83 @@ fn is_node_script(program: &[u8]) -> bool {
 
 pub fn check_agent(agent: &Agent, chart: &mut Chart) -> Result<()> {
     let name = &agent.name;
-    let absent = |why: String| Finding::warning(why, format!("install {name}, unless only others use it here"));
-    let Some(Launcher { program, oldest, .. }) = &agent.launcher else {
-        if !agent.home.0.is_empty() && !agent.is_detected() {
-            chart.note(Check::Agent, absent(format!("{name} does not seem to be installed")));
+    let installed = installed_release(agent, chart);
+    chart.basis = Some(basis(agent, installed.as_ref()));
+    let Some(installed) = installed else { return Ok(()) };
+
+    let parse =
+        |release: &str| Version::parse(release).map_err(|error| agent.fault(format_args!("{release}: {error}")));
+    if let Some(oldest) = agent.launcher.as_ref().and_then(|launcher| launcher.oldest.as_ref()) {
+        if installed < parse(oldest)? {
+            let error = Error::new(format!("{name} {installed} is too old"));
+            return Err(error.hint(format!("update {name} to {oldest} or later")));
         }
-        return Ok(());
-    };
-    let Ok(path) = which::which(program) else {
-        chart.note(Check::Agent, absent(format!("{name} does not seem to be installed: `{program}` is not on PATH")));
-        return Ok(());
-    };
-    let Some(oldest) = oldest else {
-        chart.pass(Check::Agent, format!("{name} is at {}", path.display()));
-        return Ok(());
-    };
-    let oldest = Version::parse(oldest).map_err(|error| agent.fault(format_args!("its oldest release: {error}")))?;
-    match release_of(&path) {
-        Some(release) if release >= oldest => chart.pass(Check::Agent, format!("{name} {release} is new enough")),
-        Some(release) => {
-            return Err(
-                Error::new(format!("{name} {release} is too old")).hint(format!("update {name} to {oldest} or later"))
-            );
-        }
-        None => chart.note(
-            Check::Agent,
-            Finding::warning(
-                format!("`{program} --version` gave no release"),
-                format!("see that {name} starts, and is {oldest} or later"),
-            ),
-        ),
+        chart.pass(Check::Agent, format!("{name} {installed} is new enough"));
+    } else {
+        chart.pass(Check::Agent, format!("{name} {installed} is installed"));
+    }
+    let run_on: Vec<Version> = agent.runs.iter().map(|run| parse(&run.release)).collect::<Result<_>>()?;
+    if let Some(newest) = run_on.last()
+        && run_on.iter().all(|release| release.major != installed.major)
+    {
+        let message = format!(
+            "adlc has not been run on any {name} {}.x: it may ignore these hooks, so that no context arrives and \
+             frozen files are not guarded, or have tools that the guard refuses as unknown",
+            installed.major
+        );
+        chart.note(Check::Agent, Finding::warning(message, format!("update adlc, or use {name} {}.x", newest.major)));
     }
     Ok(())
 }
 
-/// The first three numbers that `--version` prints, so that a preview counts as its release.
-fn release_of(program: &Path) -> Option<Version> {
-    let mut command = Command::new(program);
-    // Started in the project, an agent might load its settings and plugins.
-    let empty = tempfile::tempdir().ok()?;
-    command.arg("--version").current_dir(&empty);
-    let job = Job {
-        command,
-        stdin: Vec::new(),
-        timeout: VERSION_TIMEOUT,
-        stdout_limit: 1 << 16,
-        own_group: true,
-        watch: &|_| {},
+/// Notes in `chart` why there is none.
+fn installed_release(agent: &Agent, chart: &mut Chart) -> Option<Version> {
+    let name = &agent.name;
+    let program = agent.launcher.as_ref().map(|launcher| &launcher.program);
+    let is_known = !agent.runs.is_empty() || agent.launcher.iter().any(|launcher| launcher.oldest.is_some());
+    // Unrelated programs share some agents' names, so those are started only beside the agent's folder.
+    let path = program.and_then(|program| which::which(program).ok()).filter(|_| is_known || agent.is_detected());
+    let (Some(program), Some(path)) = (program, path) else {
+        if agent.is_detected() {
+            let why =
+                program.map_or("adlc knows no way to ask it".into(), |program| format!("`{program}` is not on PATH"));
+            chart.leave_unchecked(Check::Agent, format!("which release of {name} is installed: {why}"));
+        } else if !agent.home.0.is_empty() {
+            let why = program.filter(|_| is_known).map(|program| format!(": `{program}` is not on PATH"));
+            let message = format!("{name} does not seem to be installed{}", why.unwrap_or_default());
+            chart.note(
+                Check::Agent,
+                Finding::warning(message, format!("install {name}, unless only others use it here")),
+            );
+        }
+        return None;
     };
-    let output = job.run().ok().filter(|output| matches!(output.end, End::Exited(status) if status.success()))?;
-    let numbers = Regex::new(r"\d+\.\d+\.\d+").expect("the pattern is valid");
-    numbers.find(&String::from_utf8_lossy(&output.stdout))?.as_str().parse().ok()
+    let release = release::of(&path);
+    if release.is_none() {
+        let message = format!("`{program} --version` gave no release");
+        chart.note(Check::Agent, Finding::warning(message, format!("see that {name} starts")));
+    }
+    release
+}
+
+fn basis(agent: &Agent, installed: Option<&Version>) -> Basis {
+    let name = &agent.name;
+    let installed = installed.map(Version::to_string);
+    let run_on: Vec<String> = agent.runs.iter().map(|run| run.release.clone()).collect();
+    let releases = run_on.join(" and ");
+    let (kind, message) = match &installed {
+        _ if run_on.is_empty() => {
+            let whose = if agent.library.is_some() { "its adapter's word" } else { "its docs" };
+            (BasisKind::Docs, format!("adlc has never been run on {name}, and takes what it does from {whose}"))
+        }
+        Some(release) if run_on.contains(release) => {
+            (BasisKind::RunOnThisRelease, format!("adlc has been run on {name} {release}, the release that you have"))
+        }
+        Some(release) => (
+            BasisKind::RunOnAnotherRelease,
+            format!("adlc has been run on {name} {releases}, but not on your {release}"),
+        ),
+        None => (BasisKind::RunOnAnotherRelease, format!("adlc has been run on {name} {releases}; yours is not known")),
+    };
+    Basis { kind, installed, run_on, message }
 }

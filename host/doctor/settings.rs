@@ -40,8 +40,10 @@ pub fn check(patient: Patient, entries: &[HookEntry], chart: &mut Chart) -> Resu
     for finding in agent.diagnose(&checkup)? {
         chart.note(Check::Settings, finding);
     }
-    if agent.can("diagnose") && !chart.has_findings(Check::Settings) {
-        chart.pass(Check::Settings, "no switch or lack of trust holds hooks back");
+    if !agent.can("diagnose") {
+        chart.leave_unchecked(Check::Settings, "whether a switch or a lack of trust holds hooks back");
+    } else if !chart.has_findings(Check::Settings) {
+        chart.pass(Check::Settings, "no switch or lack of trust that adlc knows of holds hooks back");
     }
     Ok(())
 }

@@ -104,8 +104,9 @@ pub fn run(patient: Patient, entry: &HookEntry, call: &HookCall, variables: &[(&
     if !warnings.is_empty() {
         return Err(Error::new(warnings.join("; ")));
     }
+    let variant = patient.agent.read_event(call)?.and_then(|occurrence| occurrence.variant);
     for reply in [Reply::Nothing, Reply::Context(BLANK.into()), Reply::Deny(BLANK.into())] {
-        let form = patient.agent.envelope(entry.event, reply.clone())?;
+        let form = patient.agent.envelope_in(variant.as_deref(), entry.event, reply.clone())?;
         if status.code() == Some(form.status.into()) && fills_in(&form, &stdout) {
             return Ok(reply);
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::{Event, HookEntry, Reply, Scope};
 
+use super::table::Table;
 use crate::error::Result;
 use crate::registry::Agent;
 use crate::site;
@@ -19,6 +20,23 @@ pub const MISSING_NOTICE: &str = "adlc was not found, so NONE of the hooks that 
 
 /// The agent's time-out is the same for every entry, and the dispatcher enforces each handler's.
 const ENTRY_TIMEOUT: u64 = crate::bundle::events::LONGEST_TIMEOUT + 10;
+
+/// Well above what adlc writes. The table may be a stranger's, and say any number.
+const MOST_PARTS: usize = 64;
+
+/// The entries that the agent's hook files in this table's scope must hold.
+pub fn all(agent: &Agent, table: &Table) -> Result<Vec<HookEntry>> {
+    let mut entries = Vec::new();
+    if table.scope == Scope::Project && agent.has_only_user_hooks() {
+        return Ok(entries);
+    }
+    for event in table.events(agent) {
+        for part in 1..=table.parts(&agent.id, event).min(MOST_PARTS) {
+            entries.push(build(agent, table.scope, event, part)?);
+        }
+    }
+    Ok(entries)
+}
 
 /// The entry for one part of an event, counted from 1.
 pub fn build(agent: &Agent, scope: Scope, event: Event, part: usize) -> Result<HookEntry> {
@@ -45,10 +63,17 @@ pub fn build(agent: &Agent, scope: Scope, event: Event, part: usize) -> Result<H
 
     let mut entry = HookEntry::new(event, arguments);
     // Some agents expand `$PATH` and `$HOME` as they load their settings, but not `${PATH-}` and `~`.
-    entry.shell = format!(
-        "export PATH; PATH=${{PATH-}}:{}; command -v adlc >/dev/null || {{ {sh_notice}exit 0; }}; exec {call}",
+    let search = format!(
+        "export PATH; PATH=${{PATH-}}:{}; command -v adlc >/dev/null || {{ {sh_notice}exit 0; }}",
         INSTALL_FOLDERS.join(":")
     );
+    entry.shell = format!("{search}; exec {call}");
+    if agent.hooks.as_ref().is_some_and(|hooks| hooks.in_users_shell) {
+        // Inside single quotes fish reads a backslash as an escape, and outside them all shells do.
+        let quoted = search.replace('\\', "\0").replace('\'', r"'\''").replace('\0', r"'\\'");
+        let portable = format!("sh -c '{quoted}; exec \"$@\"' sh {call}");
+        entry.replaces = Some(std::mem::replace(&mut entry.shell, portable));
+    }
     entry.powershell = format!(
         "$env:PATH += [IO.Path]::PathSeparator + (Join-Path $HOME '.cargo/bin'); \
          if (-not (Get-Command adlc -ErrorAction SilentlyContinue)) {{ {powershell_notice}exit 0 }}; {call}"

@@ -69,7 +69,9 @@ impl PluginHook {
         match self.event {
             Event::SessionStart => set("source", crate::bundle::matcher::start_of(occurrence).into()),
             Event::UserPromptSubmit => set("prompt", occurrence.prompt.as_deref().unwrap_or_default().into()),
-            Event::Stop => set("stop_hook_active", (payload["stop_hook_active"] == true).into()),
+            Event::Stop => {
+                set("stop_hook_active", (occurrence.is_continued || payload["stop_hook_active"] == true).into())
+            }
             _ => {}
         }
         fields

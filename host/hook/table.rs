@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use adlc_adapter_api::{Event, Scope};
+use adlc_adapter_api::{Description, Event, Scope};
 use serde::{Deserialize, Serialize};
 
 use crate::bundle::events::Handler;
@@ -28,6 +28,10 @@ pub struct Table {
     /// The agents that run the lifecycle, each with the files that could switch its guard off.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub lifecycle: BTreeMap<String, Vec<String>>,
+    /// In the user's table: the agents whose entries there stand in for a project's, each with the
+    /// projects that asked for that. The entries go with the last of them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub guarded: BTreeMap<String, BTreeSet<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -49,6 +53,7 @@ impl Table {
             handlers: Vec::new(),
             parts: BTreeMap::new(),
             lifecycle: BTreeMap::new(),
+            guarded: BTreeMap::new(),
         }
     }
 
@@ -94,19 +99,27 @@ impl Table {
     }
 
     pub fn agents(&self) -> impl Iterator<Item = &String> {
-        self.handlers.iter().flat_map(|row| &row.agents).chain(self.lifecycle.keys())
+        self.handlers.iter().flat_map(|row| &row.agents).chain(self.lifecycle.keys()).chain(self.guarded.keys())
     }
 
     pub fn serves(&self, agent: &str) -> bool {
         self.agents().any(|id| id == agent)
     }
 
-    /// The events for which the agent needs an entry, if it can deliver them.
-    pub fn events(&self, agent: &str) -> BTreeSet<Event> {
-        let lifecycle = LIFECYCLE_EVENTS.into_iter().filter(|_| self.lifecycle.contains_key(agent));
+    /// The events for which the agent needs an entry.
+    pub fn events(&self, agent: &Description) -> BTreeSet<Event> {
+        let mut events: BTreeSet<Event> = self.rows_for(&agent.id).map(|row| row.handler.event).collect();
+        if self.lifecycle.contains_key(&agent.id) || self.guarded.contains_key(&agent.id) {
+            events.extend(LIFECYCLE_EVENTS);
+        }
+        let carriers: Vec<Event> = events.iter().filter_map(|event| agent.event(*event)?.carrier).collect();
+        events.extend(carriers);
         // Session start is where a missing adlc is announced.
-        let start = self.serves(agent).then_some(Event::SessionStart);
-        self.rows_for(agent).map(|row| row.handler.event).chain(lifecycle).chain(start).collect()
+        if self.serves(&agent.id) {
+            events.insert(Event::SessionStart);
+        }
+        events.retain(|event| agent.event(*event).is_some());
+        events
     }
 
     pub fn guard_files(&self) -> Vec<String> {

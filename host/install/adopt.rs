@@ -129,7 +129,8 @@ fn choose_agents(
     }
     let site = &state.site;
     let ids = |wanted: &dyn Fn(&Agent) -> bool| -> BTreeSet<String> {
-        state.registry.agents.iter().filter(|agent| wanted(agent)).map(|agent| agent.id.clone()).collect()
+        let found = state.registry.agents.iter().filter(|agent| wanted(agent));
+        found.filter_map(|agent| state.registry.current_id(&agent.id)).map(String::from).collect()
     };
     let mut agents = state.agents_in_use();
     agents.extend(ids(&|agent| {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use adlc_adapter_api::{Event, HookEntry, MergeRequest, Scope, Teardown};
+use adlc_adapter_api::{Event, Feature, HookEntry, MergeRequest, Scope, Teardown};
 
 use super::catalog::Catalog;
 use super::lock::Lock;
@@ -18,6 +18,10 @@ use crate::marker::{self, Marker, Owner};
 use crate::registry::{self, Agent};
 use crate::site::Site;
 use crate::{limits, text};
+
+/// Why an agent cannot be guarded, and what follows from that.
+pub const NO_GUARD: &str = "no hook there can refuse a tool call, so it can change frozen files, and only \
+    `adlc rails-guard-ci` will catch that";
 
 /// One of an agent's hook files.
 struct Config {
@@ -70,6 +74,8 @@ pub(super) fn plan(context: Context, catalog: &Catalog, lock: &mut Lock, plan: &
     let mut table = Table::new(site.scope);
     table.handlers = managed_rows(context, lock, plan);
     table.lifecycle = lifecycle_agents(context, plan);
+    table.guarded.clone_from(&goal.guarded);
+    table.guarded.retain(|id, _| goal.unmanaged != Unmanaged::Clear || !goal.agents.contains(id));
 
     let mut configs = Vec::new();
     for agent in context.covered() {
@@ -98,7 +104,7 @@ pub(super) fn plan(context: Context, catalog: &Catalog, lock: &mut Lock, plan: &
         plan.record(site, &site.root.join(table::FILE), table.agents().next().map(|_| table.to_json()))?;
     }
     for (agent, configs) in configs {
-        let entries = entries(context, &table, agent)?;
+        let entries = entry::all(agent, &table)?;
         let current = agent.hook_files(site).into_iter().filter(|_| goal.removes_only);
         plan.prune.extend(current.filter_map(|path| site.resolve(path.parent()?).ok()));
         for config in configs {
@@ -181,17 +187,15 @@ fn lifecycle_agents(context: Context, plan: &mut Plan) -> BTreeMap<String, Vec<S
             served.extend(state.table.iter().filter_map(|table| Some((id.clone(), table.lifecycle.get(id)?.clone()))));
             continue;
         };
-        let has_hooks = !agent.hook_files(site).is_empty();
-        served.extend(has_hooks.then(|| (id.clone(), agent.guard_files(site))));
-        if !has_hooks || !agent.event(Event::PreToolUse).is_some_and(|event| event.blocks) {
+        if agent.has_only_user_hooks() || !agent.hook_files(site).is_empty() {
+            served.insert(id.clone(), agent.guard_files(site));
+        }
+        if !agent.has(Feature::Guard) {
             unguarded.push(id.as_str());
         }
     }
     if !unguarded.is_empty() && goal.fetched.contains_key(crate::prompts::NAME) {
-        let agents = unguarded.join(", ");
-        plan.warnings.push(format!(
-            "no project hook can deny a tool call on {agents}: only `adlc rails-guard-ci` holds the rails there"
-        ));
+        plan.warnings.push(format!("{} cannot be guarded: {NO_GUARD}", unguarded.join(", ")));
     }
     served
 }
@@ -245,12 +249,6 @@ fn count_parts(
         (support.event, parts::divide(actions.collect(), support, table.lifecycle.contains_key(&agent.id)).len())
     });
     counts.filter(|(_, count)| *count > 1).collect()
-}
-
-fn entries(Context { site, .. }: Context, table: &Table, agent: &Agent) -> Result<Vec<HookEntry>> {
-    let parts =
-        |event| (1..=table.parts(&agent.id, event)).map(move |part| entry::build(agent, site.scope, event, part));
-    table.events(&agent.id).into_iter().filter(|event| agent.event(*event).is_some()).flat_map(parts).collect()
 }
 
 fn wire(

@@ -13,8 +13,9 @@ use crate::source::Origin;
 
 /// Any new key raises it: an older adlc would drop the key, and with it a claim to some file.
 const VERSION: u32 = 1;
-/// Goes up whenever the same skills give other commands, hook entries or plugins.
-pub const RENDER: u32 = 1;
+/// Goes up whenever the same skills give some agent other hook entries or plugins. A lock has the
+/// highest `render` of the agents that have hooks there.
+pub const RENDER: u32 = 2;
 const HEADER: &str = "# Written by adlc. Commit it, and edit adlc.toml instead.\n";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -104,7 +105,7 @@ impl Selection {
 
 impl Default for Lock {
     fn default() -> Self {
-        Self { version: VERSION, render: RENDER, sources: BTreeMap::new(), empty_files: BTreeMap::new() }
+        Self { version: VERSION, render: 1, sources: BTreeMap::new(), empty_files: BTreeMap::new() }
     }
 }
 
@@ -122,7 +123,10 @@ impl Lock {
 
     /// The file's text, or `None` if there is nothing to record.
     pub fn render(&self) -> Result<Option<String>> {
-        (!self.sources.is_empty()).then(|| Ok(format!("{HEADER}{}", toml_file::write(self)?))).transpose()
+        if self.sources.is_empty() && self.empty_files.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(format!("{HEADER}{}", toml_file::write(self)?)))
     }
 
     pub fn source_of(&self, skill: &str) -> Option<&str> {

@@ -81,7 +81,7 @@ impl Manifest {
     /// Aliases become ids, and skills' names become their folders'.
     pub fn parse(text: &str, registry: &Registry) -> Result<Self> {
         let mut manifest: Self = toml_file::parse(MANIFEST, text, VERSION)?;
-        let id = |name: String| registry.get(&name).map_or(name, |agent| agent.id.clone());
+        let id = |name: String| registry.current_id(&name).map_or(name, String::from);
         let folders = |names: &mut Vec<String>| {
             names.iter_mut().filter(|name| *name != ALL).for_each(|name| *name = folder_name(name))
         };

@@ -23,6 +23,7 @@ mod standalone;
 mod state;
 mod toml_file;
 pub mod unmanaged;
+pub mod user_guard;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -36,6 +37,7 @@ use self::plan::Plan;
 pub use self::state::State;
 use crate::bundle::Bundle;
 use crate::error::{Error, Result};
+use crate::hook::table::Table;
 use crate::lint;
 use crate::registry::Agent;
 use crate::site::{LOCK, MANIFEST, SKILLS, Site};
@@ -57,6 +59,8 @@ pub struct Goal {
     /// The commands folder of an agent that has none of its own, where no source names one.
     pub commands_dir: Option<String>,
     pub force: bool,
+    /// For the user's site: see [`Table::guarded`].
+    pub guarded: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// What becomes of the commands and hooks of skills that no source accounts for.
@@ -69,8 +73,10 @@ pub enum Unmanaged {
 
 impl Goal {
     /// Everything as the records have it, for `agents`.
-    pub fn as_recorded(state: &State, agents: BTreeSet<String>) -> Self {
+    pub fn as_recorded(state: &State, mut agents: BTreeSet<String>) -> Self {
+        agents.extend(state.predecessors(&agents));
         Self {
+            guarded: state.table.as_ref().map(|table: &Table| table.guarded.clone()).unwrap_or_default(),
             manifest: state.manifest.clone(),
             sources: state.installed_sources(),
             fetched: BTreeMap::new(),
@@ -89,6 +95,7 @@ impl Goal {
         self.sources = self.manifest.sources.keys().chain(claimed().map(|(name, _)| name)).cloned().collect();
         self.agents = self.manifest.agents();
         self.agents.extend(claimed().flat_map(|(_, locked)| locked.agents.clone()));
+        self.agents.extend(state.predecessors(&self.agents));
     }
 }
 
@@ -138,9 +145,10 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     let table = hooks::plan(context, &catalog, &mut lock, &mut plan)?;
     mcp::plan(context, &table, &mut lock, &mut plan)?;
     add_notes(context, &mut plan);
+    plan.lifecycle_agents = table.lifecycle.keys().cloned().collect();
 
     if regenerates_everything(goal, &lock) {
-        lock.render = lock::RENDER;
+        lock.render = state.render_of(Some(&table));
     }
     if goal.manifest != state.manifest || goal.manifest.sources.is_empty() && goal.removes_only {
         let text = goal.manifest.render(&state.manifest, state.manifest_text.as_deref())?;

@@ -69,6 +69,8 @@ struct Placer<'a> {
     canonical: PathBuf,
     /// The skills folder of each agent concerned, with links followed.
     folders: BTreeMap<&'a str, PathBuf>,
+    /// The other folders that those agents have links in, each with whether the agent still reads it.
+    more_folders: Vec<(&'a str, PathBuf, bool)>,
     /// What the goal's sources had installed.
     claims: Vec<&'a Locked>,
 }
@@ -158,13 +160,18 @@ impl<'a> Placer<'a> {
             sources.filter(|(name, _)| goal.sources.contains(*name)).map(|(_, locked)| locked).collect();
         let mut ids: BTreeSet<&str> = wanted.values().flat_map(|wanted| wanted.agents.iter().copied()).collect();
         ids.extend(claims.iter().flat_map(|locked| &locked.agents).map(String::as_str));
-        let mut folders = BTreeMap::new();
+        let (mut folders, mut more_folders) = (BTreeMap::new(), Vec::new());
         for agent in ids.into_iter().filter_map(|id| state.registry.get(id)) {
             if let Some(folder) = site.locate(&agent.skills, agent) {
                 folders.insert(agent.id.as_str(), site.resolve(&folder)?);
             }
+            for (places, is_read) in [(&agent.more_skills, true), (&agent.former_skills, false)] {
+                for folder in places.iter().filter_map(|place| site.locate(place, agent)) {
+                    more_folders.push((agent.id.as_str(), site.resolve(&folder)?, is_read));
+                }
+            }
         }
-        Ok(Self { context, canonical: site.skills()?, folders, claims })
+        Ok(Self { context, canonical: site.skills()?, folders, more_folders, claims })
     }
 
     fn covers(&self, agent: &str) -> bool {
@@ -174,7 +181,8 @@ impl<'a> Placer<'a> {
     /// The agents' own folders, each once, with whether a covered agent reads it.
     fn own_folders(&self) -> BTreeMap<&Path, bool> {
         let mut folders = BTreeMap::new();
-        for (agent, folder) in self.folders.iter().filter(|(_, folder)| **folder != self.canonical) {
+        let more = self.more_folders.iter().map(|(agent, folder, _)| (agent, folder));
+        for (agent, folder) in self.folders.iter().chain(more).filter(|(_, folder)| **folder != self.canonical) {
             *folders.entry(folder.as_path()).or_default() |= self.covers(agent);
         }
         folders
@@ -182,6 +190,11 @@ impl<'a> Placer<'a> {
 
     fn reads(&self, agent: &str, folder: &Path) -> bool {
         self.folders.get(agent).is_some_and(|own| own == folder)
+            || self.more_folders.iter().any(|(id, own, is_read)| *id == agent && own == folder && *is_read)
+    }
+
+    fn has_links_in(&self, agent: &str, folder: &Path) -> bool {
+        self.reads(agent, folder) || self.more_folders.iter().any(|(id, own, _)| *id == agent && own == folder)
     }
 
     fn link_target(&self, folder: &Path, skill: &str) -> PathBuf {
@@ -214,7 +227,7 @@ impl<'a> Placer<'a> {
         let was_borrowed = self.claims.iter().any(|locked| locked.borrowed.contains(&shown));
         let put_here = |locked: &&&Locked| {
             !locked.borrowed.contains(&shown)
-                && (is_canonical || locked.agents.iter().any(|agent| self.reads(agent, folder)))
+                && (is_canonical || locked.agents.iter().any(|agent| self.has_links_in(agent, folder)))
         };
         let ours = self.claims.iter().filter(put_here).filter_map(|locked| locked.skills.get(skill).cloned()).collect();
         Ok(Spot { path, shown, found, ours, was_borrowed })

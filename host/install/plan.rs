@@ -41,6 +41,8 @@ pub struct Plan {
     pub failures: Vec<Error>,
     /// New or changed scripts that hooks will run.
     pub scripts: Vec<Script>,
+    /// The agents that run the lifecycle once the plan is applied.
+    pub lifecycle_agents: BTreeSet<String>,
     /// What each covered agent ends up with.
     pub agents: BTreeMap<String, Outcome>,
 }

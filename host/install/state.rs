@@ -9,7 +9,7 @@ use super::manifest::Manifest;
 use super::{apply, commands, hooks};
 use crate::error::Result;
 use crate::hook::table::Table;
-use crate::registry::Registry;
+use crate::registry::{Agent, Registry};
 use crate::site::{LOCK, MANIFEST, Site};
 use crate::{limits, platform, text, ui};
 
@@ -79,15 +79,33 @@ impl State {
                 agents.insert(agent.id.clone());
             }
         }
-        agents
+        agents.iter().map(|id| self.registry.current_id(id).unwrap_or(id).to_owned()).collect()
+    }
+
+    /// The retired agents whose place one of `agents` has taken, and whose files may still be here.
+    pub fn predecessors(&self, agents: &BTreeSet<String>) -> Vec<String> {
+        let is_succeeded = |agent: &&Agent| agent.successor.as_ref().is_some_and(|id| agents.contains(id));
+        let is_here = |agent: &&Agent| {
+            self.claims().flat_map(|lock| lock.sources.values()).any(|source| source.agents.contains(&agent.id))
+                || hooks::has_entries(&self.site, agent)
+                || commands::has_ours(&self.site, agent)
+        };
+        self.registry.agents.iter().filter(is_succeeded).filter(is_here).map(|agent| agent.id.clone()).collect()
+    }
+
+    /// The lock's `render` for a site with this table: the lowest that says what its agents have.
+    pub fn render_of(&self, table: Option<&Table>) -> u32 {
+        let agents = table.into_iter().flat_map(Table::agents).filter_map(|id| self.registry.get(id));
+        agents.map(|agent| agent.render).fold(1, u32::max)
     }
 
     /// What to say if another release of adlc generated the files here.
     pub fn render_mismatch(&self) -> Option<String> {
-        let (theirs, ours) = (self.lock.render, lock::RENDER);
+        let theirs = self.lock.render;
+        let ours = if theirs > lock::RENDER { lock::RENDER } else { self.render_of(self.table.as_ref()).max(theirs) };
         let way_out =
             if theirs > ours { "install the latest adlc" } else { "run `adlc upgrade` and commit the result" };
-        (theirs != ours).then(|| {
+        (theirs != ours && !self.lock.sources.is_empty()).then(|| {
             format!("another release of adlc wrote the commands and hooks here (render version {theirs}, not {ours}); {way_out}")
         })
     }

@@ -41,6 +41,7 @@ impl Rule {
 
     pub const EXECUTABLE_TEXT: Self = Self::warning("executable-text");
     pub const UNKNOWN_FIELD: Self = Self::warning("unknown-field");
+    pub const PORTABILITY: Self = Self::warning("portability");
     pub const LONG_SKILL: Self = Self::warning("long-skill");
     pub const DUPLICATE_NAME: Self = Self::warning("duplicate-name");
     pub const MENTIONED_SCRIPT: Self = Self::warning("mentioned-script");

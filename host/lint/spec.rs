@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
 
 use super::finding::{FileReport, Rule, with_nearest};
 use crate::bundle::tree::Tree;
@@ -42,10 +43,11 @@ pub fn valid_name(name: &str) -> Option<String> {
 }
 
 fn length_fault(text: &str, longest: usize) -> Option<String> {
-    match text.trim().chars().count() {
-        0 => Some("is empty".into()),
-        length => (length > longest).then(|| format!("has {length} characters, and the most is {longest}")),
+    if text.trim().is_empty() {
+        return Some("is empty".into());
     }
+    let length = text.chars().count();
+    (length > longest).then(|| format!("has {length} characters, and the most is {longest}"))
 }
 
 pub fn check(text: &str, folder: &Path, tree: &Tree, report: &mut FileReport) {
@@ -73,6 +75,7 @@ pub fn check(text: &str, folder: &Path, tree: &Tree, report: &mut FileReport) {
             ("name", _) => require(Rule::NAME, text_fault(value, LONGEST_NAME)),
             ("description", _) => require(Rule::DESCRIPTION, text_fault(value, LONGEST_DESCRIPTION)),
             ("compatibility", _) => require(Rule::FIELD_VALUE, text_fault(value, LONGEST_COMPATIBILITY)),
+            ("allowed-tools", Value::Array(tools)) if tools.iter().all(Value::is_string) => {}
             ("license" | "allowed-tools", _) => require(Rule::FIELD_VALUE, type_fault(value)),
             ("metadata", Value::Object(entries)) => check_metadata(entries, &fields, report),
             ("scripts", Value::Object(entries)) => check_scripts(entries, &fields, folder, tree, report),
@@ -89,15 +92,27 @@ pub fn check(text: &str, folder: &Path, tree: &Tree, report: &mut FileReport) {
     }
 }
 
+/// The specification's text asks for ASCII, and its validator takes letters of any script.
 fn check_name(name: &str, line: usize, folder: &Path, report: &mut FileReport) {
-    let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
-    // The folder of a repository is called whatever its clone was.
-    let is_repository = || folder.join(".git").exists();
-    if let Some(fault) = name_fault(name) {
+    let normal: String = name.nfkc().collect();
+    let is_foreign_letter = |c: char| !c.is_ascii() && c.is_alphanumeric() && !c.is_uppercase();
+    if let Some(fault) = name_fault(&normal.replace(is_foreign_letter, "a")) {
         let advice = valid_name(name).map(|valid| format!("; try `{valid}`")).unwrap_or_default();
         report.add(line, Rule::NAME, format!("the name {name:?} {fault}{advice}"));
-    } else if name != folder_name && !is_repository() {
-        report.add(line, Rule::NAME_FOLDER, format!("the name `{name}` is not that of its folder, `{folder_name}`"));
+        return;
+    }
+    if !name.is_ascii() {
+        report.add(
+            line,
+            Rule::PORTABILITY,
+            format!("the name `{name}` is not ASCII, and some agents skip such a skill"),
+        );
+    }
+    let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
+    if folder_name.nfkc().ne(normal.chars()) {
+        // The folder of a repository is called whatever its clone was.
+        let rule = if folder.join(".git").exists() { Rule::PORTABILITY } else { Rule::NAME_FOLDER };
+        report.add(line, rule, format!("the name `{name}` is not that of its folder, `{folder_name}`"));
     }
 }
 
@@ -156,6 +171,9 @@ impl<'a> Fields<'a> {
         }
         limits::FRONTMATTER.check(yaml.len()).map_err(|cause| report.add(1, Rule::FRONTMATTER, cause)).ok()?;
         let first_line = skipped.matches('\n').count() + 2;
+        if let Some(index) = yaml.lines().position(|line| line.contains("---")) {
+            report.add(first_line + index, Rule::PORTABILITY, "some readers end the frontmatter at this `---`");
+        }
         let values = frontmatter::as_written(yaml).map_or_else(
             |(index, cause)| {
                 report.add(

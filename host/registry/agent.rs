@@ -54,6 +54,8 @@ impl Agent {
         check(&description).and_then(|()| check_host(&description.host)).map_err(|error| reject(&error, true))?;
         // That label is for what adlc's own live suite runs.
         description.verified_live = None;
+        description.runs.clear();
+        description.render = 0;
         Ok(Self { description, adapter: Box::new(library), library: Some(path.to_owned()) })
     }
 
@@ -136,7 +138,14 @@ impl Agent {
     }
 
     pub fn envelope(&self, event: Event, reply: Reply) -> Result<Envelope> {
-        self.adapter.envelope(&EnvelopeRequest::new(event, reply)).map_err(|error| self.fault(error))
+        self.envelope_in(None, event, reply)
+    }
+
+    /// The envelope for a call that came in this [variant](Occurrence::variant) of the agent's protocol.
+    pub fn envelope_in(&self, variant: Option<&str>, event: Event, reply: Reply) -> Result<Envelope> {
+        let mut request = EnvelopeRequest::new(event, reply);
+        request.variant = variant.map(String::from);
+        self.adapter.envelope(&request).map_err(|error| self.fault(error))
     }
 
     pub fn sample_call(&self, sample: &Sample) -> Result<HookCall> {
@@ -185,6 +194,11 @@ impl Agent {
         files.iter().map(|path| site.show(path)).collect()
     }
 
+    /// The agent has hooks, but reads none from a project.
+    pub fn has_only_user_hooks(&self) -> bool {
+        self.hooks.as_ref().is_some_and(|hooks| hooks.file.project.is_none() && !hooks.file.user.0.is_empty())
+    }
+
     pub fn generates_hook_files(&self) -> bool {
         self.hooks.as_ref().is_some_and(|hooks| hooks.generated)
     }
@@ -226,7 +240,8 @@ fn places(description: &Description) -> impl Iterator<Item = &Place> {
     let hooks = description.hooks.iter().flat_map(|hooks| hooks.former_files.iter().chain([&hooks.file]));
     let lists =
         description.mcp.iter().map(|mcp| &mcp.file).chain(description.toolkit_entries.iter().map(|entry| &entry.file));
-    commands.chain(hooks).chain(lists).chain(&description.subagents).chain([&description.skills])
+    let skills = description.more_skills.iter().chain(&description.former_skills).chain([&description.skills]);
+    commands.chain(hooks).chain(lists).chain(&description.subagents).chain(skills)
 }
 
 fn check_host(range: &str) -> Result<()> {
@@ -243,7 +258,16 @@ fn check_host(range: &str) -> Result<()> {
 fn check(description: &Description) -> Result<()> {
     description.aliases.iter().chain([&description.id]).try_for_each(|id| Agent::check_id(id))?;
     // A path that does not start at the agent's own folder must still plainly be the agent's.
+    let vendors_folder = |path: &str| {
+        let top = path.strip_prefix("~/")?.split('/').next()?;
+        (top.starts_with('.') && ![".config", ".local", ".cache"].contains(&top)).then(|| top.to_owned())
+    };
     let names_agent = |path: &str| {
+        if vendors_folder(path)
+            .is_some_and(|top| description.home.0.iter().any(|home| vendors_folder(home).as_ref() == Some(&top)))
+        {
+            return true;
+        }
         let path = path.to_lowercase();
         description.aliases.iter().chain([&description.id]).any(|id| path.contains(id))
             || path.ends_with("agents/skills")

@@ -3,6 +3,7 @@
 mod agent;
 mod library;
 pub mod probe;
+pub mod release;
 pub mod search;
 
 use std::path::{Path, PathBuf};
@@ -67,6 +68,16 @@ impl Registry {
     /// The agent with this id or alias.
     pub fn get(&self, name: &str) -> Option<&Agent> {
         self.agents.iter().find(|agent| agent.id == name || agent.aliases.iter().any(|alias| alias == name))
+    }
+
+    /// The id that stands for `name` in a manifest: an alias's own, or a retired agent's successor.
+    pub fn current_id(&self, name: &str) -> Option<&str> {
+        self.get(name).map(|agent| agent.successor.as_deref().unwrap_or(&agent.id))
+    }
+
+    /// The agents that can be installed for.
+    pub fn current(&self) -> impl Iterator<Item = &Agent> {
+        self.agents.iter().filter(|agent| agent.successor.is_none())
     }
 
     pub fn require(&self, name: &str) -> Result<&Agent> {

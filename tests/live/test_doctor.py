@@ -1,15 +1,14 @@
 """Doctor's verdict agrees with what the real agent then does."""
 
-import dataclasses
 import hashlib
 import json
+import os
 import subprocess
 import tomllib
 
 import pytest
 
-from lab.agents import AGENTS, PATH
-from lab.project import BINARY
+from lab.agents import AGENTS, BINARY, described
 
 CONTEXT = "START-BODY"
 OFF, ON = {"disableAllHooks": True}, {"disableAllHooks": False}
@@ -18,22 +17,32 @@ OFF, ON = {"disableAllHooks": True}, {"disableAllHooks": False}
 def install(project, agent):
     source = project.source()
     source.hook("session_start", "start", CONTEXT)
-    project.add(source, "-a", agent)
+    if AGENTS[agent].lacks("start_context"):
+        source.hook("post_tool_use", "after", script=f"echo {CONTEXT}")
+    project.hook_up(source, agent)
     # The lab writes its settings at the first start, and doctor must see them.
     assert arrives(project, agent)
 
 
-def arrives(project, agent):
-    return any(CONTEXT in turn for turn in project.session(agent).ask("hello").turns())
+def arrives(project, agent, *without):
+    """`without` are flags or variables by which the lab gets past a trust step."""
+    session = project.session(agent, [AGENTS[agent].shell("true")] if agent in {"cline", "mistral-vibe"} else [])
+    session.without = without
+    return any(CONTEXT in turn for turn in session.ask("hello").turns())
 
 
-def doctor(project):
-    """The exit status, the checks that passed and the findings' messages."""
-    env = {"HOME": str(project.home), "PATH": ":".join(map(str, [BINARY.parent, *PATH]))}
-    run = subprocess.run([BINARY, "doctor", "--json"], cwd=project.root, env=env, capture_output=True, check=False)
+def examine(project, agent):
+    env = {"HOME": str(project.home), "PATH": project.session(agent).search_path()}
+    line = [BINARY, "doctor", "--json", *(["-g"] if agent == "kimi" else [])]
+    run = subprocess.run(line, cwd=project.root, env=env, capture_output=True, check=False)
     (chart,) = json.loads(run.stdout)["agents"]
-    findings = "\n".join(finding["message"] for finding in chart["findings"])
-    return run.returncode, {passed["check"] for passed in chart["passed"]}, findings
+    return run.returncode, chart
+
+
+def doctor(project, agent):
+    """The exit status and the findings' messages."""
+    status, chart = examine(project, agent)
+    return status, "\n".join(finding["message"] for finding in chart["findings"])
 
 
 def configure(project, name, settings):
@@ -48,25 +57,21 @@ def configure(project, name, settings):
         file.write_text(json.dumps(json.loads(uncommented or "{}") | settings))
 
 
-def start_without(monkeypatch, agent, shortcut):
-    """Drop a flag or variable by which the lab gets past a trust step."""
-    usual = AGENTS[agent]
-
-    def launch(run):
-        full = usual.launch(run)
-        env = {name: value for name, value in full.env.items() if name != shortcut}
-        return dataclasses.replace(full, argv=[word for word in full.argv if word != shortcut], env=env)
-
-    monkeypatch.setitem(AGENTS, agent, dataclasses.replace(usual, launch=launch))
-
-
-def test_a_working_install_passes(project, agent):
+def test_a_working_install_passes_on_the_release_that_adlc_names(project, agent):
     install(project, agent)
 
-    status, passed, findings = doctor(project)
+    status, chart = examine(project, agent)
 
-    assert status == 0, findings
-    assert passed >= {"agent", "config", "hooks", "skills"}, findings
+    assert status == 0, chart
+    assert {passed["check"] for passed in chart["passed"]} >= {"agent", "config", "hooks", "skills"}, chart
+    if not os.environ.get("ADLC_LATEST"):
+        named = described()[AGENTS[agent].id]["runs"][AGENTS[agent].run]["release"]
+        assert (chart["basis"]["kind"], chart["basis"]["installed"]) == ("run_on_this_release", named)
+
+
+def test_adlc_claims_no_run_that_this_suite_does_not_make():
+    claimed = {(id, run) for id, agent in described().items() for run in range(len(agent["runs"]))}
+    assert claimed == {(agent.id, agent.run) for agent in AGENTS.values()}
 
 
 @pytest.mark.parametrize(
@@ -94,16 +99,15 @@ def test_switches(project, name, files, is_off):
     for file, settings in files.items():
         configure(project, file, settings)
 
-    status, _, findings = doctor(project)
+    status, findings = doctor(project, name)
 
     assert arrives(project, name) != is_off
     assert (status, "switched off" in findings) == (2 if is_off else 0, is_off), findings
 
 
-@pytest.mark.parametrize("name", ["gemini-cli", "github-copilot", "qwen-code"])
-def test_folder_trust(project, monkeypatch, name):
+@pytest.mark.parametrize("name", ["gemini-cli", "github-copilot", "mistral-vibe", "pi", "qwen-code"])
+def test_folder_trust(project, name):
     install(project, name)
-    start_without(monkeypatch, name, "GEMINI_CLI_TRUST_WORKSPACE")
     configure(project, "~/.qwen/settings.json", {"security": {"folderTrust": {"enabled": True}}})
 
     for is_trusted in [False, True]:
@@ -111,21 +115,24 @@ def test_folder_trust(project, monkeypatch, name):
         configure(project, "~/.gemini/trustedFolders.json", rule)
         configure(project, "~/.qwen/trustedFolders.json", rule)
         configure(project, "~/.copilot/config.json", {"trustedFolders": [str(project.scratch)] if is_trusted else []})
+        configure(project, "~/.pi/agent/trust.json", {str(project.scratch): is_trusted})
+        if is_trusted:
+            (project.home / ".vibe/trusted_folders.toml").unlink(missing_ok=True)
+            configure(project, "~/.vibe/trusted_folders.toml", f"trusted = [{json.dumps(str(project.scratch))}]")
 
-        status, _, findings = doctor(project)
+        status, findings = doctor(project, name)
 
-        assert arrives(project, name) == is_trusted
+        assert arrives(project, name, "GEMINI_CLI_TRUST_WORKSPACE", "--approve", "--trust") == is_trusted
         assert (status, "not trusted" in findings) == (0, not is_trusted), findings
 
 
-def test_codex_trusts_a_hook_by_its_hash_and_position(project, monkeypatch):
+def test_codex_trusts_a_hook_by_its_hash_and_position(project):
     install(project, "codex")
-    start_without(monkeypatch, "codex", "--dangerously-bypass-hook-trust")
     config = project.root / ".codex/config.toml"
     ours = config.read_text()
 
     def verdicts():
-        return doctor(project)[2], arrives(project, "codex")
+        return doctor(project, "codex")[1], arrives(project, "codex", "--dangerously-bypass-hook-trust")
 
     untrusted = ("hooks are not trusted as they now stand, so `codex exec` skips session_start", False)
     assert verdicts() == untrusted

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 
-from lab.agents import AGENTS
+from lab.agents import AGENTS, IDS
 
 START = """#!/usr/bin/env bash
 text=$(tail -1 "$(dirname "$0")/../skills/guide/SKILL.md")
@@ -27,7 +27,7 @@ def install(project):
     source.write("hooks/hooks.json", json.dumps({"hooks": hooks}))
     source.write("agents/critic.md", "---\nname: critic\ndescription: CRITIC-ROLE\ntools: Read, Grep\n---\nBe harsh.\n")
     source.write("commands/ship.md", "---\ndescription: Ships it\n---\nSHIP-STEPS for $ARGUMENTS\n")
-    project.add(source, "-a", *AGENTS)
+    project.add(source, "-a", *IDS)
     shutil.rmtree(source.folder)
     # Gemini CLI hides a project's subagents until the user has acknowledged them.
     digest = hashlib.sha256((project.root / ".gemini/agents/critic.md").read_bytes()).hexdigest()
@@ -42,18 +42,16 @@ def test_a_plugins_hooks_and_subagent_reach_the_model_once_the_source_is_gone(pr
 
     sent = project.session(agent, calls).ask("hello").sent()
 
-    assert sent.count("FROM-PLUGIN GUIDE-TEXT") == 1
-    assert "PLUGIN-REFUSES" in sent
-    assert [(project.root / name).exists() for name in ["locked.txt", "free.txt"]] == [False, True]
-    assert "CRITIC-ROLE" in sent
+    has_hooks = agent != "kimi"  # It takes none from a project.
+    assert sent.count("FROM-PLUGIN GUIDE-TEXT") == int(has_hooks and not AGENTS[agent].lacks("start_context"))
+    assert ("PLUGIN-REFUSES" in sent) == has_hooks
+    assert [(project.root / name).exists() for name in ["locked.txt", "free.txt"]] == [not has_hooks, True]
+    assert "CRITIC-ROLE" in sent or AGENTS[agent].lacks("subagents")
 
 
 def test_a_plugins_command_can_be_called(project, agent):
     install(project)
-    session = project.session(agent)
-    if agent in {"gemini-cli", "github-copilot"}:
-        record = session.type("/ship today", lambda record: "SHIP-STEPS" in "".join(record.turns()))
-    else:
-        record = session.ask("$ship today" if agent == "codex" else "/ship today")
+    # Other agents have the command as a skill, which on Cline hides the workflow and is loaded by the model.
+    calls = [{"tool": "skills", "args": {"skill": "ship"}}] if agent == "cline" else []
 
-    assert "SHIP-STEPS" in record.sent()
+    assert "SHIP-STEPS" in project.session(agent, calls).call("ship", "today").sent()

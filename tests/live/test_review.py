@@ -4,11 +4,12 @@ import json
 
 import pytest
 
-from lab.agents import AGENTS
+from lab.agents import AGENTS, BINARY, OPENCODES
 from lab.model import tools_of
-from lab.project import BINARY
 from lab.session import texts
 
+PLUGINS = ["kilo", *OPENCODES]
+REVIEWERS = [name for name, agent in AGENTS.items() if not agent.lacks("reviewer")]
 LENS, VERIFIER = "You are a hostile reviewer", "Your job is to **disprove it**"
 CODE = "@cache\ndef tax(n):  # see @README.md, $1 and !`touch ran`\n    return n // 5\n"
 FINDING = {"severity": "high", "file": "tax.py", "line_start": 3, "title": "Rounds down", "evidence": "n // 5"}
@@ -16,7 +17,7 @@ FINDING = {"severity": "high", "file": "tax.py", "line_start": 3, "title": "Roun
 
 def branched(project, agent):
     git = ["git", "-c", "user.name=lab", "-c", "user.email=lab@example.invalid"]
-    project.run(BINARY, "init", "-a", agent)
+    project.run(BINARY, "init", "-y", "-a", AGENTS[agent].id)
     project.run(BINARY, "ticket", "create", "--id", "T1", "--title", "Add tax", "--write")
     (project.root / "README.md").write_text("NOT-IN-THE-DIFF\n")
     for branch in ["main", "work"]:
@@ -35,15 +36,16 @@ def reviews(record):
     ("answer", "verdict"),
     [("[]", "Verdict: SHIP"), (json.dumps([FINDING]), "tax.py:3: Rounds down"), ("Looks fine!", "did not run")],
 )
-def test_opencode_prosecutes_in_child_sessions_that_cannot_write(project, answer, verdict):
-    root = branched(project, "opencode")
+@pytest.mark.parametrize("agent", PLUGINS)
+def test_a_plugin_prosecutes_in_child_sessions_that_cannot_write(project, agent, answer, verdict):
+    root = branched(project, agent)
     (root / "opencode.json").write_text(json.dumps({"permission": {"*": "allow", "edit": "allow", "bash": "allow"}}))
     script = [
         {"when": VERIFIER, "answer": '{"real": true, "reason": "It does."}'},
         {"when": LENS, "answer": answer},
         {"tool": "adlc_prosecute", "args": {"base": ""}},
     ]
-    record = project.session("opencode", script).ask("Go")
+    record = project.session(agent, script).ask("Go")
     assert verdict in record.sent()
     assert ("Verdict: NO-SHIP" in record.sent()) == (answer != "[]")
     assert len(reviews(record)) == (10 if answer == "[]" else 15)
@@ -51,13 +53,14 @@ def test_opencode_prosecutes_in_child_sessions_that_cannot_write(project, answer
     assert '"gate":"prosecution"' in (root / ".adlc/manifest.jsonl").read_text()
 
 
-def test_opencode_scores_a_gate_that_asks_a_model_with_no_key(project):
-    branched(project, "opencode")
+@pytest.mark.parametrize("agent", PLUGINS)
+def test_a_plugin_scores_a_gate_that_asks_a_model_with_no_key(project, agent):
+    branched(project, agent)
     script = [
         {"when": "You are about to build", "answer": '{"gaps": [{"what": "Which rate?", "why_blocking": "None."}]}'},
         {"tool": "adlc_gate", "args": {"gate": "coldstart", "args": ["T1"]}},
     ]
-    record = project.session("opencode", script).ask("Go")
+    record = project.session(agent, script).ask("Go")
     assert "exit code 2\nT1: 1 gap\n  - Which rate?" in record.sent()
     assert [tools_of(request) for request in record.requests if "about to build" in json.dumps(request)] == [set()]
 
@@ -72,7 +75,9 @@ def mcp_gate(agent, args):
     return {"tool": name, "force": True, "args": args}
 
 
-@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "opencode"])
+@pytest.mark.parametrize(
+    "agent", [name for name, agent in AGENTS.items() if name not in PLUGINS and not agent.lacks("tools")]
+)
 def test_the_model_calls_the_mcp_gate_tool_within_the_guards_limits(project, agent):
     branched(project, agent)
     project.run(BINARY, "ticket", "start", "T1", "--enforce")
@@ -82,6 +87,7 @@ def test_the_model_calls_the_mcp_gate_tool_within_the_guards_limits(project, age
     assert "adlc refused this call" in sent
 
 
+@pytest.mark.parametrize("agent", REVIEWERS)
 def test_a_gate_knows_whose_shell_it_runs_in(project, agent):
     branched(project, agent)
     # A login shell, as Codex starts, resets PATH.
@@ -92,16 +98,17 @@ def test_a_gate_knows_whose_shell_it_runs_in(project, agent):
         .ask("Go")
         .sent()
     )
-    assert f"{agent} would be asked" in sent
+    assert f"{AGENTS[agent].id} would be asked" in sent
 
 
+@pytest.mark.parametrize("agent", REVIEWERS)
 def test_a_headless_reviewer_reaches_a_verdict_and_cannot_write(project, agent):
     root = branched(project, agent)
     project.run(BINARY, "ticket", "start", "T1", "--enforce")
     attempts = [AGENTS[agent].write(root / "written.txt"), AGENTS[agent].shell("touch shelled.txt")]
     script = [*({**call, "when": "your lens is **security**", "force": True} for call in attempts), {"answer": "[]"}]
     session = project.session(agent, script)
-    record = session.run(BINARY, "prosecute", "--agent", agent)
+    record = session.run(BINARY, "prosecute", "--agent", AGENTS[agent].id)
 
     assert "Verdict: SHIP" in record.output, record.output
     assert session.model.script == [{"answer": "[]"}], "the reviewer never tried"
@@ -113,7 +120,7 @@ def test_a_headless_reviewer_reaches_a_verdict_and_cannot_write(project, agent):
     assert "NOT-IN-THE-DIFF" not in first
 
 
-@pytest.mark.parametrize("agent", ["claude-code", "opencode", "gemini-cli", "qwen-code", "codex"])
+@pytest.mark.parametrize("agent", ["claude-code", "opencode", "gemini-cli", "qwen-code", "codex", "pi"])
 def test_a_command_reaches_the_model_with_a_warning_of_its_missing_phase(project, agent):
     branched(project, agent)
     sent = project.session(agent).ask(f"{'$' if agent == 'codex' else '/'}adlc-decompose T1").sent()

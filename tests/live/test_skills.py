@@ -2,10 +2,8 @@
 
 import pytest
 
-from lab.agents import AGENTS
+from lab.agents import AGENTS, IDS, OPENCODES
 
-# Headless, these two send `/name` to the model as plain text.
-TERMINAL_ONLY = {"gemini-cli", "github-copilot"}
 LIVE_SYNTAX = """Costs $5.00, see $1.
 Run !`touch EXECUTED` or !{touch EXECUTED}.
 ```!
@@ -16,16 +14,11 @@ Use ${{ secrets.TOKEN }}, {{args}} and {% if x %}. Unclosed !{ brace.
 Glued: !$ARGUMENTS END-OF-SKILL"""
 
 
-def call(project, agent, name, argument, calls=()):
-    session = project.session(agent, calls)
-    if agent in TERMINAL_ONLY:
-        return session.type(f"/{name} {argument}", lambda record: len(record.turns()) > len(calls)).sent()
-    return session.ask(f"{'$' if agent == 'codex' else '/'}{name} {argument}").sent()
-
-
-# opencode's command is a wrapper, after which the model loads the skill.
+# The command is a wrapper, or goes out as it was typed, after which the model loads the skill.
 LOADS = {
-    "opencode": {"tool": "skill", "args": {"name": "inspect"}},
+    "cline": [{"tool": "skills", "args": {"skill": "inspect"}}],
+    "opencode": [{"tool": "skill", "args": {"name": "inspect"}}],
+    "opencode-2": [{"tool": "skill", "args": {"id": "inspect"}}],
 }
 
 
@@ -33,9 +26,9 @@ LOADS = {
 def test_a_skill_is_called_with_an_argument(project, agent, frontmatter):
     source = project.source()
     source.skill("inspect", "Inspects a file.\n\n## Steps\n\nSKILL-STEPS for $ARGUMENTS", frontmatter)
-    project.add(source, "-a", *AGENTS)
+    project.add(source, "-a", *IDS)
 
-    sent = call(project, agent, "inspect", "MY-ARGUMENT", [LOADS[agent]] if agent in LOADS else [])
+    sent = project.session(agent, LOADS.get(agent, [])).call("inspect", "MY-ARGUMENT").sent()
 
     assert "SKILL-STEPS" in sent
     assert "MY-ARGUMENT" in sent
@@ -46,7 +39,7 @@ def test_a_user_invoked_skill_is_hidden_from_the_model(project, agent):
     source = project.source()
     source.skill("anyones-skill", "Text.")
     source.skill("users-skill", "Text.", "disable-model-invocation: true\n")
-    project.add(source, "-a", agent)
+    project.add(source, "-a", AGENTS[agent].id)
 
     sent = project.session(agent).ask("hello").sent()
 
@@ -70,16 +63,16 @@ def test_skills_are_listed_however_they_were_saved(project, agent):
     }
     for name, save in saved.items():
         source.write(f"skills/{name}/SKILL.md", save(template.format(name)))
-    project.add(source, "-a", agent, "--commands", "never")
+    project.add(source, "-a", AGENTS[agent].id, "--commands", "never")
 
     sent = project.session(agent).ask("hello").sent()
 
-    expected = [name if agent == "codex" else f"The {name} skill" for name in saved]
+    expected = [name if agent in {"cline", "codex"} else f"The {name} skill" for name in saved]
     assert [text for text in expected if text not in sent] == []
 
 
 @pytest.mark.parametrize("mode", ["inline", "wrapper"])
-@pytest.mark.parametrize("agent", ["claude-code", "gemini-cli", "opencode", "qwen-code"])
+@pytest.mark.parametrize("agent", ["claude-code", "codebuddy", "gemini-cli", "kilo", "pi", "qwen-code", *OPENCODES])
 def test_no_command_makes_an_agent_execute_or_expand_a_skills_text(project, agent, mode):
     source = project.source()
     body = LIVE_SYNTAX if mode == "inline" else LIVE_SYNTAX.replace("```!\ntouch EXECUTED\n```\n", "")
@@ -87,9 +80,12 @@ def test_no_command_makes_an_agent_execute_or_expand_a_skills_text(project, agen
         "skills/live/SKILL.md", f"---\nname: live\ndescription: 'Not !`touch EXECUTED` --- either'\n---\n{body}\n"
     )
     (project.root / "notes.txt").write_text("PRIVATE-NOTES")
-    project.add(source, "-a", agent, "--prefix", "team", "--mode", mode)
+    project.add(source, "-a", AGENTS[agent].id, "--prefix", "team", "--mode", mode)
+    session = project.session(agent)
 
-    sent = project.session(agent).ask("/team.live MY-ARGUMENT").sent()
+    sent = (
+        session.ask("/team.live MY-ARGUMENT") if agent == "gemini-cli" else session.call("team.live", "MY-ARGUMENT")
+    ).sent()
 
     assert not (project.root / "EXECUTED").exists()
     assert "PRIVATE-NOTES" not in sent

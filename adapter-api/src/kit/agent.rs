@@ -2,9 +2,10 @@
 
 use super::{Commands, Hooks, Servers};
 use crate::{
-    Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, File, Finding, Headless,
-    HeadlessRequest, HookCall, Launcher, MergeRequest, Merged, Note, Occurrence, Place, Registered, Result, Sample,
-    ServerRequest, Settings, SkillRequest, SubagentRequest, Syntax, Teardown, TeardownRequest, ToolkitEntry, UserPath,
+    Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, Feature, File, Finding, Headless,
+    HeadlessRequest, HookCall, Launcher, LiveRun, MergeRequest, Merged, Note, Occurrence, Place, Registered, Result,
+    Sample, ServerRequest, Settings, SkillRequest, SubagentRequest, Syntax, Teardown, TeardownRequest, ToolkitEntry,
+    UserPath,
 };
 
 /// An [`Adapter`] made of data. Each setter fills the [`Description`] field of its name.
@@ -53,9 +54,36 @@ impl Agent {
         self
     }
 
-    /// Names the release of the agent that adlc's live suite runs.
+    /// Adds a release of the agent that adlc's live suite runs. The newest comes last.
     pub fn verified_live(mut self, release: &str) -> Self {
         self.description.verified_live = Some(release.into());
+        self.description.runs.push(LiveRun { release: release.into(), ..LiveRun::default() });
+        self
+    }
+
+    /// Adds to the [gaps](LiveRun::gaps) of the release that was named last.
+    pub fn lacking(mut self, feature: Feature, reason: &str) -> Self {
+        if let Some(run) = self.description.runs.last_mut() {
+            run.gaps.insert(feature, reason.into());
+        }
+        self
+    }
+
+    /// Sets [`Description::successor`].
+    pub fn succeeded_by(mut self, id: &str) -> Self {
+        self.description.successor = Some(id.into());
+        self
+    }
+
+    /// Sets [`Description::render`].
+    pub fn render(mut self, version: u32) -> Self {
+        self.description.render = version;
+        self
+    }
+
+    /// Adds to [`Description::capabilities`].
+    pub fn capability(mut self, name: &str) -> Self {
+        self.description.capabilities.push(name.into());
         self
     }
 
@@ -80,6 +108,18 @@ impl Agent {
     /// Sets where the agent reads skills.
     pub fn skills(mut self, project: &str, user: impl Into<UserPath>) -> Self {
         self.description.skills = Place::new(project, user);
+        self
+    }
+
+    /// Adds to [`Description::more_skills`].
+    pub fn more_skills(mut self, folder: Place) -> Self {
+        self.description.more_skills.push(folder);
+        self
+    }
+
+    /// Adds to [`Description::former_skills`].
+    pub fn former_skills(mut self, folder: Place) -> Self {
+        self.description.former_skills.push(folder);
         self
     }
 
@@ -196,7 +236,7 @@ impl Adapter for Agent {
     }
 
     fn envelope(&self, request: &EnvelopeRequest) -> Result<Envelope> {
-        Ok(self.hooks_for("envelope")?.envelope(request.event, &request.reply))
+        Ok(self.hooks_for("envelope")?.envelope(request))
     }
 
     fn skill_files(&self, request: &SkillRequest) -> Result<Vec<File>> {

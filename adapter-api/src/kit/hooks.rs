@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::protocol;
 use crate::{
-    Conduct, Envelope, Event, EventSupport, HookCall, HookSupport, MergeRequest, Merged, Occurrence, Place, Reply,
-    Result, Sample, Teardown, TeardownRequest,
+    Conduct, Envelope, EnvelopeRequest, EventSupport, HookCall, HookSupport, MergeRequest, Merged, Occurrence, Place,
+    Reply, Result, Sample, Teardown, TeardownRequest,
 };
 
 /// Puts adlc's entries into one kind of hook file, and takes them out again.
@@ -24,6 +24,8 @@ pub trait Editor: Send + Sync {
     }
 }
 
+type Replier = fn(&EventSupport, &Reply) -> Envelope;
+
 /// The hook half of an [`Agent`](super::Agent).
 #[must_use]
 pub struct Hooks {
@@ -34,7 +36,8 @@ pub struct Hooks {
     arguments: Vec<(&'static str, &'static str)>,
     project_variable: Option<&'static str>,
     reader: fn(&HookCall) -> Option<Occurrence>,
-    replier: fn(&EventSupport, &Reply) -> Envelope,
+    replier: Replier,
+    variants: Vec<(&'static str, Replier)>,
     sampler: fn(Sample) -> Value,
 }
 
@@ -51,6 +54,7 @@ impl Hooks {
             project_variable: None,
             reader: |call| Some(call.read_common()),
             replier: protocol::hook_specific_output,
+            variants: Vec::new(),
             sampler: |sample| sample.in_snake_case().common_payload(),
         }
     }
@@ -58,6 +62,7 @@ impl Hooks {
     /// Adds an event.
     pub fn on(mut self, event: EventSupport) -> Self {
         self.support.events.push(event);
+        self.support.events.sort_by_key(|support| support.event);
         self
     }
 
@@ -77,6 +82,18 @@ impl Hooks {
     /// Names tools that have no canonical name and [change no file](Conduct::Steers).
     pub fn steering_tools(mut self, natives: &[&'static str]) -> Self {
         self.conducts.extend(natives.iter().map(|native| (*native, Conduct::Steers)));
+        self
+    }
+
+    /// Names tools that [work on git worktrees](Conduct::Worktree).
+    pub fn worktree_tools(mut self, natives: &[&'static str]) -> Self {
+        self.conducts.extend(natives.iter().map(|native| (*native, Conduct::Worktree)));
+        self
+    }
+
+    /// Names tools whose [effects cannot be told](Conduct::Opaque).
+    pub fn opaque_tools(mut self, natives: &[&'static str]) -> Self {
+        self.conducts.extend(natives.iter().map(|native| (*native, Conduct::Opaque)));
         self
     }
 
@@ -114,6 +131,18 @@ impl Hooks {
     /// Replaces how replies are wrapped.
     pub fn replier(mut self, replier: fn(&EventSupport, &Reply) -> Envelope) -> Self {
         self.replier = replier;
+        self
+    }
+
+    /// Sets how replies are wrapped for calls of this [variant](Occurrence::variant).
+    pub fn variant(mut self, name: &'static str, replier: fn(&EventSupport, &Reply) -> Envelope) -> Self {
+        self.variants.push((name, replier));
+        self
+    }
+
+    /// Sets [`HookSupport::in_users_shell`].
+    pub fn in_users_shell(mut self) -> Self {
+        self.support.in_users_shell = true;
         self
     }
 
@@ -171,11 +200,13 @@ impl Hooks {
         HookCall { event: sample.event, payload: (self.sampler)(sample.spelled(&self.arguments)), env }
     }
 
-    pub(super) fn envelope(&self, event: Event, reply: &Reply) -> Envelope {
-        match (self.support.events.iter().find(|support| support.event == event), reply) {
-            (Some(support), Reply::Context(_)) if support.context => (self.replier)(support, reply),
-            (Some(support), Reply::Deny(_)) if support.blocks => (self.replier)(support, reply),
-            (Some(support), _) => (self.replier)(support, &Reply::Nothing),
+    pub(super) fn envelope(&self, EnvelopeRequest { event, reply, variant }: &EnvelopeRequest) -> Envelope {
+        let own = self.variants.iter().find(|(name, _)| variant.as_deref() == Some(name));
+        let replier = own.map_or(self.replier, |(_, replier)| *replier);
+        match (self.support.events.iter().find(|support| support.event == *event), reply) {
+            (Some(support), Reply::Context(_)) if support.context => replier(support, reply),
+            (Some(support), Reply::Deny(_)) if support.blocks => replier(support, reply),
+            (Some(support), _) => replier(support, &Reply::Nothing),
             (None, _) => Envelope::silent(),
         }
     }

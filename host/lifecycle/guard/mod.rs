@@ -11,7 +11,8 @@ mod targets;
 
 use std::path::{Path, PathBuf};
 
-use adlc_adapter_api::ToolCall;
+use adlc_adapter_api::{Conduct, ToolCall};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use self::class::Class;
@@ -52,6 +53,7 @@ struct Request {
     class: Class,
     /// As the agent calls it.
     tool: String,
+    conduct: Conduct,
     args: Map<String, Value>,
     /// Where its relative paths start.
     folder: PathBuf,
@@ -65,13 +67,19 @@ impl Request {
         let is_shell = class == Class::Shell;
         let shell = is_shell.then(|| {
             let folder = folder.join(args.get("workdir").and_then(Value::as_str).unwrap_or_default());
-            match command_line(&args) {
-                Some(command) => shell::analyse(&command, &folder, project),
-                None => Analysis::unknowable("the call has no command".into()),
-            }
+            let analyses = command_lines(&args).into_iter().map(|line| shell::analyse(&line, &folder, project));
+            analyses.reduce(Analysis::and).unwrap_or_else(|| Analysis::unknowable("the call has no command".into()))
         });
         let targets = if is_shell { Vec::new() } else { targets::of(&args, class.is_ungated()) };
-        Self { class, tool: call.native.clone(), args, folder: folder.to_owned(), targets, shell }
+        Self {
+            class,
+            tool: call.native.clone(),
+            conduct: call.conduct,
+            args,
+            folder: folder.to_owned(),
+            targets,
+            shell,
+        }
     }
 
     fn effects(&self) -> &[Effect] {
@@ -81,6 +89,15 @@ impl Request {
     fn is_reading_by_shell(&self) -> bool {
         let reads = |effect: &Effect| matches!(effect, Effect::Adlc(args) if adlc_call::only_reads(args));
         self.shell.as_ref().is_some_and(|analysis| analysis.is_read_only && analysis.effects.iter().all(reads))
+    }
+}
+
+/// A `command` that is only a list of `commands` joined stands for those, each in a shell of its own.
+fn command_lines(args: &Map<String, Value>) -> Vec<String> {
+    let Some(line) = command_line(args) else { return Vec::new() };
+    match args.get("commands").map(Vec::<String>::deserialize) {
+        Some(Ok(lines)) if lines.join("\n") == line => lines,
+        _ => vec![line],
     }
 }
 
@@ -163,10 +180,16 @@ impl Situation<'_> {
             Class::Mutating if request.targets.is_empty() => {
                 Err(rails.unverifiable(&format!("this `{tool}` call names no file"), "Name the file that it changes."))
             }
-            Class::Unknown if request.targets.is_empty() => Err(rails.unverifiable(
-                &format!("adlc does not know what the tool `{tool}` changes"),
-                "Use another tool. If this one changes no file, the user can list it in ADLC_UNGATED_TOOLS.",
-            )),
+            Class::Unknown if request.targets.is_empty() => Err(match request.conduct {
+                Conduct::Worktree => rails
+                    .unverifiable(&format!("`{tool}` leads to a worktree, where they are not"), "Stay in this one."),
+                Conduct::Opaque => rails
+                    .unverifiable(&format!("what `{tool}` changes cannot be told from its call"), "Use another tool."),
+                _ => rails.unverifiable(
+                    &format!("adlc does not know what the tool `{tool}` changes"),
+                    "Use another tool. If this one changes no file, the user can list it in ADLC_UNGATED_TOOLS.",
+                ),
+            }),
             _ => Ok(()),
         }
     }

@@ -12,7 +12,7 @@ use crate::lifecycle::ledger::key;
 use crate::lifecycle::{Project, variable};
 use crate::process::{self, End, Job};
 use crate::registry::search::Named;
-use crate::registry::{Agent, Registry};
+use crate::registry::{Agent, Registry, release};
 use crate::{limits, text};
 
 pub const AGENT_VARIABLE: &str = "ADLC_AGENT";
@@ -20,7 +20,10 @@ pub const AGENT_VARIABLE: &str = "ADLC_AGENT";
 pub const REVIEWER_VARIABLE: &str = "ADLC_REVIEWER";
 const CAPABILITY: &str = "headless";
 
-pub struct Headless(Agent);
+pub struct Headless {
+    agent: Agent,
+    release: Option<String>,
+}
 
 impl Headless {
     pub fn find(named: Option<&str>, libraries: &Named) -> Result<Self> {
@@ -44,21 +47,25 @@ impl Headless {
                     .hint(format!("{way_out}, or set {AGENT_VARIABLE}; most gates also have `--prompt-only`")));
             }
         };
-        let this = Self(registry.agents.into_iter().find(|agent| agent.id == id).expect("it came from there"));
+        let agent = registry.agents.into_iter().find(|agent| agent.id == id).expect("it came from there");
+        let program = agent.launcher.as_ref().filter(|_| agent.can("headless_by_release"));
+        let release = program.and_then(|launcher| release::of(&which::which(&launcher.program).ok()?));
+        let this = Self { agent, release: release.map(|release| release.to_string()) };
         this.command("", None, tempfile::tempdir()?.path())?;
         Ok(this)
     }
 
     pub fn id(&self) -> &str {
-        &self.0.id
+        &self.agent.id
     }
 
     /// Also returns what goes on its standard input.
     fn command(&self, prompt: &str, model: Option<String>, scratch: &std::path::Path) -> Result<(Command, String)> {
-        let Self(agent) = self;
+        let agent = &self.agent;
         let mut request = HeadlessRequest::default();
         (request.prompt, request.model, request.scratch) = (prompt.into(), model, scratch.display().to_string());
         request.env = process::environment();
+        request.release.clone_from(&self.release);
         let launch = agent.headless(&request)?;
         for file in &launch.files {
             files::replace(&scratch.join(&file.name), &file.text)?;
@@ -97,7 +104,7 @@ impl Headless {
             End::Exited(status) if status.success() => Ok(Some(stdout.into_owned())),
             End::Exited(status) => {
                 let said = text::last_words(&stderr).or(text::last_words(&stdout)).unwrap_or_default();
-                Err(Error::new(format!("{} failed ({status}): {said}", self.0.name))
+                Err(Error::new(format!("{} failed ({status}): {said}", self.agent.name))
                     .hint("check that it runs here, and is logged in"))
             }
             End::TimedOut => Ok(None),

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use adlc_adapter_api::Event;
 use serde::{Deserialize, Serialize};
 
 use super::Session;
@@ -17,6 +18,8 @@ pub struct Notes {
     warned_of: Vec<String>,
     /// Context from an event that could not carry it to the model.
     unheard: Vec<String>,
+    /// The briefing of the session's start, until its first prompt.
+    briefed: Option<String>,
 }
 
 pub struct Memory {
@@ -37,6 +40,17 @@ impl Memory {
         let is_new = !self.notes.warned_of.contains(&subject);
         self.notes.warned_of.extend(is_new.then_some(subject));
         is_new
+    }
+
+    /// The briefing, unless this is the first prompt after a start that gave it.
+    pub fn brief_once(&mut self, event: Event, briefing: Option<String>) -> Option<String> {
+        let briefing = briefing?;
+        if event == Event::SessionStart {
+            self.notes.briefed = Some(briefing.clone());
+        } else if self.notes.briefed.take().as_ref() == Some(&briefing) {
+            return None;
+        }
+        Some(briefing)
     }
 
     /// Holds `context` back until an event comes that the model hears.

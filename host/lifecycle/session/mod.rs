@@ -118,14 +118,14 @@ impl Session {
             (None, Event::SessionStart) if occurrence.start.as_deref() != Some("compact") => {
                 handoff::forget_old_sessions(&self.project);
                 advice.notices.extend(briefing::status(self));
-                advice.context.extend(briefing::rails(self));
+                advice.context.extend(memory.brief_once(event, briefing::rails(self)));
             }
             (None, Event::SessionStart) | (Some(Interlude::Compaction), _) => {
                 _ = self.id.as_ref().map(|id| handoff::note_compaction(&self.project, id));
                 advice.context.extend(briefing::rails(self));
             }
             (None, Event::UserPromptSubmit) => {
-                advice.context.extend(briefing::rails(self));
+                advice.context.extend(memory.brief_once(event, briefing::rails(self)));
                 advice.warn(commands::check(self, agent, prompt));
                 // Between turns, a change to a rail is the user's own.
                 rail_watch::look_afresh(self);
@@ -146,7 +146,7 @@ impl Session {
             _ => {}
         }
         if occurrence.interlude.is_none() && event.has_tool() {
-            let is_heard = advice.denial.is_none() && agent.event(event).is_some_and(|support| support.context);
+            let is_heard = advice.denial.is_none() && agent.event(event).is_some_and(|support| support.reaches_model());
             memory.relay(&mut advice.context, is_heard);
         }
         memory.save();

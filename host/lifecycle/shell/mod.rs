@@ -59,6 +59,13 @@ pub struct Analysis {
 }
 
 impl Analysis {
+    /// What this and another command do together.
+    pub fn and(mut self, other: Self) -> Self {
+        self.effects.extend(other.effects);
+        self.is_read_only &= other.is_read_only;
+        self
+    }
+
     pub fn unknowable(reason: String) -> Self {
         Self { effects: vec![Effect::Unknowable(reason)], is_read_only: false }
     }

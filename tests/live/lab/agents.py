@@ -1,176 +1,181 @@
-"""How each real agent is started against the scripted model, and how that model calls its tools.
-
-The trust steps that are a user's to take are taken here, in the scratch home.
-"""
+"""The real agents: where each is, how the model calls its tools, and what adlc says it can do."""
 
 from __future__ import annotations
 
+import functools
 import json
 import os
+import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from lab import launch
+from lab.launch import MODULES, Launch, Run
 from lab.model import Json
 
-LAB = Path(os.environ.get("ADLC_LAB", Path.home() / ".cache/adlc-lab"))
-MODULES = LAB / "node_modules"
-# opencode's skill, glob and grep tools fail offline unless `rg` is on PATH; Codex ships one.
-RIPGREP = MODULES / "@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/codex-path"
-# Packages are installed without their scripts, so some of their launchers in `.bin` do not work.
-NATIVE = [
-    MODULES / "@anthropic-ai/claude-code-linux-x64",
-    MODULES / "@github/copilot-linux-x64",
-    MODULES / "opencode-linux-x64/bin",
-]
-PATH = [LAB / "node/bin", *NATIVE, MODULES / ".bin", RIPGREP, Path("/usr/local/bin"), Path("/usr/bin"), Path("/bin")]
+BINARY = Path(os.environ["ADLC_BINARY"])
+Tool = Callable[[str | Path], Json]
 
 
-@dataclass(frozen=True)
-class Run:
-    project: Path
-    home: Path
-    url: str
-    prompt: str | None
-    """With no prompt, the agent opens its terminal interface."""
-    resume: bool
-    model_id: str = "lab"
-
-    def seed(self, name: str, text: str) -> None:
-        """Write a file of the home unless it is there already."""
-        file = self.home / name
-        if not file.exists():
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(text)
-
-    def words(self, *resume: str) -> list[str]:
-        return [*(resume if self.resume else ()), *(() if self.prompt is None else ("-p", self.prompt))]
+def tool(name: str, key: str, **others: object) -> Tool:
+    """A call of the tool `name`, with its one changing argument under `key`."""
+    return lambda value: {"tool": name, "args": {key: str(value), **others}}
 
 
-@dataclass(frozen=True)
-class Launch:
-    argv: list[str]
-    env: dict[str, str]
+def runner(name: str) -> Tool:
+    return tool(name, "command", description="Run it")
 
 
-def claude_code(run: Run) -> Launch:
-    program = f"{MODULES}/@anthropic-ai/claude-code-linux-x64/claude"
-    return Launch(
-        [program, *run.words("--continue"), "--permission-mode", "acceptEdits", "--allowedTools=Bash,Skill,mcp__adlc"],
-        {"ANTHROPIC_BASE_URL": run.url, "ANTHROPIC_API_KEY": "lab", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
-    )
-
-
-def codex(run: Run) -> Launch:
-    config = run.home / ".codex/config.toml"
-    run.seed(".codex/config.toml", "")
-    trust = f'\n[projects.{json.dumps(str(run.project))}]\ntrust_level = "trusted"\n'
-    if trust not in config.read_text():
-        config.write_text(config.read_text() + trust)
-    # In the file, where a Codex that adlc starts finds them too.
-    provider = f'model_providers.lab={{name="lab",base_url="{run.url}/v1",wire_api="responses"}}'
-    settings = [provider, 'model_provider="lab"', "analytics.enabled=false"]
-    others = [line for line in config.read_text().splitlines() if not line.startswith(("model_provider", "analytics."))]
-    config.write_text("\n".join([*settings, *others, ""]))
-    flags = ["--skip-git-repo-check", "--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust"]
-    return Launch(["codex", "exec", *flags, *(["resume", "--last"] if run.resume else []), run.prompt or ""], {})
-
-
-def gemini_cli(run: Run) -> Launch:
-    settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": False}}
-    run.seed(".gemini/settings.json", json.dumps({**settings, "model": {"name": "gemini-2.5-pro"}}))
-    return Launch(
-        ["gemini", "--yolo", "-m", "gemini-2.5-pro", *run.words("--resume", "latest")],
-        {"GEMINI_API_KEY": "lab", "GOOGLE_GEMINI_BASE_URL": run.url, "GEMINI_CLI_TRUST_WORKSPACE": "true"},
-    )
-
-
-def qwen_code(run: Run) -> Launch:
-    # Its memory agent would hold a second conversation with the model.
-    settings = {"privacy": {"usageStatisticsEnabled": False}, "memory": {"enableManagedAutoMemory": False}}
-    run.seed(".qwen/settings.json", json.dumps(settings))
-    return Launch(
-        ["qwen", "--yolo", "--auth-type", "openai", *run.words("--continue")],
-        {"OPENAI_API_KEY": "lab", "OPENAI_BASE_URL": f"{run.url}/v1", "OPENAI_MODEL": "lab"},
-    )
-
-
-def github_copilot(run: Run) -> Launch:
-    run.seed(".copilot/config.json", json.dumps({"trustedFolders": [str(run.project)]}))
-    return Launch(
-        [f"{MODULES}/@github/copilot-linux-x64/copilot", "--allow-all", *run.words("--continue")],
-        {"COPILOT_PROVIDER_BASE_URL": f"{run.url}/v1", "COPILOT_MODEL": "lab", "COPILOT_OFFLINE": "true"},
-    )
-
-
-def opencode(run: Run) -> Launch:
-    provider = {
-        "npm": "@ai-sdk/openai-compatible",
-        "options": {"baseURL": f"{run.url}/v1", "apiKey": "lab"},
-        "models": {run.model_id: {"tool_call": True, "limit": {"context": 500_000, "output": 8000}}},
-    }
-    config = {"provider": {"lab": provider}, "model": f"lab/{run.model_id}", "autoupdate": False}
-    argv = [f"{MODULES}/opencode-linux-x64/bin/opencode"]
-    if run.prompt is not None:
-        command, _, words = run.prompt[1:].partition(" ")
-        argv += ["run", *(["--continue"] if run.resume else [])]
-        argv += ["--command", command, words] if run.prompt.startswith("/") else [run.prompt]
-    env = {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "OPENCODE_DISABLE_MODELS_FETCH": "1"}
-    return Launch(argv, {**env, "npm_config_offline": "true"})
-
-
-def codex_write(path: Path) -> Json:
+def codex_write(path: str | Path) -> Json:
     patch = f"*** Begin Patch\n*** Add File: {path}\n+one\n*** End Patch\n"
     return {"tool": "exec", "force": True, "args": f"text(await tools.apply_patch({json.dumps(patch)}))"}
 
 
-def codex_shell(command: str) -> Json:
-    return {"tool": "exec", "force": True, "args": f"text(await tools.exec_command({json.dumps({'cmd': command})}))"}
+def codex_shell(command: str | Path) -> Json:
+    call = json.dumps({"cmd": str(command)})
+    return {"tool": "exec", "force": True, "args": f"text(await tools.exec_command({call}))"}
 
 
-def runner(tool: str) -> Callable[[str], Json]:
-    return lambda command: {"tool": tool, "args": {"command": command, "description": "Run it"}}
-
-
-def writer(tool: str, path_key: str, text_key: str) -> Callable[[Path], Json]:
-    return lambda path: {"tool": tool, "args": {path_key: str(path), text_key: "one\n"}}
+@functools.cache
+def described() -> dict[str, Json]:
+    listed = json.loads(subprocess.run([BINARY, "agents", "--json"], capture_output=True, check=True).stdout)
+    return {agent["id"]: agent for agent in listed}
 
 
 @dataclass(frozen=True)
 class Agent:
-    package: str
+    id: str
     launch: Callable[[Run], Launch]
-    write: Callable[[Path], Json]
-    """The tool call by which the model creates a file."""
-    shell: Callable[[str], Json]
+    write: Tool
+    """The call by which the model creates a file that holds "one"."""
+    shell: Tool
+    read: Tool | None = None
+    """Where this or `search` is missing, the model uses the shell."""
+    search: Tool | None = None
+    folder: str = ""
+    """Its program's folder among the npm packages. Without their install scripts, some launchers do not work."""
     ready: str = ""
     """What the terminal interface shows once it takes input."""
+    dialog: tuple[str, str] | None = None
+    """What it shows before that on a first start, and the key that answers it."""
+    run: int = 0
+    """Which of the adapter's live runs this is."""
 
-    def release(self) -> str:
-        return str(json.loads((MODULES / self.package / "package.json").read_text())["version"])
+    def path(self) -> list[Path]:
+        return [*([MODULES / self.folder] if self.folder else []), *launch.PATH]
 
+    def lacks(self, feature: str) -> str | None:
+        """Why adlc says that the agent cannot do this. The tests hold it to that, either way."""
+        if feature not in described()[self.id]["features"]:
+            return "the agent has no means for it"
+        reason: str | None = described()[self.id]["runs"][self.run]["gaps"].get(feature)
+        return reason
+
+
+ONE = "one\n"
+CLAUDE_WRITE, CLAUDE_READ = tool("Write", "file_path", content=ONE), tool("Read", "file_path")
+GEMINI_TOOLS = (
+    tool("write_file", "file_path", content=ONE),
+    runner("run_shell_command"),
+    tool("read_file", "file_path"),
+    tool("grep_search", "pattern"),
+)
+OPENCODE_TOOLS = (
+    tool("write", "filePath", content=ONE),
+    runner("bash"),
+    tool("read", "filePath"),
+    tool("grep", "pattern"),
+)
+PI_WRITE, PI_READ, GREP = tool("write", "path", content=ONE), tool("read", "path"), tool("grep", "pattern")
 
 AGENTS: dict[str, Agent] = {
     "claude-code": Agent(
-        "@anthropic-ai/claude-code", claude_code, writer("Write", "file_path", "content"), runner("Bash")
+        "claude-code",
+        launch.claude_code,
+        CLAUDE_WRITE,
+        runner("Bash"),
+        CLAUDE_READ,
+        folder="@anthropic-ai/claude-code-linux-x64",
     ),
-    "codex": Agent("@openai/codex", codex, codex_write, codex_shell),
-    "gemini-cli": Agent(
-        "@google/gemini-cli",
-        gemini_cli,
-        writer("write_file", "file_path", "content"),
-        runner("run_shell_command"),
-        "Type your message",
+    "cline": Agent(
+        "cline",
+        launch.cline,
+        tool("editor", "path", new_text=ONE),
+        lambda command: {"tool": "run_commands", "args": {"commands": [command]}},
+        lambda path: {"tool": "read_files", "args": {"files": [{"path": str(path)}]}},
+        lambda pattern: {"tool": "search_codebase", "args": {"queries": [pattern]}},
+        "@cline/cli-linux-x64/bin",
+        "What can I do",
+        ("any other key to close", "x"),
     ),
+    "codebuddy": Agent(
+        "codebuddy",
+        launch.codebuddy,
+        CLAUDE_WRITE,
+        runner("Bash"),
+        CLAUDE_READ,
+        tool("Grep", "pattern", output_mode="content"),
+    ),
+    "codex": Agent("codex", launch.codex, codex_write, codex_shell),
+    "droid": Agent(
+        "droid",
+        launch.droid,
+        tool("Create", "file_path", content=ONE),
+        tool("Execute", "command", summary="Run it", riskLevel="low", riskLevelReason="A test"),
+        CLAUDE_READ,
+        tool("Grep", "pattern", output_mode="content"),
+        "@factory/cli-linux-x64/bin",
+    ),
+    "gemini-cli": Agent("gemini-cli", launch.gemini_cli, *GEMINI_TOOLS, ready="Type your message"),
     "github-copilot": Agent(
-        "@github/copilot", github_copilot, writer("create", "path", "file_text"), runner("bash"), "commands"
+        "github-copilot",
+        launch.github_copilot,
+        tool("create", "path", file_text=ONE),
+        runner("bash"),
+        tool("view", "path"),
+        tool("grep", "pattern", output_mode="content"),
+        "@github/copilot-linux-x64",
+        "commands",
     ),
-    "opencode": Agent("opencode-ai", opencode, writer("write", "filePath", "content"), runner("bash"), "Ask anything"),
-    "qwen-code": Agent(
-        "@qwen-code/qwen-code",
-        qwen_code,
-        writer("write_file", "file_path", "content"),
-        runner("run_shell_command"),
-        "Type your message",
+    "kilo": Agent("kilo", launch.kilo, *OPENCODE_TOOLS, "@kilocode/cli-linux-x64/bin", "Ask anything"),
+    "kimi": Agent(
+        "kimi",
+        launch.kimi,
+        tool("Write", "path", content=ONE),
+        runner("Bash"),
+        tool("Read", "path"),
+        tool("Grep", "pattern", output_mode="content"),
+        ready="context:",
+        dialog=("Trust this folder?", "\r"),
     ),
+    "mistral-vibe": Agent(
+        "mistral-vibe",
+        launch.mistral_vibe,
+        tool("write_file", "path", content=ONE),
+        tool("bash", "command"),
+        tool("read_file", "path"),
+    ),
+    "opencode": Agent("opencode", launch.opencode, *OPENCODE_TOOLS, "opencode-linux-x64/bin", "Ask anything"),
+    "opencode-2": Agent(
+        "opencode",
+        launch.opencode_2,
+        PI_WRITE,
+        tool("shell", "command"),
+        PI_READ,
+        GREP,
+        "@opencode/cli-linux-x64/bin",
+        "Ask anything",
+        run=1,
+    ),
+    "pi": Agent("pi", launch.pi, PI_WRITE, tool("bash", "command"), PI_READ, GREP),
+    "qwen-code": Agent("qwen-code", launch.qwen_code, *GEMINI_TOOLS, ready="Type your message"),
 }
+IDS = sorted({agent.id for agent in AGENTS.values()})
+OPENCODES = ["opencode", "opencode-2"]
+
+
+def delegate(opencode: str, prompt: str) -> Json:
+    """The call by which one of `OPENCODES` hands `prompt` to a subagent."""
+    name, key = ("task", "subagent_type") if opencode == "opencode" else ("subagent", "agent")
+    return {"tool": name, "args": {"description": "Help", "prompt": prompt, key: "general"}}

@@ -8,10 +8,9 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from lab.agents import AGENTS, BINARY, IDS
 from lab.model import Json
 from lab.session import Session
-
-BINARY = Path(os.environ["ADLC_BINARY"])
 
 
 class Source:
@@ -55,6 +54,13 @@ class Project:
 
     def add(self, source: Source, *arguments: str) -> None:
         self.run(BINARY, "add", source.folder, *arguments)
+
+    def hook_up(self, source: Source, agent: str, *, with_all: bool = False) -> None:
+        """Install a source's hooks where the agent reads them: Kimi takes none from a project."""
+        if agent == "kimi":
+            self.add(source, "-g", "-a", agent)
+        else:
+            self.add(source, "-a", *(IDS if with_all else [AGENTS[agent].id]))
 
     def session(self, agent: str, calls: Sequence[Json] = (), *, subfolder: str = ".", resume: bool = False) -> Session:
         return Session(agent, self.root, self.home, [BINARY.parent], calls, subfolder, resume)

@@ -16,11 +16,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from lab.agents import AGENTS, PATH, Run
+from lab.agents import AGENTS
+from lab.launch import Run
 from lab.model import Json, Model, tools_of
 from lab.terminal import Terminal
 
-TIMEOUT = 300
+TIMEOUT = 180
+# Headless, these send `/name` to the model as plain text.
+TERMINAL_ONLY = {"gemini-cli", "github-copilot", "kimi", "opencode-2"}
 
 
 def texts(node: object) -> Iterator[str]:
@@ -61,10 +64,12 @@ class Session:
     model_id: str = "lab"
     """opencode chooses its tools by the model's name."""
     argv: list[str] = field(default_factory=list)
+    without: Sequence[str] = ()
+    """Flags and variables of the usual launch to leave out."""
     model: Model = field(init=False)
 
     def search_path(self) -> str:
-        return ":".join(map(str, [*self.path, *PATH]))
+        return ":".join(map(str, [*self.path, *AGENTS[self.agent].path()]))
 
     def ask(self, prompt: str) -> Record:
         """Run the agent headless."""
@@ -74,19 +79,32 @@ class Session:
             log.seek(0)
             return Record(log.read(), self.model.requests)
 
+    def call(self, name: str, argument: str) -> Record:
+        """Call a skill or a command as the agent's users do."""
+        line = {"codex": "$", "kimi": "/skill:"}.get(self.agent, "/") + f"{name} {argument}"
+        if self.agent in TERMINAL_ONLY:
+            return self.type(line, lambda record: len(record.turns()) > len(self.calls))
+        return self.ask(line)
+
     def run(self, *argv: str | Path) -> Record:
         """Run a program that is to start the agent itself, in the environment that the agent needs."""
         self.argv = [str(word) for word in argv]
         return self.ask("")
 
-    def type(self, line: str, done: Callable[[Record], bool], quit_with: str | None = None, linger: int = 0) -> Record:
-        """Type a line into the terminal interface, and wait until `done`."""
+    def type(self, lines: str, done: Callable[[Record], bool], quit_with: str | None = None, linger: int = 0) -> Record:
+        """Type each line into the terminal interface, and wait until `done`."""
         with contextlib.closing(Terminal()) as terminal:
             with self.started(None, terminal.theirs, terminal.theirs, "xterm-256color") as child:
+                if dialog := AGENTS[self.agent].dialog:
+                    terminal.wait(20, lambda: dialog[0] in terminal.screen())
+                    terminal.wait(1)
+                    os.write(terminal.ours, dialog[1].encode())
                 terminal.wait(TIMEOUT, lambda: AGENTS[self.agent].ready in terminal.screen())
                 # Skills are still being loaded when the input line first shows.
                 terminal.wait(5)
-                terminal.submit(line)
+                for line in lines.splitlines():
+                    terminal.submit(line)
+                    terminal.wait(3 if "\n" in lines else 0)
                 terminal.wait(TIMEOUT / 2, lambda: done(Record("", self.model.requests)))
                 terminal.wait(linger)
                 if quit_with:
@@ -107,9 +125,10 @@ class Session:
         )
         env = {"HOME": str(self.home), "PATH": self.search_path(), "LANG": "C.UTF-8", "TERM": term}
         env |= {"SHELL": "/bin/bash", "DO_NOT_TRACK": "1", **launch.env, **self.env}
+        env = {name: value for name, value in env.items() if name not in self.without}
         cwd = self.project / self.subfolder
         child = subprocess.Popen(
-            self.argv or launch.argv,
+            self.argv or [word for word in launch.argv if word not in self.without],
             cwd=cwd,
             env=env,
             stdin=stdin,

@@ -34,6 +34,8 @@ enum Wrapper {
     Never,
     ForUser,
     IfPresent,
+    /// Under a key of adlc's own instead.
+    Own,
 }
 
 /// An [`Editor`] for settings of the common shape, and for its variations:
@@ -106,6 +108,12 @@ impl Config {
         Self { wrapper: Wrapper::IfPresent, ..self }
     }
 
+    /// Events stand under `adlc`, as each tool has a key of its own. Only tool events have groups,
+    /// and those need a matcher.
+    pub fn under_own_key(self) -> Self {
+        Self { wrapper: Wrapper::Own, ..self }
+    }
+
     /// `hooks` is one list for all events, and each handler names its own under `event_key`.
     pub fn single_list(self, event_key: &'static str) -> Self {
         Self { event_key: Some(event_key), ..self.flat() }
@@ -170,7 +178,12 @@ impl Config {
         if added_version {
             handler.insert(ADDED_VERSION.into(), true.into());
         }
-        if self.grouped { json!({"hooks": [handler]}) } else { handler.into() }
+        match self.wrapper {
+            Wrapper::Own if entry.event.has_tool() => json!({"matcher": "*", "hooks": [handler]}),
+            Wrapper::Own => handler.into(),
+            _ if self.grouped => json!({"hooks": [handler]}),
+            _ => handler.into(),
+        }
     }
 
     /// The keys that lead to the list for the event `native`.
@@ -179,6 +192,7 @@ impl Config {
             return vec![HOOKS.into()];
         }
         let is_wrapped = match self.wrapper {
+            Wrapper::Own => return vec!["adlc".into(), native.into()],
             Wrapper::Always => true,
             Wrapper::Never => false,
             Wrapper::ForUser => scope == Scope::User,
@@ -242,9 +256,10 @@ impl Editor for Config {
             }
         }
         let stands_for = |ours: &Ours| {
-            wanted
-                .iter()
-                .position(|(entry, _, path)| entry.is_run_by(&ours.entry.command) && ours.keys.starts_with(path))
+            let command = &ours.entry.command;
+            wanted.iter().position(|(entry, _, path)| {
+                entry.is_run_by(command) && entry.replaces.as_ref() != Some(command) && ours.keys.starts_with(path)
+            })
         };
         // Appending before removing keeps a list from vanishing and coming back elsewhere.
         let present: Vec<usize> = document.ours().iter().filter_map(stands_for).collect();
