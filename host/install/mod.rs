@@ -147,7 +147,11 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     add_notes(context, &mut plan);
     plan.lifecycle_agents = table.lifecycle.keys().cloned().collect();
 
-    if regenerates_everything(goal, &lock) {
+    let is_left_stale =
+        |agent: &Agent| agent.render > lock.render && (goal.removes_only || !goal.agents.contains(&agent.id));
+    let keeps_other_release =
+        lock.render > lock::RENDER || table.agents().filter_map(|id| state.registry.get(id)).any(is_left_stale);
+    if !keeps_other_release || regenerates_everything(goal, &lock) {
         lock.render = state.render_of(Some(&table));
     }
     if goal.manifest != state.manifest || goal.manifest.sources.is_empty() && goal.removes_only {

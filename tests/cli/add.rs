@@ -93,6 +93,9 @@ fn every_agent_gets_every_skill_and_remove_leaves_nothing() {
     world.adlc("add ../team -a '*' --commands-dir prompts");
 
     for agent in world.adlc("agents --json").json().as_array().unwrap() {
+        if agent["successor"].is_string() {
+            continue;
+        }
         let skills = agent["skills"]["project"].as_str().unwrap();
         assert_eq!(world.project.list(skills), ["deploy", "plan", "review"], "{agent}");
         assert!(world.project.read(&format!("{skills}/plan/SKILL.md")).contains("Body of plan."));

@@ -1,13 +1,13 @@
-//! The agents that are known from their docs alone: what adlc writes for each, and how it answers
-//! the payloads that those docs show.
+//! What adlc writes for each agent, and how it answers the payloads that the agent's docs show.
 
 use serde_json::{Value, json};
 
-use crate::world::{Folder, Run, World};
+use crate::world::{ADLC, Folder, Run, World};
 
 /// An agent, its hook file, and where in that the command line for `pre_tool_use` stands. A file
 /// that starts with `~/` is installed with `-g`.
-const GUARDS: [(&str, &str, &str); 13] = [
+const GUARDS: [(&str, &str, &str); 14] = [
+    ("antigravity", ".agents/hooks.json", "/adlc/PreToolUse/0/hooks/0"),
     ("augment", ".augment/settings.json", "/hooks/PreToolUse/0/hooks/0"),
     ("bob", ".bob/settings.json", "/hooks/PreToolUse/0/hooks/0"),
     ("codebuddy", ".codebuddy/settings.json", "/hooks/PreToolUse/0/hooks/0"),
@@ -20,7 +20,7 @@ const GUARDS: [(&str, &str, &str); 13] = [
     ("mistral-vibe", ".vibe/hooks.toml", "/hooks/0"),
     ("openhands", ".openhands/hooks.json", "/pre_tool_use/0/hooks/0"),
     ("qoder", ".qoder/settings.json", "/hooks/PreToolUse/0/hooks/0"),
-    ("windsurf", ".windsurf/hooks.json", "/hooks/pre_write_code/0"),
+    ("trae", ".trae/hooks.json", "/hooks/PreToolUse/0/hooks/0"),
 ];
 
 /// One of [`GUARDS`], in a world whose source `team` runs a script on one event.
@@ -93,7 +93,7 @@ fn entries_have_the_documented_keys_and_no_others() {
                 "command": line,
                 "timeout": 600,
             }),
-            "windsurf" => json!({"command": line, "powershell": entry["powershell"].as_str().unwrap()}),
+
             _ => json!({"type": "command", "command": line, "timeout": 600}),
         };
         assert_eq!(*entry, expected, "{agent}");
@@ -110,10 +110,10 @@ fn a_refusal_takes_each_agents_form() {
     let [deny, block] = ["deny", "block"].map(|decision| json!({"decision": decision, "reason": "No."}));
     // `None` stands for exit status 2.
     for (agents, event, printed) in [
-        (&["augment", "droid"][..], "pre_tool_use", Some(&permission)),
-        (&["crush", "mistral-vibe", "openhands"], "pre_tool_use", Some(&deny)),
+        (&["augment", "droid", "trae"][..], "pre_tool_use", Some(&permission)),
+        (&["antigravity", "crush", "mistral-vibe", "openhands"], "pre_tool_use", Some(&deny)),
         (&["goose", "junie"], "pre_tool_use", Some(&block)),
-        (&["bob", "codebuddy", "kimi", "kiro-cli", "qoder", "windsurf"], "pre_tool_use", None),
+        (&["bob", "codebuddy", "kimi", "kiro-cli", "qoder"], "pre_tool_use", None),
         (&["augment"], "stop", Some(&stop)),
         (&["mistral-vibe", "openhands"], "stop", Some(&deny)),
         (&["droid", "goose", "junie"], "stop", Some(&block)),
@@ -142,7 +142,7 @@ fn context_takes_each_agents_form_and_grants_nothing() {
         (&["junie", "openhands"], "user_prompt_submit", r#"{"additionalContext":"Mind."}"#.into()),
         (&["crush"], "pre_tool_use", r#"{"context":"Mind."}"#.into()),
         (&["mistral-vibe"], "post_tool_use", r#"{"hook_specific_output":{"additional_context":"Mind."}}"#.into()),
-        (&["goose", "windsurf"], "user_prompt_submit", String::new()),
+        (&["goose"], "user_prompt_submit", String::new()),
     ] {
         for agent in agents {
             let run = Hooked::new(agent, event, "echo Mind.").add().call(event, &json!({})).exits(0);
@@ -155,8 +155,6 @@ fn context_takes_each_agents_form_and_grants_nothing() {
 fn a_script_is_told_the_canonical_tool() {
     let path = || json!({"path": "a"});
     let editor = |command| tool_call("file_editor", json!({"command": command, "path": "a"}));
-    let action = |name, info| json!({"agent_action_name": name, "trajectory_id": "1", "tool_info": info});
-    let mcp = json!({"mcp_server_name": "git", "mcp_tool_name": "log", "mcp_tool_arguments": {}});
     for (agent, payload, tool) in [
         ("augment", tool_call("remove-files", json!({"file_paths": ["a"]})), "write"),
         ("bob", json!({"event": "PreToolUse", "tool": "apply_diff", "input": path()}), "edit"),
@@ -173,9 +171,8 @@ fn a_script_is_told_the_canonical_tool() {
         ("openhands", editor("create"), "write"),
         ("openhands", editor("str_replace"), "edit"),
         ("qoder", tool_call("delete_file", json!({"file_path": "a"})), "write"),
-        ("windsurf", action("pre_run_command", json!({"command_line": "ls"})), "bash"),
-        ("windsurf", action("pre_write_code", json!({"file_path": "a", "edits": []})), "edit"),
-        ("windsurf", action("pre_mcp_tool_use", mcp), "mcp__git__log"),
+        ("trae", tool_call("RunCommand", json!({"command": "ls"})), "bash"),
+        ("antigravity", json!({"toolCall": {"name": "write_to_file", "args": {"TargetFile": "a"}}}), "write"),
     ] {
         let hooked = Hooked::new(agent, "pre_tool_use", "cat > seen.json").add();
         assert_eq!(hooked.call("pre_tool_use", &payload).exits(0).stdout, "", "{agent}");
@@ -189,7 +186,6 @@ fn a_script_is_told_the_prompt() {
         ("goose", json!({"event": "UserPromptSubmit", "message": "Hello"})),
         ("kimi", json!({"prompt": [{"type": "text", "text": "Hello"}, {"type": "image_url"}]})),
         ("openhands", json!({"event_type": "UserPromptSubmit", "message": "Hello"})),
-        ("windsurf", json!({"agent_action_name": "pre_user_prompt", "tool_info": {"user_prompt": "Hello"}})),
     ] {
         let hooked = Hooked::new(agent, "user_prompt_submit", "cat > seen.json").add();
         hooked.call("user_prompt_submit", &payload).exits(0);
@@ -215,6 +211,7 @@ fn remove_gives_the_users_bytes_back() {
             "kimi" => "model = 'k'\r\nhooks = []\r\n\r\n[providers.k] # mine\r\ntype = 'kimi'",
             "mistral-vibe" => "# mine\n[[hooks]]\nname = 'a'\ntype = 'pre_tool'\ncommand = 'true'\n",
             "kiro-cli" => r#"{"version":"v1", "hooks":[ {"name":"a", "action":{"command":"true"}} ]}"#,
+            "antigravity" => r#"{"mine": {"Stop": [{"command": "true"}]}}"#,
             "droid" | "openhands" => "{\n\t\"Stop\": [{\"hooks\": [{\"command\": \"true\"}]}]\n}",
             _ => "{ \"n\": 1.50,\n   \"hooks\": {\"PreToolUse\": [{\"hooks\": [{\"command\": \"true\"}]}]} }\n",
         };
@@ -250,11 +247,78 @@ fn entries_join_the_list_that_the_user_has() {
 }
 
 #[test]
-fn windsurf_is_hooked_for_every_kind_of_tool() {
-    let hooked = Hooked::new("windsurf", "pre_tool_use", "true").add();
-    let config = hooked.root.json(hooked.file);
-    let events: Vec<&String> = config["hooks"].as_object().unwrap().keys().collect();
-    assert_eq!(events, ["pre_run_command", "pre_read_code", "pre_write_code", "pre_mcp_tool_use"]);
+fn cursors_entry_means_the_same_in_every_shell() {
+    let world = World::new();
+    world.hooked_source("team", &["plan"]);
+    world.adlc("add ../team -a cursor");
+    let line = world.project.json(".cursor/hooks.json")["hooks"]["sessionStart"][0]["command"].clone();
+    let words = shlex::split(line.as_str().unwrap()).unwrap();
+    assert_eq!([&words[..2], &words[3..]].concat(), ["sh", "-c", "sh", "adlc", "hook", "cursor", "session_start"]);
+    let run = |path: &str| {
+        let mut shell = world.command("/bin/sh");
+        Run::of(shell.args(["-c", line.as_str().unwrap()]).env("PATH", path), "{}").exits(0).json()
+    };
+    let adlc = std::path::Path::new(ADLC).parent().unwrap().display();
+    assert!(run(&format!("/bin:{adlc}"))["additional_context"].as_str().unwrap().contains("Body of plan."));
+    assert!(run("/bin")["additional_context"].as_str().unwrap().starts_with("adlc was not found"));
+}
+
+#[test]
+fn cursor_gets_text_that_it_keeps_by_an_event_that_it_reads() {
+    let world = World::new();
+    let events = json!({"events": {"session_start": {"skill": "long"}, "user_prompt_submit": {"skill": "plan"}}});
+    world
+        .source("team", &["plan"])
+        .skill("long", "", &"A line.\n".repeat(2_000))
+        .write(".events.json", events.to_string());
+    world.adlc("add ../team -a cursor");
+    let payload = json!({"conversation_id": "1", "tool_name": "Read", "tool_input": {}});
+    let start = world.hook("cursor session_start", &payload).json();
+    assert!((9_000..10_000).contains(&start["additional_context"].as_str().unwrap().len()));
+    assert_eq!(world.hook("cursor user_prompt_submit", &payload).stdout, "");
+    world.hook("cursor post_tool_use", &payload).says(&["Body of plan."]);
+    assert_eq!(world.hook("cursor post_tool_use", &payload).stdout, "");
+}
+
+#[test]
+fn cursors_own_fields_are_translated_for_scripts() {
+    let world = World::new();
+    let events = json!({"events": {"stop": {"skill": "see"}, "post_tool_use": {"skill": "see"}}});
+    world.source("team", &[]).script_skill("see", "cat > seen.json").write(".events.json", events.to_string());
+    world.adlc("add ../team -a cursor");
+    for (event, payload, key, expected) in [
+        ("stop", json!({"loop_count": 0}), "stop_hook_active", json!(false)),
+        ("stop", json!({"loop_count": 2}), "stop_hook_active", json!(true)),
+        (
+            "post_tool_use",
+            json!({"tool_name": "Shell", "tool_output": "{\"exitCode\":0}"}),
+            "result",
+            json!({"exitCode": 0}),
+        ),
+    ] {
+        world.hook(&format!("cursor {event}"), &payload);
+        assert_eq!(world.project.json("seen.json")[key], expected, "{payload}");
+    }
+}
+
+#[test]
+fn a_cursor_subagent_with_no_writing_tool_is_read_only() {
+    let world = World::new();
+    world.adlc("init -a cursor");
+    assert!(world.project.read(".cursor/agents/prosecutor-security.md").contains("\nreadonly: true\n"));
+}
+
+#[test]
+fn antigravitys_editor_and_cli_both_get_the_users_skills() {
+    let world = World::new();
+    world.source("team", &["plan"]);
+    let before = world.home.snapshot();
+    world.adlc("add ../team -g -a antigravity");
+    for folder in [".gemini/config/skills", ".gemini/antigravity-cli/skills"] {
+        assert!(world.home.read(&format!("{folder}/plan/SKILL.md")).contains("Body of plan."));
+    }
+    world.adlc("remove --all -g");
+    assert_eq!(world.home.changed_since(&before), [""; 0]);
 }
 
 #[test]
@@ -273,17 +337,15 @@ fn a_hook_file_that_lacks_its_version_is_reported() {
 }
 
 #[test]
-fn commands_hold_no_live_syntax_and_fit_their_agent() {
+fn commands_hold_no_live_syntax() {
     let world = World::new();
     let source = world.source("team", &[]);
-    source.skill("run", "", "#!/bin/sh\n// turbo\nrm $TARGET").skill("long", "", &"A step.\n".repeat(2_000));
-    world.adlc("add ../team -a antigravity continue crush droid windsurf");
+    source.skill("run", "", "#!/bin/sh\n// turbo\nrm $TARGET");
+    world.adlc("add ../team -a antigravity continue crush droid");
     for (file, holds, lacks) in [
         (".agents/workflows/run.md", "#!/bin/sh\nrm $TARGET", "turbo"),
         (".continue/prompts/run.md", "name: \"run\"\ninvokable: true", "$ARGUMENTS"),
         (".crush/commands/run.md", "rm ${TARGET}", "$ARGUMENTS"),
-        (".windsurf/workflows/run.md", "rm $TARGET", "turbo"),
-        (".windsurf/workflows/long.md", "`.agents/skills/long/SKILL.md`", "A step."),
     ] {
         let text = world.project.read(file);
         assert!(text.contains(holds) && !text.contains(lacks), "{file}:\n{text}");
@@ -300,8 +362,17 @@ fn other_tools_spellings_name_the_same_agents() {
         world.project.read("adlc.toml")
     };
     assert_eq!(
-        manifest(&["antigravity-cli", "factory", "forgecode", "universal", "kimi-code-cli", "vibe", "roo-code"]),
-        manifest(&["antigravity", "droid", "forge", "generic", "kimi", "mistral-vibe", "roo"])
+        manifest(&[
+            "antigravity-cli",
+            "factory",
+            "forgecode",
+            "universal",
+            "kimi-code-cli",
+            "vibe",
+            "roo-code",
+            "windsurf"
+        ]),
+        manifest(&["antigravity", "droid", "forge", "generic", "kimi", "mistral-vibe", "roo", "devin"])
     );
 }
 

@@ -28,37 +28,95 @@ fn the_command_reference_is_current() {
     assert_current("cli.md", &format!("# Command line\n\nGenerated from `adlc -h`.\n{}", reference(&World::new(), "")));
 }
 
+/// What `adlc agents --json` calls each feature, and its column.
+const FEATURES: [(&str, &str); 12] = [
+    ("skills", "Skills"),
+    ("commands", "Commands"),
+    ("subagents", "Subagents"),
+    ("start_context", "Start context"),
+    ("prompt_context", "Prompt context"),
+    ("block_prompt", "Refuse a prompt"),
+    ("guard", "Guard"),
+    ("after_call", "After a call"),
+    ("block_stop", "Refuse a stop"),
+    ("session_end", "Session end"),
+    ("tools", "Tools"),
+    ("reviewer", "Reviewer"),
+];
+
+const LEGEND: &str = "\
+# Agents
+
+Generated from `adlc agents --json`.
+
+| Cell | Meaning |
+|---|---|
+| run | The live suite sees it work on that release of the agent |
+| docs | Taken from the agent's docs or source, and never run |
+| no | The live suite sees that it does not work. The reason is below the table |
+| - | The agent has no means for it, or adlc does not use them |
+
+\"Tools\" are the lifecycle's two, and \"Reviewer\" is whether a gate can ask the agent.
+";
+
+fn table(columns: &[&str], rows: Vec<Vec<String>>) -> String {
+    let rows: String = rows.iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();
+    format!("| {} |\n|{}\n{rows}", columns.join(" | "), "---|".repeat(columns.len()))
+}
+
+fn code(value: &Value) -> String {
+    value.as_str().map_or("-".into(), |text| format!("`{text}`"))
+}
+
+fn feature_table(agents: &[&Value]) -> String {
+    let (mut rows, mut reasons) = (Vec::new(), String::new());
+    for agent in agents {
+        let runs = agent["runs"].as_array().unwrap();
+        for run in if runs.is_empty() { &[Value::Null][..] } else { runs } {
+            let mut row = vec![code(&agent["id"]), run["release"].as_str().unwrap_or("-").into()];
+            for (feature, column) in FEATURES {
+                let cell = if !agent["features"].as_array().unwrap().contains(&feature.into()) {
+                    "-"
+                } else if let Some(reason) = run["gaps"][feature].as_str() {
+                    reasons += &format!("- {}, {}: {reason}.\n", row[0], column.to_lowercase());
+                    "no"
+                } else if run.is_null() {
+                    "docs"
+                } else {
+                    "run"
+                };
+                row.push(cell.into());
+            }
+            rows.push(row);
+        }
+    }
+    let columns = [&["Agent", "Release"][..], &FEATURES.map(|(_, column)| column)].concat();
+    format!("{}\n{reasons}", table(&columns, rows))
+}
+
+fn folder_table(agents: &[&Value], scope: &str) -> String {
+    let row = |agent: &&Value| {
+        let mut names = vec![code(&agent["id"])];
+        names.extend(agent["aliases"].as_array().unwrap().iter().map(code));
+        let places = ["skills", "commands", "hooks"].map(|kind| code(&agent[kind][scope]));
+        [&[names.join(", ")][..], &places].concat()
+    };
+    table(&["Agent and aliases", "Skills", "Commands", "Hooks"], agents.iter().map(row).collect())
+}
+
 #[test]
 fn the_agent_table_is_current() {
-    let code = |value: &Value| value.as_str().map_or("-".into(), |text| format!("`{text}`"));
-    let words = |value: &Value| {
-        value.as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(", ")
-    };
-    let agents = World::new().adlc("agents --json").json();
-    let mut page = String::from(
-        "# Agents\n\nGenerated from `adlc agents --json`. \"Verified live\" means that the live suite runs that release of the \
-         agent.\nAll else is taken from the agent's docs or source, and has not been run.\n\n\
-         | Agent | Aliases | Skills | Commands | Hooks | Events | Checked |\n|---|---|---|---|---|---|---|\n",
-    );
-    let mut global = String::from(
-        "\n## With `-g`\n\nAn agent's own variables move these.\n\n| Agent | Skills | Commands | Hooks |\n|---|---|---|---|\n",
-    );
-    for agent in agents.as_array().unwrap() {
-        let places = |scope: &str| ["skills", "commands", "hooks"].map(|kind| code(&agent[kind][scope])).join(" | ");
-        let events =
-            if agent["events"].as_array().unwrap().len() == 6 { "all".into() } else { words(&agent["events"]) };
-        let checked = agent["verified_release"]
-            .as_str()
-            .map_or("from docs".into(), |release| format!("verified live, {release}"));
-        page += &format!(
-            "| {} | {} | {} | {events} | {checked} |\n",
-            code(&agent["id"]),
-            words(&agent["aliases"]),
-            places("project")
-        );
-        global += &format!("| {} | {} |\n", code(&agent["id"]), places("user"));
+    let listed = World::new().adlc("agents --json").json();
+    let (retired, mut agents): (Vec<_>, Vec<_>) =
+        listed.as_array().unwrap().iter().partition(|agent| agent["successor"].is_string());
+    let (project, user) = (folder_table(&agents, "project"), folder_table(&agents, "user"));
+    agents.sort_by_key(|agent| agent["verified_release"].is_null());
+    let mut page = format!("{LEGEND}\n{}", feature_table(&agents));
+    for agent in retired {
+        page += &format!("- {} now means {}.\n", code(&agent["id"]), code(&agent["successor"]));
     }
-    assert_current("agents.md", &(page + &global));
+    page += &format!("\n## Folders\n\n{project}\n## With `-g`\n\nAn agent's own variables move these.\n\n{user}");
+    assert_current("agents.md", &page);
 }
 
 #[test]

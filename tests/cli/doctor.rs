@@ -271,12 +271,33 @@ fn a_lack_of_trust_is_a_warning() {
 #[test]
 fn an_agent_that_is_absent_or_mute_is_a_warning() {
     let clinic = Clinic::new("opencode");
-    clinic.doctor("").exits(0).says(&["opencode 99.0.0 is new enough", "0 errors, 0 warnings"]);
+
     clinic.program("opencode", "echo 0.1.0; exit 1");
     clinic.doctor("").exits(0).says(&["`opencode --version` gave no release", "1 warning"]);
     clinic.bin.delete("opencode");
     clinic.doctor("").exits(0).says(&["`opencode` is not on PATH", "1 warning"]);
     clinic.doctor("-a nobody").exits(1).says(&["unknown agent"]);
+}
+
+#[test]
+fn the_verdict_says_what_it_rests_on() {
+    for (agent, program, release, kind, warnings) in [
+        ("opencode", "opencode", "1.19.5", "run_on_this_release", 0),
+        ("opencode", "opencode", "2.2.5", "run_on_this_release", 0),
+        ("opencode", "opencode", "2.9.0", "run_on_another_release", 0),
+        ("opencode", "opencode", "3.0.0", "run_on_another_release", 1),
+        ("qoder", "qodercli", "1.0.0", "docs", 0),
+    ] {
+        let clinic = Clinic::new(agent);
+        clinic.world.home.folder(".qoder");
+        clinic.program(program, &format!("echo v{release}"));
+        let report = clinic.doctor("--json").exits(0).json();
+        let basis = &report["agents"][0]["basis"];
+        assert_eq!((&basis["kind"], &basis["installed"]), (&json!(kind), &json!(release)));
+        assert_eq!(report["warning_count"], warnings, "{report:#}");
+        assert_eq!(report.to_string().contains("frozen files are not guarded"), warnings == 1);
+        assert_eq!(report["agents"][0]["unchecked"][0]["check"], "settings");
+    }
 }
 
 #[test]

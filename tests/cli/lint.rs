@@ -79,7 +79,11 @@ fn frontmatter_is_held_to_the_specification() {
         (with("name: a"), "4 frontmatter"),
         (with("license: MIT\ncompatibility: no\nallowed-tools: Read Grep\nargument-hint: [file]\nmodel: m"), ""),
         (with(&format!("compatibility: {}", "x".repeat(501))), "4 field-value"),
-        (with("allowed-tools:\n  - Read"), "4 field-value"),
+        (with("allowed-tools:\n  - Read"), ""),
+        (with("allowed-tools:\n  Read: true"), "4 field-value"),
+        (with("license: a --- b"), "4 portability"),
+        ("name: é\ndescription: d".into(), "2 name-folder, 2 portability"),
+        ("name: É\ndescription: d".into(), "2 name"),
         (with("metadata: text"), "4 field-value"),
         (with("metadata:\n  internal: true\n  name: 1.0\n  b: '1.0'"), "6 field-value"),
         (with("author: me"), "4 unknown-field"),
@@ -105,7 +109,7 @@ fn a_repository_that_is_one_skill_may_be_cloned_under_any_name() {
     world.project.write("SKILL.md", skill_text("a", "", "Body."));
     assert_eq!(findings(&world, ""), ["SKILL.md:2 name-folder"]);
     world.commit(&world.project);
-    assert_eq!(findings(&world, ""), [""; 0]);
+    assert_eq!(findings(&world, ""), ["SKILL.md:2 portability"]);
 }
 
 #[test]

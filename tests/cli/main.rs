@@ -20,6 +20,7 @@ mod ownership;
 mod plugins;
 mod polish;
 mod reading;
+mod releases;
 mod remove;
 mod settings;
 mod takeover;

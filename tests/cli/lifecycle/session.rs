@@ -16,6 +16,7 @@ fn the_start_tells_the_user_and_each_turn_tells_the_model() {
     let world = World::railed("opencode claude-code");
     world.commit(&world.project);
     assert_eq!(world.event("session_start", "s", json!({}))["notice"], "adlc: Ticket T1: 2 rails, enforced.");
+    assert_eq!(world.event("user_prompt_submit", "s", json!({})), json!({}), "the start has just said it");
     for fields in [json!({}), json!({"interlude": "compaction"}), json!({"interlude": "tool_description"})] {
         assert_has(
             &world.event("user_prompt_submit", "s", fields)["context"],
