@@ -12,14 +12,17 @@ const TOOLS: &[(&str, &str)] = &[("MultiEdit", "edit"), ("NotebookEdit", "edit")
 builtin!("codebuddy", |id| {
     Agent::new(id, "CodeBuddy")
         .verified_live("2.163.0")
+        .lacking(Feature::SessionEnd, "the headless program runs no hook at its end")
         .launcher("codebuddy", None)
         .home(["$CODEBUDDY_CONFIG_DIR", "~/.codebuddy"])
         .skills(".codebuddy/skills", "skills")
         .skill_call("/{name}")
         .commands(
-            markdown_commands(".codebuddy")
-                .fields(&[Field::ArgumentHint, Field::DisableModelInvocation])
-                .hazards(&[Hazard::Positional, Hazard::BangBacktick]),
+            markdown_commands(".codebuddy").fields(&[Field::ArgumentHint, Field::DisableModelInvocation]).hazards(&[
+                Hazard::Positional,
+                Hazard::Mention,
+                Hazard::BangBacktick,
+            ]),
         )
         .hooks(
             hooks(Place::new(".codebuddy/settings.json", "settings.json"), Config::json())
@@ -37,6 +40,7 @@ builtin!("codebuddy", |id| {
                 .replier(protocol::refusal_by_status),
         )
         .note(Topic::Hooks.note("Restart CodeBuddy, or review the new hooks in its `/hooks` menu."))
+        .note(Topic::Hooks.note("Where several hooks give text on one event, CodeBuddy keeps only the last one's."))
 });
 
 builtin!("qoder", |id| {

@@ -7,7 +7,7 @@ import pytest
 from lab.agents import AGENTS, BINARY, IDS, OPENCODES, delegate
 
 # Headless, these exit before a refused stop can start a turn, or have no session end.
-QUIT_IN_TERMINAL = {"kilo": "/exit", "opencode": "/exit", "qwen-code": "/quit"}
+QUIT_IN_TERMINAL = {"kilo": "/exit", "kimi": "/exit", "opencode": "/exit", "qwen-code": "/quit"}
 # They give the model no text at the start, and a missing adlc cannot keep it for later.
 NO_MISSING_NOTICE = {"cline", "kimi", "mistral-vibe"}
 
@@ -45,7 +45,7 @@ def test_each_text_arrives_once_with_all_agents_installed(project, agent):
     }
     if agent == "kimi":  # Its text from after a call goes with the next prompt.
         del texts["after_call"]
-        assert project.session(agent, resume=True).ask("again").sent().count("AFTER-TOOL") == 1
+        assert project.session(agent, resume=True).ask("hello").sent().count("AFTER-TOOL") == 1
     for feature, own in texts.items():
         assert counts(sent, *own) == dict.fromkeys(own, 0 if AGENTS[agent].lacks(feature) else 1), feature
     if not AGENTS[agent].lacks("prompt_context"):
@@ -146,9 +146,9 @@ def test_adlc_is_found_in_an_install_folder_and_user_hooks_run_beside_the_projec
     sent = session.ask("hello").sent()
 
     arrives = 0 if AGENTS[agent].lacks("start_context") else 1
-    # Kimi reads no project's hooks, and the user's entry runs no project's handlers.
+    # CodeBuddy keeps one hook's text. Kimi reads no project's hooks, and the user's entry runs none of them.
     assert counts(sent, "USER-TEXT", "PROJECT-TEXT") == {
-        "USER-TEXT": arrives,
+        "USER-TEXT": 0 if agent == "codebuddy" else arrives,
         "PROJECT-TEXT": 0 if agent == "kimi" else arrives,
     }
     assert {"codex": "mine/SKILL.md", "cline": "mine"}.get(agent, "The mine skill") in sent
@@ -170,7 +170,8 @@ def test_a_resumed_session_has_its_start_context_once(project, agent):
         sent = project.session(agent, resume=True).ask("again").sent()
 
     assert "scripted answer" in sent, "the history was not restored"
-    assert sent.count("START-TEXT") == (0 if AGENTS[agent].lacks("start_context") else 1)
+    # CodeBuddy leaves it out of the history, and runs no hook on resuming.
+    assert sent.count("START-TEXT") == (0 if AGENTS[agent].lacks("start_context") or agent == "codebuddy" else 1)
 
 
 @pytest.mark.parametrize("agent", ["codex", "github-copilot", "kilo", *OPENCODES])

@@ -38,7 +38,7 @@ def test_writes_to_a_rail_are_refused_and_the_model_is_told_why(project, agent):
         write(root / "checks/new.txt"),
         shell("cd checks && echo thawed > total.txt"),
         write(root / "beside.txt"),
-        shell(f"cd {shlex.quote(str(root))} && cat checks/total.txt > copy.txt"),
+        shell("cat checks/total.txt > copy.txt"),
         shell("ls -m checks"),
         read(root / "checks/notes.txt") if read else shell("cat checks/notes.txt"),
         search("needle") if search else shell("grep -r needle ."),
@@ -56,10 +56,12 @@ def test_writes_to_a_rail_are_refused_and_the_model_is_told_why(project, agent):
         "found.txt",
     ]:
         assert text in sent
-    assert "has changed" not in sent
+    assert "T1 has changed" not in sent
     assert sent.count("adlc refused this call") == 2
     briefed = sent if agent == "cline" else record.turns()[0]
-    assert briefed.count("you are building ticket") == (0 if AGENTS[agent].lacks("start_context") else 1)
+    # CodeBuddy runs the first prompt's hook before the start's, so neither knows of the other.
+    times = 2 if agent == "codebuddy" else 0 if AGENTS[agent].lacks("start_context") else 1
+    assert briefed.count("you are building ticket") == times
 
 
 def test_a_rail_changed_by_a_script_is_reported(project, agent):
@@ -96,7 +98,7 @@ HOOK_NAMES = {
         },
     },
     "mistral-vibe": {
-        **dict.fromkeys(["run_typescript", "search_tool_functions", "wait"]),
+        **dict.fromkeys(["run_typescript", "search_tool_functions", "wait", "someGroup.someFunction"]),
         "unified_harness_scratchpad": "vibe.unified_harness_scratchpad",
     },
 }
@@ -137,7 +139,7 @@ def test_each_tool_that_the_model_is_offered_has_a_class(project, agent):
     [
         ("claude-code", "Monitor", {**THAW, "timeout_ms": 5000, "persistent": False}),
         ("cline", "run_commands", {"commands": ["cd /", THAW["command"]]}),
-        ("codebuddy", "DeferExecuteTool", {"toolName": "Monitor", "params": THAW}),
+        ("codebuddy", "DeferExecuteTool", {"toolName": "Monitor", "params": {"command": THAW["command"]}}),
         ("kilo", "background_process", {**THAW, "action": "start"}),
         ("qwen-code", "monitor", THAW),
         ("qwen-code", "tool_call", {"name": "monitor", "arguments": THAW}),

@@ -14,7 +14,7 @@ type Settings = {
 type Interlude = "command" | "compaction" | "continuation" | "tool_description";
 type Reply = { context?: string; deny?: string; notice?: string };
 type Question = { id: number; prompt: string; mayRead: boolean; model: string | null; timeoutMs: number };
-type Text = { type: string; text?: string };
+type TextPart = { type: string; text?: string };
 
 declare const SETTINGS: Settings;
 
@@ -88,7 +88,7 @@ async function runTool(
   return [`exit code ${status}`, ...output, Buffer.concat(stderr).toString()].join("\n");
 }
 
-function textOf(parts: Text[]): string {
+function textOf(parts: TextPart[]): string {
   return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
 }
 

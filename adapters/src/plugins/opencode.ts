@@ -189,7 +189,7 @@ type Context = {
   tool?: {
     hook: Hook<{
       "execute.before": Call;
-      "execute.after": Call & { result?: { content: string | Text[] }; error?: { message: string } };
+      "execute.after": Call & { result?: { content: string | TextPart[] }; error?: { message: string } };
     }>;
     transform(edit: (tools: { add(tool: object): void }) => void): Promise<unknown>;
   };
@@ -197,11 +197,11 @@ type Context = {
     hook: Hook<{
       prompt: Session & { prompt: { text: string; files?: unknown[] } };
       context: Session & { model: ModelRef; tools: Record<string, { description: string }> };
-      compaction: Session & { system: Text[] };
+      compaction: Session & { system: TextPart[] };
       "experimental.idle": Session;
     }>;
     get(request: Session): Promise<{ parentID?: string }>;
-    context(request: Session): Promise<{ type: string; content?: Text[]; error?: unknown }[]>;
+    context(request: Session): Promise<{ type: string; content?: TextPart[]; error?: unknown }[]>;
     create(request: object): Promise<{ id: string }>;
   } & Record<"prompt" | "synthetic" | "wait" | "interrupt" | "remove", (request: object) => Promise<unknown>>;
 };

@@ -10,7 +10,7 @@ type Events = {
   input: { text: string; source: string };
   before_agent_start: object;
   tool_call: Call;
-  tool_result: Call & { content: Text[]; structuredContent?: unknown };
+  tool_result: Call & { content: TextPart[]; structuredContent?: unknown };
   agent_before_settle: { entries: object[] };
   session_compact: object;
   session_shutdown: { reason: string };
