@@ -10,6 +10,7 @@ mod crashes;
 mod docs;
 mod doctor;
 mod git;
+mod golden;
 mod hooks;
 mod libraries;
 mod lifecycle;
