@@ -9,6 +9,7 @@ use crate::{HookEntry, Place, Scope};
 
 /// The program that starts an agent.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Launcher {
@@ -21,6 +22,7 @@ pub struct Launcher {
 
 /// A file of the agent's that decides whether hooks run. `adlc` reads it and never writes it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Settings {
     /// Where it is.
@@ -31,6 +33,7 @@ pub struct Settings {
 
 /// How an agent parses a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Syntax {

@@ -2,18 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Event, Launcher, LiveRun, Mode, Settings};
-
-/// Whose folders are meant.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Scope {
-    /// One project's.
-    #[default]
-    Project,
-    /// The user's, for all projects (`-g`).
-    User,
-}
+use crate::{Event, Feature, Launcher, LiveRun, Mode, Place, Scope, Settings, UserPath};
 
 /// An agent's identity, folders and abilities.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -91,58 +80,35 @@ impl Description {
         }
     }
 
+    /// Whether the adapter has a way to do this. A [`LiveRun`] may still have a gap there.
+    pub fn has(&self, feature: Feature) -> bool {
+        let carries = |event| self.event(event).is_some_and(EventSupport::reaches_model);
+        let blocks = |event| self.event(event).is_some_and(|support| support.blocks);
+        
+        match feature {
+            Feature::Skills => true,
+            Feature::Commands => self.commands.is_some() || self.skill_call.is_some(),
+            Feature::Subagents => self.subagents.is_some(),
+            Feature::StartContext => carries(Event::SessionStart),
+            Feature::PromptContext => carries(Event::UserPromptSubmit),
+            Feature::BlockPrompt => blocks(Event::UserPromptSubmit),
+            Feature::Guard => blocks(Event::PreToolUse),
+            Feature::AfterCall => carries(Event::PostToolUse),
+            Feature::BlockStop => blocks(Event::Stop),
+            Feature::SessionEnd => self.event(Event::SessionEnd).is_some(),
+            Feature::Tools => self.mcp.is_some() || self.can("plugin_tools"),
+            Feature::Reviewer => self.can("headless"),
+        }
+    }
+
+    /// Whether the adapter lists this among its [`capabilities`](Self::capabilities).
+    pub fn can(&self, capability: &str) -> bool {
+        self.capabilities.iter().any(|has| has == capability)
+    }
+
     /// What the agent can do on `event`, if it has that event.
     pub fn event(&self, event: Event) -> Option<&EventSupport> {
         self.hooks.as_ref()?.events.iter().find(|support| support.event == event)
-    }
-}
-
-/// A path among the user's folders, as a list of candidates.
-///
-/// A candidate starts with `$VARIABLE`, starts with `~`, or is relative to
-/// [`Description::home`]. The first one whose variable is set wins, then the first that exists,
-/// then the last. With no candidate, the agent has no such path.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct UserPath(pub Vec<String>);
-
-impl From<&str> for UserPath {
-    fn from(path: &str) -> Self {
-        Self(vec![path.into()])
-    }
-}
-
-impl<const N: usize> From<[&str; N]> for UserPath {
-    fn from(candidates: [&str; N]) -> Self {
-        Self(candidates.map(String::from).into())
-    }
-}
-
-/// A file or folder, in each scope. Paths use `/` and have no `..`.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Place {
-    /// Relative to the project's root.
-    pub project: Option<String>,
-    /// Among the user's folders.
-    pub user: UserPath,
-}
-
-impl Place {
-    /// A place that exists in both scopes.
-    pub fn new(project: &str, user: impl Into<UserPath>) -> Self {
-        Self { project: Some(project.into()), user: user.into() }
-    }
-
-    /// A place that only projects have.
-    pub fn project(path: &str) -> Self {
-        Self::new(path, UserPath::default())
-    }
-
-    /// A place that only the user's folders have.
-    pub fn user(path: impl Into<UserPath>) -> Self {
-        Self { project: None, user: path.into() }
     }
 }
 
@@ -200,6 +166,7 @@ pub struct HookSupport {
 
 /// What an agent does with one event.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct EventSupport {
     /// The canonical event.
@@ -219,7 +186,7 @@ pub struct EventSupport {
     #[serde(default)]
     pub limit_per_entry: bool,
     /// Text that this event cannot pass on is kept, and goes out with the session's next event of this kind.
-    #[serde(default, deserialize_with = "known_or_default")]
+    #[serde(default)]
     pub carrier: Option<Event>,
 }
 
@@ -242,11 +209,6 @@ impl EventSupport {
     /// A hook can add text for the model.
     pub fn with_context(self) -> Self {
         Self { context: true, ..self }
-    }
-
-    /// Sets the [`carrier`](Self::carrier).
-    pub fn carried_by(self, carrier: Event) -> Self {
-        Self { carrier: Some(carrier), ..self }
     }
 
     /// Whether a hook's text gets to the model, now or with a later event.
@@ -272,6 +234,7 @@ impl EventSupport {
 
 /// Something that the user should know or do after an install.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Note {
     /// The note is shown when this was installed.
@@ -285,6 +248,7 @@ pub struct Note {
 
 /// What a [`Note`] is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Topic {

@@ -11,6 +11,7 @@ use crate::{Error, ToolCall};
 
 /// A moment in a session, under its canonical name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Event {
@@ -99,21 +100,21 @@ impl HookCall {
 
     /// Reads the payload by the field names that most agents use: `session_id`, `prompt`,
     /// `tool_name`, `tool_input` and `tool_response`, or their usual variants.
-    pub fn read_common(&self) -> Occurrence {
+    pub fn read_common(&self) -> HookEvent {
         let field = |keys: &[&str]| keys.iter().find_map(|key| self.payload.get(key));
         let text = |keys: &[&str]| field(keys).and_then(Value::as_str);
         let tool = text(&["tool_name", "toolName"]).map(|native| ToolCall {
             result: field(&["tool_response", "tool_output", "toolResult"]).cloned(),
             ..ToolCall::new(native, field(&["tool_input", "toolArgs"]).cloned().unwrap_or_default())
         });
-        Occurrence {
+        HookEvent {
             session: text(&["session_id", "sessionId", "conversation_id"]).map(String::from),
             prompt: text(&["prompt"]).map(String::from),
             cwd: text(&["cwd"]).map(String::from),
             start: text(&["source"]).filter(|source| *source != "new").map(String::from),
             tool,
             is_continued: self.payload["stop_hook_active"] == true,
-            ..Occurrence::default()
+            ..HookEvent::default()
         }
     }
 }
@@ -122,7 +123,7 @@ impl HookCall {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Occurrence {
+pub struct HookEvent {
     /// The agent's id for the session.
     pub session: Option<String>,
     /// Where to look for the project, if not in the hook's working folder.
@@ -138,7 +139,7 @@ pub struct Occurrence {
     /// The agent may send this several times in a row, and it must be handled once per session.
     pub may_repeat: bool,
     /// This is not the event itself, but a question for the lifecycle. No skill's handler runs.
-    pub interlude: Option<Interlude>,
+    pub interlude: Option<SideEvent>,
     /// On a stop: the turn has only gone on because a hook refused an earlier one.
     pub is_continued: bool,
     /// The agent will not read this call's answer, so its text goes by the event's
@@ -153,8 +154,8 @@ pub struct Occurrence {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Interlude {
-    /// The slash command in [`prompt`](Occurrence::prompt) was called. Context is a warning.
+pub enum SideEvent {
+    /// The slash command in [`prompt`](HookEvent::prompt) was called. Context is a warning.
     Command,
     /// The history is about to be summarised. Context must survive that.
     Compaction,
@@ -162,7 +163,7 @@ pub enum Interlude {
     Continuation,
     /// An editing tool is being described to the model. Context is added to the description.
     ToolDescription,
-    /// The user is about to be asked whether the [`tool`](Occurrence::tool) may run.
+    /// The user is about to be asked whether the [`tool`](HookEvent::tool) may run.
     Permission,
     /// One from a later release.
     #[serde(other)]
@@ -190,7 +191,7 @@ pub struct EnvelopeRequest {
     pub event: Event,
     /// What is to be said.
     pub reply: Reply,
-    /// As [`Occurrence::variant`].
+    /// As [`HookEvent::variant`].
     #[serde(default)]
     pub variant: Option<String>,
 }
@@ -224,6 +225,15 @@ impl Envelope {
     /// Prints `output`, be it text or a JSON value, and succeeds.
     pub fn print(output: impl ToString) -> Self {
         Self { stdout: output.to_string(), ..Self::default() }
+    }
+
+    /// Adds `notice` under `key`, if the envelope is empty or a JSON object.
+    pub fn add_notice(&mut self, key: &str, notice: &str) {
+        let answer = if self.stdout.is_empty() { "{}" } else { &self.stdout };
+        if let Ok(Value::Object(mut fields)) = serde_json::from_str(answer) {
+            fields.insert(key.into(), notice.into());
+            self.stdout = Value::Object(fields).to_string();
+        }
     }
 
     /// Exits with `status`, giving `reason` on standard error.

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Description, Event, EventSupport};
-
 /// One thing that adlc does through an agent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Feature {
@@ -57,6 +56,7 @@ impl Feature {
 
 /// A release of an agent that adlc's live suite runs.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct LiveRun {
@@ -66,25 +66,3 @@ pub struct LiveRun {
     pub gaps: BTreeMap<Feature, String>,
 }
 
-impl Description {
-    /// Whether the adapter has a way to do this. A [`LiveRun`] may still have a gap there.
-    pub fn has(&self, feature: Feature) -> bool {
-        let carries = |event| self.event(event).is_some_and(EventSupport::reaches_model);
-        let blocks = |event| self.event(event).is_some_and(|support| support.blocks);
-        let can = |capability: &str| self.capabilities.iter().any(|has| has == capability);
-        match feature {
-            Feature::Skills => true,
-            Feature::Commands => self.commands.is_some() || self.skill_call.is_some(),
-            Feature::Subagents => self.subagents.is_some(),
-            Feature::StartContext => carries(Event::SessionStart),
-            Feature::PromptContext => carries(Event::UserPromptSubmit),
-            Feature::BlockPrompt => blocks(Event::UserPromptSubmit),
-            Feature::Guard => blocks(Event::PreToolUse),
-            Feature::AfterCall => carries(Event::PostToolUse),
-            Feature::BlockStop => blocks(Event::Stop),
-            Feature::SessionEnd => self.event(Event::SessionEnd).is_some(),
-            Feature::Tools => self.mcp.is_some() || can("plugin_tools"),
-            Feature::Reviewer => can("headless"),
-        }
-    }
-}

@@ -57,7 +57,7 @@ pub struct MergeRequest {
     pub install_folders: Vec<String>,
     /// For such a plugin: what to tell the model at session start when `adlc` is missing.
     pub missing_notice: String,
-    /// For such a plugin: the lifecycle is installed, and wants to hear of [interludes](crate::Interlude).
+    /// For such a plugin: the lifecycle is installed, and wants to hear of [interludes](crate::SideEvent).
     pub has_lifecycle: bool,
     /// For such a plugin: the tools to offer, if the agent has no [other way](crate::McpSupport).
     pub tools: Vec<crate::ToolDefinition>,

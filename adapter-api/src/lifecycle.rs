@@ -74,6 +74,7 @@ impl Registered {
 
 /// How an agent's settings load the Node toolkit.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct ToolkitEntry {

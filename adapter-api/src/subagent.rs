@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::File;
-use crate::kit::quote;
+use crate::{File, quote};
 
 /// The input of [`Adapter::render_subagent`](crate::Adapter::render_subagent). All of its text is
 /// a stranger's: escape it wherever it goes.

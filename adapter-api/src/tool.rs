@@ -34,7 +34,7 @@ pub struct ToolCall {
     /// [`canonical_args`](Self::canonical_args) would not know it.
     pub spellings: Vec<(String, String)>,
     /// What is known of a tool that has no canonical name.
-    pub conduct: Conduct,
+    pub conduct: ToolEffect,
 }
 
 /// What a tool does to files. While rails are enforced, one of which nothing is known is denied
@@ -42,7 +42,7 @@ pub struct ToolCall {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Conduct {
+pub enum ToolEffect {
     /// It only looks at something.
     Reads,
     /// It steers the session, as a plan or a question does, and changes no file.

@@ -1,9 +1,8 @@
-//! Codex CLI, as seen on 0.177.3.
+//! Codex's entries, subagents and record of trust.
 
-use adlc_adapter_api::kit::{Agent, Commands, Config, Field, Hazard, Hooks, Servers, protocol, quote};
+use adlc_adapter_api::kit::{Agent, Config};
 use adlc_adapter_api::{
-    Checkup, Event, File, Finding, HookEntry, Place, Sample, Scope, SettingsFile, SkillRequest, SubagentRequest,
-    Syntax, Topic,
+    Checkup, Event, File, Finding, HookEntry, Place, Sample, Scope, SettingsFile, SkillRequest, SubagentRequest, quote,
 };
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -11,90 +10,12 @@ use sha2::{Digest, Sha256};
 const PROJECT_CONFIG: &str = ".codex/config.toml";
 const USER_CONFIG: &str = "config.toml";
 
-const READ_ONLY: &[&str] = &[
-    "exec",
-    "--sandbox=read-only",
-    "--ephemeral",
-    "--disable=hooks",
-    "--skip-git-repo-check",
-    // A server runs outside the sandbox. An entry must have a command, even to be switched off.
-    r#"--config=mcp_servers.adlc.command="adlc""#,
-    "--config=mcp_servers.adlc.enabled=false",
-];
-
-crate::builtin!("codex", |id| {
-    Agent::new(id, "Codex")
-        .verified_live("0.177.3")
-        .home(["$CODEX_HOME", "~/.codex"])
-        .launcher("codex", Some("0.124.0"))
-        .other_skills(Place::new(".codex/skills", "skills"))
-        .skill_call("${name}")
+pub fn extend(agent: Agent) -> Agent {
+    agent
+        .map_hooks(|hooks| hooks.edited_by(Config::toml().handler(handler)).sampler(sample))
         .files_in_skills(hide_user_invoked_skill)
-        .commands(
-            Commands::markdown(Place::user("prompts"))
-                .wrappers()
-                .call("/prompts:{name}")
-                .fields(&[Field::ArgumentHint])
-                .hazards(&[Hazard::Positional])
-                .unwanted_because("Codex no longer reads command files"),
-        )
-        .hooks(
-            Hooks::new(Place::new(PROJECT_CONFIG, USER_CONFIG), Config::toml().handler(handler))
-                .on(Event::SessionStart.named("SessionStart").with_context())
-                .on(Event::UserPromptSubmit.named("UserPromptSubmit").with_context().blocking())
-                .on(Event::PreToolUse.named("PreToolUse").with_context().blocking())
-                .on(Event::PostToolUse.named("PostToolUse").with_context())
-                .on(Event::SessionEnd.named("SessionEnd"))
-                .on(Event::Stop.named("Stop").blocking())
-                .tools(&[("apply_patch", "edit"), ("apply_patch", "write"), ("collaborationspawn_agent", "task")])
-                // `Bash` is what 0.177.3 sends for the model's `exec_command`.
-                .tools(&[("Bash", "bash"), ("exec_command", "bash"), ("shell_command", "bash")])
-                .tools(crate::MCP_TOOLS)
-                .tools(&[("spawn_agent", "task"), ("web_search", "websearch")])
-                .reading_tools(&["view_image", "tool_search", "list_mcp_resources", "list_mcp_resource_templates"])
-                .reading_tools(&["read_mcp_resource", "collaborationlist_agents", "collaborationwait_agent"])
-                .steering_tools(&["update_plan", "request_user_input", "collaborationsend_message"])
-                .steering_tools(&["collaborationfollowup_task", "collaborationinterrupt_agent"])
-                .reading_tools(&["list_agent_models", "clockcurr_time", "clocksleep"])
-                .steering_tools(&["request_user_input_async", "send_message_to_user_async"])
-                .reading_by_shell()
-                .notice_key("systemMessage")
-                .sampler(sample)
-                .reader(|call| (!protocol::resumes_session(call)).then(|| call.read_common())),
-        )
-        .mcp(servers())
-        .reviewer(&["CODEX_THREAD_ID", "CODEX_SANDBOX"], |request| Ok(request.piped_to("codex", READ_ONLY)))
         .subagents(Place::new(".codex/agents", "agents"), subagent)
-        .settings(Place::new(PROJECT_CONFIG, USER_CONFIG), Syntax::Toml)
         .diagnosis(diagnose)
-        .note(Topic::Subagents.note("Codex cannot limit a subagent's tools: each has those of its parent."))
-        .note(Topic::Hooks.project_note("Trust this project when Codex asks: it reads .codex/config.toml only then."))
-        .note(
-            Topic::Hooks.note(
-                "Start `codex` once and approve the adlc hooks. Until then, `codex exec` skips them without a word.",
-            ),
-        )
-});
-
-fn servers() -> Servers {
-    // Codex passes a server few variables, cuts a call off after a minute, and under `exec` cancels
-    // any that is not approved beforehand. In return for that approval, the server runs no commands.
-    let lifecycle = [
-        "AGENT",
-        "MANIFEST_KEY",
-        "P4_ENFORCEMENT",
-        "TICKET",
-        "TICKET_STORE",
-        "MODEL_CHEAP",
-        "MODEL_MID",
-        "MODEL_FRONTIER",
-    ];
-    let passed = lifecycle.map(|name| format!("ADLC_{name}")).into_iter().chain(["CODEX_HOME".into()]);
-    Servers::toml(PROJECT_CONFIG)
-        .with("env", json!({"ADLC_MCP_UNATTENDED": "1"}))
-        .with("env_vars", Value::from_iter(passed))
-        .with("tool_timeout_sec", 3600)
-        .with("default_tools_approval_mode", "approve")
 }
 
 fn handler(entry: &HookEntry) -> Value {
@@ -118,9 +39,11 @@ fn subagent(SubagentRequest { name, description, prompt, marker, .. }: &Subagent
 
 /// Codex ignores `disable-model-invocation` and reads this file instead.
 fn hide_user_invoked_skill(SkillRequest { skill, marker, .. }: &SkillRequest) -> Vec<File> {
-    let policy =
-        || File::new("agents/openai.yaml", format!("# {marker}\npolicy:\n  allow_implicit_invocation: false\n"));
-    Vec::from_iter(skill.user_invoked.then(policy))
+    if !skill.user_invoked {
+        return Vec::new();
+    }
+    let text = format!("# {marker}\npolicy:\n  allow_implicit_invocation: false\n");
+    vec![File::new("agents/openai.yaml", text)]
 }
 
 fn sample(mut sample: Sample) -> Value {

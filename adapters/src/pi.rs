@@ -1,45 +1,17 @@
-//! pi, as seen on 1.10.0. It has no command hooks, so a generated extension calls the dispatcher.
+//! pi's extension, and its record of trust.
 
 use std::path::Path;
 
-use adlc_adapter_api::kit::{Agent, Commands, Field, Hazard};
-use adlc_adapter_api::{Checkup, Event, Finding, Place, Scope, Syntax, Topic};
+use adlc_adapter_api::kit::Agent;
+use adlc_adapter_api::{Checkup, Finding, Scope};
 
 use crate::plugins;
 
 const TRUST: &str = "trust.json";
 
-crate::builtin!("pi", |id| {
-    let extension = Place::new(".pi/extensions/adlc-agents-events.ts", "extensions/adlc-agents-events.ts");
-    Agent::new(id, "Pi")
-        .verified_live("1.10.0")
-        .render(2)
-        .home(["$PI_CODING_AGENT_DIR", "~/.pi/agent"])
-        .launcher("pi", None)
-        .skill_call("/skill:{name}")
-        .commands(
-            Commands::markdown(Place::new(".pi/prompts", "prompts"))
-                .fields(&[Field::ArgumentHint])
-                .hazards(&[Hazard::ShellParameter]),
-        )
-        .hooks(
-            plugins::hooks(extension, plugins::PI)
-                .on(Event::SessionStart.named("input").with_context())
-                .on(Event::UserPromptSubmit.named("input").with_context().blocking())
-                .on(Event::PreToolUse.named("tool_call").blocking())
-                .on(Event::PostToolUse.named("tool_result").with_context())
-                .on(Event::SessionEnd.named("session_shutdown"))
-                .on(Event::Stop.named("agent_before_settle").blocking())
-                .tools(&[("bash", "bash"), ("powershell", "bash"), ("find", "glob"), ("ls", "list")])
-                .reading_tools(&["tool_search"]),
-        )
-        .settings(Place::user(TRUST), Syntax::Json)
-        .settings(Place::user("settings.json"), Syntax::Json)
-        .diagnosis(|checkup| Vec::from_iter(distrust(checkup)))
-        .note(Topic::Skills.project_note(
-            "Start Pi in the project's root and trust the folder: otherwise it loads no project skills, prompts or hooks.",
-        ))
-});
+pub fn extend(agent: Agent) -> Agent {
+    plugins::extend(agent, plugins::PI).diagnosis(|checkup| Vec::from_iter(distrust(checkup)))
+}
 
 /// The saved decision for the closest folder counts, and with none, the user's default.
 fn distrust(checkup: &Checkup) -> Option<Finding> {

@@ -178,7 +178,7 @@ fn check(adapter: &dyn Adapter, description: &Description, scope: Scope, file: &
 fn merge_is_idempotent_and_teardown_undoes_it() {
     let mut configs = 0;
     for builtin in inventory::iter::<Builtin> {
-        let adapter = (builtin.build)(builtin.id);
+        let adapter = builtin.build().unwrap();
         let description = adapter.describe();
         let Some(hooks) = description.hooks.as_ref().filter(|hooks| !hooks.generated) else { continue };
         for (scope, file) in [(Scope::Project, hooks.file.project.as_ref()), (Scope::User, hooks.file.user.0.last())] {

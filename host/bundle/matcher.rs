@@ -1,6 +1,6 @@
 //! A handler's `matcher`: a regular expression for a tool's whole name, in any case.
 
-use adlc_adapter_api::Occurrence;
+use adlc_adapter_api::HookEvent;
 use regex_lite::{Regex, RegexBuilder};
 
 use crate::bundle::events::Handler;
@@ -22,7 +22,7 @@ pub fn compile(pattern: &str) -> Result<Regex> {
 
 /// Tried on a tool's native name and its canonical ones, so that one pattern fits every agent. A
 /// plugin may also match how a session starts.
-pub fn admits(handler: &Handler, occurrence: &Occurrence) -> Result<bool> {
+pub fn admits(handler: &Handler, occurrence: &HookEvent) -> Result<bool> {
     let Some(pattern) = &handler.matcher else { return Ok(true) };
     let names: Vec<&str> = if handler.event.has_tool() {
         occurrence
@@ -40,6 +40,6 @@ pub fn admits(handler: &Handler, occurrence: &Occurrence) -> Result<bool> {
     Ok(names.into_iter().any(|name| regex.is_match(name)))
 }
 
-pub fn start_of(occurrence: &Occurrence) -> &str {
+pub fn start_of(occurrence: &HookEvent) -> &str {
     occurrence.start.as_deref().unwrap_or("startup")
 }

@@ -10,7 +10,7 @@ pub mod watch;
 use std::path::{Path, PathBuf};
 use std::{env, thread};
 
-use adlc_adapter_api::{Envelope, Event, EventSupport, HookCall, Occurrence, Reply, Scope};
+use adlc_adapter_api::{Envelope, Event, EventSupport, HookCall, HookEvent, Reply, Scope};
 use serde_json::Value;
 
 use self::held::Held;
@@ -96,7 +96,7 @@ impl Call<'_> {
         self.agent.hooks.iter().flat_map(|hooks| &hooks.events).any(|other| other.carrier == Some(self.event))
     }
 
-    fn held(self, occurrence: &Occurrence) -> Option<Held> {
+    fn held(self, occurrence: &HookEvent) -> Option<Held> {
         if env::var_os(DOCTOR_VARIABLE).is_some() {
             return None;
         }
@@ -125,7 +125,7 @@ impl Call<'_> {
         start_folder(&occurrence.ok()??).ok()
     }
 
-    fn advice(self, start: &Path, found: Option<(&Path, &Table)>, occurrence: &Occurrence) -> Option<Advice> {
+    fn advice(self, start: &Path, found: Option<(&Path, &Table)>, occurrence: &HookEvent) -> Option<Advice> {
         if !self.runs_lifecycle() {
             return None;
         }
@@ -143,7 +143,7 @@ impl Call<'_> {
         })
     }
 
-    fn is_repeat(self, occurrence: &Occurrence) -> bool {
+    fn is_repeat(self, occurrence: &HookEvent) -> bool {
         let counts = occurrence.may_repeat && env::var_os(DOCTOR_VARIABLE).is_none();
         let Some(session) = occurrence.session.as_ref().filter(|_| counts) else { return false };
         let entry = format!("{}-{}-{:?}-{}", self.agent.id, self.event, self.scope, self.part);
@@ -152,7 +152,7 @@ impl Call<'_> {
     }
 
     /// What this entry is to do of all that the event's handlers ask for.
-    fn share(self, root: &Path, table: &Table, support: &EventSupport, occurrence: &Occurrence) -> Vec<Action> {
+    fn share(self, root: &Path, table: &Table, support: &EventSupport, occurrence: &HookEvent) -> Vec<Action> {
         let rows = table.rows_for(&self.agent.id).filter(|row| row.handler.event == self.event);
         let actions = rows.filter_map(|row| self.action(row, root, occurrence)).collect();
 
@@ -173,7 +173,7 @@ impl Call<'_> {
     }
 
     /// Runs the scripts at once, and returns the replies in the handlers' order.
-    fn perform(self, actions: Vec<Action>, project: &Path, payload: &Value, occurrence: &Occurrence) -> Vec<Reply> {
+    fn perform(self, actions: Vec<Action>, project: &Path, payload: &Value, occurrence: &HookEvent) -> Vec<Reply> {
         let run = |action: &Action| {
             let (name, result) = match action {
                 Action::Body { text, .. } => return Reply::Context(text.clone()),
@@ -211,7 +211,7 @@ impl Call<'_> {
         Ok(None)
     }
 
-    fn action(self, row: &Row, root: &Path, occurrence: &Occurrence) -> Option<Action> {
+    fn action(self, row: &Row, root: &Path, occurrence: &HookEvent) -> Option<Action> {
         let load = || {
             if !matcher::admits(&row.handler, occurrence)? {
                 return Ok((None, None));
@@ -232,7 +232,7 @@ impl Call<'_> {
     }
 
     /// The agent's payload, with the canonical fields added.
-    fn script_input(self, payload: &Value, occurrence: &Occurrence) -> Vec<u8> {
+    fn script_input(self, payload: &Value, occurrence: &HookEvent) -> Vec<u8> {
         let mut fields = payload.as_object().cloned().unwrap_or_default();
         let mut set = |key: &str, value: Option<Value>| fields.extend(value.map(|value| (key.to_owned(), value)));
         set("event", Some(self.event.as_str().into()));
@@ -258,7 +258,7 @@ fn warn(skill: &str, cause: &Error) {
     ui::warn(format_args!("the adlc hook `{skill}`: {cause}"));
 }
 
-fn start_folder(occurrence: &Occurrence) -> Result<PathBuf> {
+fn start_folder(occurrence: &HookEvent) -> Result<PathBuf> {
     Ok(occurrence.project_folder.as_ref().map_or_else(env::current_dir, |folder| Ok(folder.into()))?)
 }
 

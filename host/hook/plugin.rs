@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use adlc_adapter_api::{Event, Occurrence, Reply, ToolCall, patched_files};
+use adlc_adapter_api::{Event, HookEvent, Reply, ToolCall, patched_files};
 use serde_json::{Map, Value, json};
 
 use super::script::{self, Verdict};
@@ -32,7 +32,7 @@ pub struct PluginHook {
 
 impl PluginHook {
     /// A patch is shown to the hook as one edit for each of its files, and any refusal holds.
-    pub fn run(&self, project: &Path, payload: &Value, occurrence: &Occurrence) -> Result<Reply> {
+    pub fn run(&self, project: &Path, payload: &Value, occurrence: &HookEvent) -> Result<Reply> {
         let common = self.input(project, payload, occurrence);
         let calls = occurrence.tool.as_ref().map_or_else(|| vec![Map::new()], tool_fields);
         let timeout = self.timeout.min(crate::bundle::events::LONGEST_TIMEOUT / calls.len() as u64).max(1);
@@ -60,7 +60,7 @@ impl PluginHook {
         script::execute(&self.source, SHELLS, prepare, format!("{input}\n").as_bytes(), timeout)
     }
 
-    fn input(&self, project: &Path, payload: &Value, occurrence: &Occurrence) -> Map<String, Value> {
+    fn input(&self, project: &Path, payload: &Value, occurrence: &HookEvent) -> Map<String, Value> {
         let mut fields = payload.as_object().cloned().unwrap_or_default();
         let mut set = |key: &str, value: Value| _ = fields.insert(key.into(), value);
         set("hook_event_name", plugin::event_name(self.event).into());

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use adlc_adapter_api::kit::{Config, Editor};
 use adlc_adapter_api::{
     Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Event, File, Finding, Headless,
-    HeadlessRequest, HookCall, MergeRequest, Merged, Occurrence, Place, Registered, Reply, Sample, Scope,
+    HeadlessRequest, HookCall, MergeRequest, Merged, HookEvent, Place, Registered, Reply, Sample, Scope,
     ServerRequest, SkillRequest, SubagentRequest, Teardown, TeardownRequest,
 };
 use adlc_adapters::Builtin;
@@ -37,7 +37,7 @@ impl Deref for Agent {
 
 impl Agent {
     pub fn builtin(builtin: &Builtin) -> Result<Self> {
-        let adapter = (builtin.build)(builtin.id);
+        let adapter = builtin.build()?;
         let description = adapter.describe();
         check(&description)?;
         Ok(Self { description, adapter: Box::new(adapter), library: None })
@@ -133,7 +133,7 @@ impl Agent {
         }
     }
 
-    pub fn read_event(&self, call: &HookCall) -> Result<Option<Occurrence>> {
+    pub fn read_event(&self, call: &HookCall) -> Result<Option<HookEvent>> {
         self.adapter.read_event(call).map_err(|error| self.fault(error))
     }
 
@@ -141,7 +141,7 @@ impl Agent {
         self.envelope_in(None, event, reply)
     }
 
-    /// The envelope for a call that came in this [variant](Occurrence::variant) of the agent's protocol.
+    /// The envelope for a call that came in this [variant](HookEvent::variant) of the agent's protocol.
     pub fn envelope_in(&self, variant: Option<&str>, event: Event, reply: Reply) -> Result<Envelope> {
         let mut request = EnvelopeRequest::new(event, reply);
         request.variant = variant.map(String::from);
@@ -205,10 +205,6 @@ impl Agent {
 
     pub fn places(&self) -> impl Iterator<Item = &Place> {
         places(self)
-    }
-
-    pub fn can(&self, capability: &str) -> bool {
-        self.capabilities.iter().any(|has| has == capability)
     }
 
     /// An error that is the adapter's doing.

@@ -9,7 +9,7 @@ use abi_stable::std_types::RStr;
 use adlc_adapter_api::abi::{Answer, PluginRef, RawAdapterBox};
 use adlc_adapter_api::{
     Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, File, Finding, Headless,
-    HeadlessRequest, HookCall, MergeRequest, Merged, Occurrence, Registered, Result, Sample, ServerRequest,
+    HeadlessRequest, HookCall, MergeRequest, Merged, HookEvent, Registered, Result, Sample, ServerRequest,
     SkillRequest, SubagentRequest, Teardown, TeardownRequest,
 };
 use serde::Serialize;
@@ -141,7 +141,7 @@ impl Adapter for Library {
         self.ask(request, |raw, request| raw.envelope(request))
     }
 
-    fn read_event(&self, call: &HookCall) -> Result<Option<Occurrence>> {
+    fn read_event(&self, call: &HookCall) -> Result<Option<HookEvent>> {
         self.call("read_event", call, || Defaults.read_event(call))
     }
 

@@ -2,41 +2,41 @@
 
 use super::{Commands, Hooks, Servers};
 use crate::{
-    Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, Feature, File, Finding, Headless,
-    HeadlessRequest, HookCall, Launcher, LiveRun, MergeRequest, Merged, Note, Occurrence, Place, Registered, Result,
+    Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, File, Finding, Headless,
+    HeadlessRequest, HookCall, Launcher, LiveRun, MergeRequest, Merged, Note, HookEvent, Place, Registered, Result,
     Sample, ServerRequest, Settings, SkillRequest, SubagentRequest, Syntax, Teardown, TeardownRequest, ToolkitEntry,
     UserPath,
 };
 
-/// An [`Adapter`] made of data. Each setter fills the [`Description`] field of its name.
+type Operation<In, Out> = Option<Box<dyn Fn(&In) -> Out + Send + Sync>>;
+
+/// An [`Adapter`] made of parts. Each setter fills the [`Description`] field of its name.
+#[derive(Default)]
 #[must_use]
 pub struct Agent {
-    description: Description,
-    commands: Option<Commands>,
-    hooks: Option<Hooks>,
-    skill_files: fn(&SkillRequest) -> Vec<File>,
-    subagent: Option<fn(&SubagentRequest) -> File>,
-    diagnosis: fn(&Checkup) -> Vec<Finding>,
-    servers: Option<Servers>,
-    headless: Option<fn(&HeadlessRequest) -> Result<Headless>>,
+    pub(super) description: Description,
+    pub(super) commands: Option<Commands>,
+    pub(super) hooks: Option<Hooks>,
+    pub(super) servers: Option<Servers>,
+    pub(super) subagent: Operation<SubagentRequest, File>,
+    pub(super) diagnosis: Operation<Checkup, Vec<Finding>>,
+    pub(super) headless: Operation<HeadlessRequest, Result<Headless>>,
+    pub(super) skill_files: Operation<SkillRequest, Vec<File>>,
 }
 
 impl Agent {
     /// An agent that reads `.agents/skills` and has nothing else yet.
     pub fn new(id: &str, name: &str) -> Self {
-        Self {
-            description: Description::new(id, name),
-            commands: None,
-            hooks: None,
-            skill_files: |_| Vec::new(),
-            subagent: None,
-            diagnosis: |_| Vec::new(),
-            servers: None,
-            headless: None,
-        }
+        Self { description: Description::new(id, name), ..Self::default() }
     }
 
-    /// Adds another spelling of the id.
+    /// Changes the hooks that it has, as to give those from a file some code.
+    pub fn map_hooks(mut self, change: impl FnOnce(Hooks) -> Hooks) -> Self {
+        self.hooks = self.hooks.map(change);
+        self
+    }
+
+/// Adds another spelling of the id.
     pub fn alias(mut self, alias: &str) -> Self {
         self.description.aliases.push(alias.into());
         self
@@ -61,32 +61,6 @@ impl Agent {
         self
     }
 
-    /// Adds to the [gaps](LiveRun::gaps) of the release that was named last.
-    pub fn lacking(mut self, feature: Feature, reason: &str) -> Self {
-        if let Some(run) = self.description.runs.last_mut() {
-            run.gaps.insert(feature, reason.into());
-        }
-        self
-    }
-
-    /// Sets [`Description::successor`].
-    pub fn succeeded_by(mut self, id: &str) -> Self {
-        self.description.successor = Some(id.into());
-        self
-    }
-
-    /// Sets [`Description::render`].
-    pub fn render(mut self, version: u32) -> Self {
-        self.description.render = version;
-        self
-    }
-
-    /// Adds to [`Description::capabilities`].
-    pub fn capability(mut self, name: &str) -> Self {
-        self.description.capabilities.push(name.into());
-        self
-    }
-
     /// Sets the agent's user folder.
     pub fn home(mut self, home: impl Into<UserPath>) -> Self {
         self.description.home = home.into();
@@ -108,18 +82,6 @@ impl Agent {
     /// Sets where the agent reads skills.
     pub fn skills(mut self, project: &str, user: impl Into<UserPath>) -> Self {
         self.description.skills = Place::new(project, user);
-        self
-    }
-
-    /// Adds to [`Description::more_skills`].
-    pub fn more_skills(mut self, folder: Place) -> Self {
-        self.description.more_skills.push(folder);
-        self
-    }
-
-    /// Adds to [`Description::former_skills`].
-    pub fn former_skills(mut self, folder: Place) -> Self {
-        self.description.former_skills.push(folder);
         self
     }
 
@@ -155,16 +117,14 @@ impl Agent {
 
     /// Supplies [`Adapter::skill_files`].
     pub fn files_in_skills(mut self, files: fn(&SkillRequest) -> Vec<File>) -> Self {
-        self.description.capabilities.push("skill_files".into());
-        self.skill_files = files;
+        self.skill_files = Some(Box::new(files));
         self
     }
 
     /// Gives the agent subagents, whose files go in `folder`.
     pub fn subagents(mut self, folder: Place, render: fn(&SubagentRequest) -> File) -> Self {
         self.description.subagents = Some(folder);
-        self.description.capabilities.push("render_subagent".into());
-        self.subagent = Some(render);
+        self.subagent = Some(Box::new(render));
         self
     }
 
@@ -183,15 +143,12 @@ impl Agent {
 
     /// Supplies [`Adapter::diagnose`].
     pub fn diagnosis(mut self, diagnose: fn(&Checkup) -> Vec<Finding>) -> Self {
-        self.description.capabilities.push("diagnose".into());
-        self.diagnosis = diagnose;
+        self.diagnosis = Some(Box::new(diagnose));
         self
     }
 
     /// Lets the agent have the lifecycle's tools over MCP.
     pub fn mcp(mut self, servers: Servers) -> Self {
-        self.description.mcp = Some(servers.support.clone());
-        self.description.capabilities.push("register_server".into());
         self.servers = Some(servers);
         self
     }
@@ -199,8 +156,7 @@ impl Agent {
     /// Supplies [`Adapter::headless`]. `signs` are the [variables](Description::signs) of its shell.
     pub fn reviewer(mut self, signs: &[&str], launch: fn(&HeadlessRequest) -> Result<Headless>) -> Self {
         self.description.signs.extend(signs.iter().map(|sign| (*sign).to_owned()));
-        self.description.capabilities.push("headless".into());
-        self.headless = Some(launch);
+        self.headless = Some(Box::new(launch));
         self
     }
 
@@ -211,14 +167,25 @@ impl Agent {
 
 impl Adapter for Agent {
     fn describe(&self) -> Description {
-        Description {
-            commands: self.commands.as_ref().map(Commands::support),
-            hooks: self.hooks.as_ref().map(Hooks::support),
-            ..self.description.clone()
+        let mut description = self.description.clone();
+        description.commands = self.commands.as_ref().map(Commands::support);
+        description.hooks = self.hooks.as_ref().map(Hooks::support);
+        description.mcp = self.servers.as_ref().map(Servers::support);
+        for (operation, is_there) in [
+            ("skill_files", self.skill_files.is_some()),
+            ("register_server", self.servers.is_some()),
+            ("headless", self.headless.is_some()),
+            ("render_subagent", self.subagent.is_some()),
+            ("diagnose", self.diagnosis.is_some()),
+        ] {
+            if is_there {
+                description.capabilities.push(operation.into());
+            }
         }
+        description
     }
 
-    fn render_command(&self, request: &CommandRequest) -> Result<File> {
+fn render_command(&self, request: &CommandRequest) -> Result<File> {
         let commands = self.commands.as_ref().ok_or_else(|| Error::unsupported("render_command"))?;
         Ok(commands.render(request))
     }
@@ -231,7 +198,7 @@ impl Adapter for Agent {
         self.hooks_for("teardown")?.teardown(request)
     }
 
-    fn read_event(&self, call: &HookCall) -> Result<Option<Occurrence>> {
+    fn read_event(&self, call: &HookCall) -> Result<Option<HookEvent>> {
         Ok(self.hooks_for("read_event")?.read(call))
     }
 
@@ -240,15 +207,15 @@ impl Adapter for Agent {
     }
 
     fn skill_files(&self, request: &SkillRequest) -> Result<Vec<File>> {
-        Ok((self.skill_files)(request))
+        Ok(self.skill_files.iter().flat_map(|files| files(request)).collect())
     }
 
     fn render_subagent(&self, request: &SubagentRequest) -> Result<File> {
-        self.subagent.map(|render| render(request)).ok_or_else(|| Error::unsupported("render_subagent"))
+        self.subagent.as_ref().map(|render| render(request)).ok_or_else(|| Error::unsupported("render_subagent"))
     }
 
     fn diagnose(&self, checkup: &Checkup) -> Result<Vec<Finding>> {
-        Ok((self.diagnosis)(checkup))
+        Ok(self.diagnosis.iter().flat_map(|diagnose| diagnose(checkup)).collect())
     }
 
     fn register_server(&self, request: &ServerRequest) -> Result<Registered> {
@@ -256,7 +223,7 @@ impl Adapter for Agent {
     }
 
     fn headless(&self, request: &HeadlessRequest) -> Result<Headless> {
-        self.headless.ok_or_else(|| Error::unsupported("headless"))?(request)
+        self.headless.as_ref().ok_or_else(|| Error::unsupported("headless"))?(request)
     }
 
     fn sample_call(&self, sample: &Sample) -> Result<HookCall> {

@@ -1,10 +1,14 @@
 //! Command files in Markdown, TOML and YAML.
 
-use super::{Hazard, body, quote};
-use crate::{CommandRequest, CommandSupport, File, Mode, Place};
+use serde::Deserialize;
+
+use super::{Hazard, body};
+use crate::{CommandRequest, CommandSupport, File, Mode, Place, quote};
 
 /// A frontmatter field that some agents read besides `description`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Field {
     /// `name`, with the command's name.
@@ -14,88 +18,102 @@ pub enum Field {
     /// `disable-model-invocation`, if the skill is user-invoked.
     DisableModelInvocation,
     /// A line of YAML that is the same in every command.
-    Line(&'static str),
+    #[serde(skip)]
+    Line(Yaml),
 }
 
-#[derive(Debug, Clone, Copy)]
+/// Under this name, serde does not try to borrow it from a file.
+type Yaml = &'static str;
+
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
 enum Format {
+    /// `NAME.md` with YAML frontmatter, and `$ARGUMENTS` for the arguments.
+    #[default]
     Markdown,
+    /// `NAME.md` with no frontmatter and no placeholder.
     Plain,
+    /// `NAME.toml` with `description` and `prompt`, and `{{args}}` for the arguments.
     Toml,
+    /// `NAME.yaml`, a Jinja-templated recipe with one optional parameter.
     Recipe,
 }
 
-/// The slash-command half of an [`Agent`](super::Agent).
-#[derive(Debug, Clone)]
+/// An agent's slash commands.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct Commands {
-    support: CommandSupport,
+    /// Where the files go. With none, the user must name a folder.
+    folder: Place,
+    /// Folders that the agent no longer reads.
+    former_folders: Vec<Place>,
     format: Format,
-    extension: &'static str,
-    placeholder: Option<&'static str>,
+    /// What follows the first dot after a command's name, if not the format's own.
+    extension: Option<String>,
+    /// What the agent replaces with the user's arguments, if not the format's own. Empty is none.
+    placeholder: Option<String>,
     fields: Vec<Field>,
+    /// A line of YAML that ends every command's frontmatter.
+    frontmatter: Option<String>,
+    /// All syntax that the agent would execute or expand in a command's body.
     hazards: Vec<Hazard>,
-    dots: bool,
-    reserved: &'static [&'static str],
+    /// The agent forbids dots in a command's name, so hyphens are used.
+    no_dots: bool,
+    /// Names that a command must not have. Such a skill's command is called `NAME-skill`.
+    reserved: Vec<String>,
+    /// The longest file that the agent takes. A longer skill's command points at its `SKILL.md`.
     most_characters: Option<usize>,
+    /// The mode to use when the user names none.
+    mode: Mode,
+    /// What a wrapper becomes when the model may not load its skill. The default is `execution`.
+    user_invoked_mode: Option<Mode>,
+    /// How a user calls a command. The default is `/{name}`.
+    call: Option<String>,
+    /// Why commands are only written on request.
+    unwanted_because: Option<String>,
+    /// That reason holds only where the agent also sees a skill of the command's name.
+    unwanted_only_beside_skill: bool,
+    /// Some of the agent's interfaces ignore commands, so one that stands alone also becomes a skill.
+    needs_skill: bool,
 }
 
 impl Commands {
     /// `NAME.md` with YAML frontmatter, and `$ARGUMENTS` for the arguments.
     pub fn markdown(folder: Place) -> Self {
-        Self::new(folder, Format::Markdown, "markdown", "md").placeholder("$ARGUMENTS")
+        Self { folder, ..Self::default() }
     }
 
     /// `NAME.md` with no frontmatter and no placeholder.
     pub fn plain(folder: Place) -> Self {
-        Self::new(folder, Format::Plain, "markdown", "md")
+        Self { format: Format::Plain, ..Self::markdown(folder) }
     }
 
     /// `NAME.toml` with `description` and `prompt`, and `{{args}}` for the arguments.
     pub fn toml(folder: Place) -> Self {
-        Self::new(folder, Format::Toml, "toml", "toml").placeholder("{{args}}")
+        Self { format: Format::Toml, ..Self::markdown(folder) }
     }
 
     /// `NAME.yaml`, a Jinja-templated recipe with one optional parameter.
     pub fn recipe(folder: Place) -> Self {
-        Self::new(folder, Format::Recipe, "yaml", "yaml").placeholder("{{ args }}").hazards(&[Hazard::Jinja])
-    }
-
-    fn new(folder: Place, format: Format, format_name: &str, extension: &'static str) -> Self {
-        let support = CommandSupport {
-            folder,
-            format: format_name.into(),
-            user_invoked_mode: Mode::Execution,
-            call: "/{name}".into(),
-            ..CommandSupport::default()
-        };
-        let (fields, hazards) = (Vec::new(), Vec::new());
-        Self {
-            support,
-            format,
-            extension,
-            placeholder: None,
-            fields,
-            hazards,
-            dots: true,
-            reserved: &[],
-            most_characters: None,
-        }
+        Self { format: Format::Recipe, ..Self::markdown(folder) }.hazards(&[Hazard::Jinja])
     }
 
     /// Sets what follows the first dot after the command's name.
-    pub fn extension(self, extension: &'static str) -> Self {
-        Self { extension, ..self }
+    pub fn extension(mut self, extension: &'static str) -> Self {
+        self.extension = Some(extension.into()); self
     }
 
     /// Sets what the agent replaces with the user's arguments.
-    pub fn placeholder(self, placeholder: &'static str) -> Self {
-        Self { placeholder: Some(placeholder), ..self }
+    pub fn placeholder(mut self, placeholder: &'static str) -> Self {
+        self.placeholder = Some(placeholder.into()); self
     }
 
     /// The agent has no placeholder.
     pub fn without_placeholder(self) -> Self {
-        Self { placeholder: None, ..self }
+        self.placeholder("")
     }
 
     /// Adds frontmatter fields.
@@ -111,65 +129,80 @@ impl Commands {
     }
 
     /// The agent forbids dots in a command's name, so hyphens are used.
-    pub fn without_dots(self) -> Self {
-        Self { dots: false, ..self }
+    pub fn without_dots(mut self) -> Self {
+        self.no_dots = true; self
     }
 
     /// Names that a command must not have. Such a skill's command is called `NAME-skill`.
-    pub fn reserved(self, reserved: &'static [&'static str]) -> Self {
-        Self { reserved, ..self }
+    pub fn reserved(mut self, reserved: &'static [&'static str]) -> Self {
+        self.reserved = reserved.iter().map(ToString::to_string).collect(); self
     }
 
     /// The agent takes no longer file, so a longer skill's command points at its `SKILL.md`.
-    pub fn at_most(self, characters: usize) -> Self {
-        Self { most_characters: Some(characters), ..self }
+    pub fn at_most(mut self, characters: usize) -> Self {
+        self.most_characters = Some(characters); self
     }
 
     /// Makes wrapper the default mode, for an agent whose model can load skills.
     pub fn wrappers(mut self) -> Self {
-        self.support.mode = Mode::Wrapper;
+        self.mode = Mode::Wrapper;
         self
     }
 
     /// The model can load even a user-invoked skill, so its command may stay a wrapper.
     pub fn wrapping_user_invoked_skills(mut self) -> Self {
-        self.support.user_invoked_mode = Mode::Wrapper;
+        self.user_invoked_mode = Some(Mode::Wrapper);
         self
     }
 
     /// Sets how a user calls a command. The default is `/{name}`.
     pub fn call(mut self, call: &str) -> Self {
-        self.support.call = call.into();
+        self.call = Some(call.into());
         self
     }
 
     /// Writes commands only on request, and gives the user this reason.
     pub fn unwanted_because(mut self, reason: &str) -> Self {
-        self.support.unwanted_because = Some(reason.into());
+        self.unwanted_because = Some(reason.into());
         self
     }
 
     /// As [`unwanted_because`](Self::unwanted_because), but a command that has no skill is written.
     pub fn unwanted_beside_skill(mut self, reason: &str) -> Self {
-        self.support.unwanted_only_beside_skill = true;
+        self.unwanted_only_beside_skill = true;
         self.unwanted_because(reason)
     }
 
     /// Sets [`CommandSupport::needs_skill`].
     pub fn needing_skill(mut self) -> Self {
-        self.support.needs_skill = true;
+        self.needs_skill = true;
         self
     }
 
     /// Adds a folder that the agent no longer reads.
     pub fn former_folder(mut self, folder: Place) -> Self {
-        self.support.former_folders.push(folder);
+        self.former_folders.push(folder);
         self
     }
 
     /// These commands as a description lists them.
     pub fn support(&self) -> CommandSupport {
-        self.support.clone()
+        let format = match self.format {
+            Format::Markdown | Format::Plain => "markdown",
+            Format::Toml => "toml",
+            Format::Recipe => "yaml",
+        };
+        CommandSupport {
+            folder: self.folder.clone(),
+            format: format.into(),
+            mode: self.mode,
+            user_invoked_mode: self.user_invoked_mode.unwrap_or(Mode::Execution),
+            call: self.call.as_deref().unwrap_or("/{name}").into(),
+            unwanted_because: self.unwanted_because.clone(),
+            unwanted_only_beside_skill: self.unwanted_only_beside_skill,
+            needs_skill: self.needs_skill,
+            former_folders: self.former_folders.clone(),
+        }
     }
 
     /// Renders one command.
@@ -188,7 +221,14 @@ impl Commands {
     fn render_whole(&self, request: &CommandRequest) -> File {
         let CommandRequest { skill, marker, .. } = request;
         let name = self.name(request);
-        let prompt = body::prompt(skill, request.mode, self.placeholder, &self.hazards);
+        let (extension, placeholder) = match self.format {
+            Format::Markdown => ("md", "$ARGUMENTS"),
+            Format::Plain => ("md", ""),
+            Format::Toml => ("toml", "{{args}}"),
+            Format::Recipe => ("yaml", "{{ args }}"),
+        };
+        let placeholder = Some(self.placeholder.as_deref().unwrap_or(placeholder)).filter(|text| !text.is_empty());
+        let prompt = body::prompt(skill, request.mode, placeholder, &self.hazards);
         let description = quote::string(&skill.description);
         let text = match self.format {
             Format::Markdown => {
@@ -208,16 +248,17 @@ impl Commands {
                 quote::yaml_block(&prompt),
             ),
         };
-        File::new(format!("{name}.{}", self.extension), text)
+        let extension = self.extension.as_deref().unwrap_or(extension);
+File::new(format!("{name}.{extension}"), text)
     }
 
     fn name(&self, request: &CommandRequest) -> String {
         let name = match &request.prefix {
             Some(prefix) => format!("{prefix}.{}", request.skill.name),
-            None if self.reserved.contains(&request.skill.name.as_str()) => format!("{}-skill", request.skill.name),
+            None if self.reserved.contains(&request.skill.name) => format!("{}-skill", request.skill.name),
             None => request.skill.name.clone(),
         };
-        if self.dots { name } else { name.replace('.', "-") }
+        if self.no_dots { name.replace('.', "-") } else { name }
     }
 
     fn frontmatter(&self, name: &str, CommandRequest { skill, .. }: &CommandRequest) -> String {
@@ -227,7 +268,8 @@ impl Commands {
             Field::DisableModelInvocation => skill.user_invoked.then(|| "disable-model-invocation: true\n".into()),
             Field::Line(line) => Some(format!("{line}\n")),
         };
-        self.fields.iter().filter_map(line).collect()
+        let last = self.frontmatter.iter().map(|line| format!("{line}\n"));
+self.fields.iter().filter_map(line).chain(last).collect()
     }
 }
 

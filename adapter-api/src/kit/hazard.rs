@@ -1,7 +1,9 @@
 //! Syntax that agents execute or expand in a command's body, and how each kind is disarmed.
 
 /// One kind of live syntax. Where the agent has no escape for it, a space breaks it up.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Hazard {
     /// `` !`cmd` ``, or a code fence followed by `!`, runs a shell.

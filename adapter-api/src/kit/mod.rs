@@ -19,13 +19,21 @@ mod agent;
 mod body;
 mod commands;
 mod config;
+mod editor;
 mod hazard;
 mod hooks;
+mod payload;
 pub mod protocol;
-pub mod quote;
+mod spec;
+mod template;
+mod tools;
 
 pub use agent::Agent;
 pub use commands::{Commands, Field};
 pub use config::{Config, Servers};
 pub use hazard::Hazard;
-pub use hooks::{Editor, Hooks};
+pub use editor::Editor;
+pub use hooks::Hooks;
+pub use spec::SCHEMA;
+
+pub use crate::quote;

@@ -1,8 +1,8 @@
 //! Generated plugins, for agents that have no command hooks. A plugin hands each event to `adlc hook`.
 
-use adlc_adapter_api::kit::{Editor, Hooks};
+use adlc_adapter_api::kit::{Agent, Editor};
 use adlc_adapter_api::{
-    Envelope, EventSupport, FoundEntry, HookCall, MergeRequest, Merged, Occurrence, Place, Reply, Result, Sample,
+    Envelope, EventSupport, FoundEntry, HookCall, MergeRequest, Merged, HookEvent, Reply, Result, Sample,
     Teardown, TeardownRequest,
 };
 use serde_json::{Map, json};
@@ -13,18 +13,23 @@ pub const PI: &str = include_str!("pi.ts");
 const BRIDGE: &str = include_str!("bridge.ts");
 const SETTINGS_DECLARATION: &str = "declare const SETTINGS: Settings;";
 
-/// Hooks that `source` carries out, in the bridge's protocol.
-pub fn hooks(file: Place, source: &'static str) -> Hooks {
-    Hooks::new(file, Plugin(source)).notice_key("notice").reader(read).sampler(Sample::common_payload).replier(
-        |_, reply| match reply {
-            Reply::Context(text) => Envelope::print(json!({"context": text})),
-            Reply::Deny(reason) => Envelope::print(json!({"deny": reason})),
-            _ => Envelope::silent(),
-        },
-    )
+/// Gives the agent hooks that `source` carries out, in the bridge's protocol.
+pub fn extend(agent: Agent, source: &'static str) -> Agent {
+    agent.map_hooks(|hooks| {
+        let hooks = hooks.edited_by(Plugin(source)).notice_key("notice");
+        hooks.reader(read).sampler(Sample::common_payload).replier(reply)
+    })
 }
 
-pub fn read(call: &HookCall) -> Option<Occurrence> {
+fn reply(_: &EventSupport, reply: &Reply) -> Envelope {
+    match reply {
+        Reply::Context(text) => Envelope::print(json!({"context": text})),
+        Reply::Deny(reason) => Envelope::print(json!({"deny": reason})),
+        _ => Envelope::silent(),
+    }
+}
+
+fn read(call: &HookCall) -> Option<HookEvent> {
     let mut occurrence = call.read_common();
     occurrence.interlude = serde_json::from_value(call.payload["interlude"].clone()).ok();
     Some(occurrence)

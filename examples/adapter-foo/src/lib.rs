@@ -7,7 +7,7 @@
 use adlc_adapter_api::kit::{Agent, Commands, Editor, Hazard, Hooks};
 use adlc_adapter_api::serde_json::{Value, json};
 use adlc_adapter_api::{
-    Envelope, Error, Event, EventSupport, HookCall, HookEntry, MergeRequest, Merged, Occurrence, Place, Reply, Result,
+    Envelope, Error, Event, EventSupport, HookCall, HookEntry, MergeRequest, Merged, HookEvent, Place, Reply, Result,
     Sample, Teardown, TeardownRequest, ToolCall, Topic, export_adapter,
 };
 
@@ -30,8 +30,8 @@ export_adapter!(
         .note(Topic::Hooks.note("Restart Foo: it reads hooks.conf only when it starts."))
 );
 
-fn read(call: &HookCall) -> Option<Occurrence> {
-    let mut occurrence = Occurrence::default();
+fn read(call: &HookCall) -> Option<HookEvent> {
+    let mut occurrence = HookEvent::default();
     occurrence.prompt = call.text("say").map(String::from);
     let action = &call.payload["action"];
     occurrence.tool = action["verb"].as_str().map(|verb| ToolCall::new(verb, action["with"].clone()));

@@ -1,6 +1,6 @@
 //! What a tool may do to files, going by its names.
 
-use adlc_adapter_api::{Conduct, ToolCall};
+use adlc_adapter_api::{ToolEffect, ToolCall};
 
 /// The strictest is last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,8 +20,8 @@ impl Class {
     pub fn of(call: &ToolCall, ungated: &[String]) -> Self {
         let is_excused = || ungated.iter().any(|name| call.is(name) || *name == call.native.to_lowercase());
         match (call.canonical.iter().map(|name| Self::named(name)).max().unwrap_or(Self::Unknown), call.conduct) {
-            (Self::Unknown, Conduct::Reads) => Self::ReadOnly,
-            (Self::Unknown, conduct) if conduct == Conduct::Steers || is_excused() => Self::Ungated,
+            (Self::Unknown, ToolEffect::Reads) => Self::ReadOnly,
+            (Self::Unknown, conduct) if conduct == ToolEffect::Steers || is_excused() => Self::Ungated,
             (class, _) => class,
         }
     }

@@ -11,7 +11,7 @@ mod targets;
 
 use std::path::{Path, PathBuf};
 
-use adlc_adapter_api::{Conduct, ToolCall};
+use adlc_adapter_api::{ToolEffect, ToolCall};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -53,7 +53,7 @@ struct Request {
     class: Class,
     /// As the agent calls it.
     tool: String,
-    conduct: Conduct,
+    conduct: ToolEffect,
     args: Map<String, Value>,
     /// Where its relative paths start.
     folder: PathBuf,
@@ -181,9 +181,9 @@ impl Situation<'_> {
                 Err(rails.unverifiable(&format!("this `{tool}` call names no file"), "Name the file that it changes."))
             }
             Class::Unknown if request.targets.is_empty() => Err(match request.conduct {
-                Conduct::Worktree => rails
+                ToolEffect::Worktree => rails
                     .unverifiable(&format!("`{tool}` leads to a worktree, where they are not"), "Stay in this one."),
-                Conduct::Opaque => rails
+                ToolEffect::Opaque => rails
                     .unverifiable(&format!("what `{tool}` changes cannot be told from its call"), "Use another tool."),
                 _ => rails.unverifiable(
                     &format!("adlc does not know what the tool `{tool}` changes"),

@@ -11,7 +11,7 @@ mod rail_watch;
 
 use std::path::{Path, PathBuf};
 
-use adlc_adapter_api::{Event, Interlude, Occurrence, ToolCall};
+use adlc_adapter_api::{Event, SideEvent, HookEvent, ToolCall};
 
 use self::memory::Memory;
 use super::config::Config;
@@ -102,25 +102,25 @@ impl Session {
     }
 
     /// What doctor's samples get: the rails alone, with nothing counted or stored.
-    pub fn rehearse(&self, agent: &Agent, event: Event, occurrence: &Occurrence) -> Advice {
+    pub fn rehearse(&self, agent: &Agent, event: Event, occurrence: &HookEvent) -> Advice {
         let standing = Standing::default();
         let decide = |call| self.situation(&standing, Some(agent)).decide(call, &self.folder(occurrence));
         let call = occurrence.tool.as_ref().filter(|_| event == Event::PreToolUse);
         Advice { denial: call.and_then(|call| decide(call).denial), ..Advice::default() }
     }
 
-    pub fn advise(&self, agent: &Agent, event: Event, occurrence: &Occurrence) -> Advice {
+    pub fn advise(&self, agent: &Agent, event: Event, occurrence: &HookEvent) -> Advice {
         let mut advice = Advice::default();
         let mut memory = Memory::of(self);
         let prompt = occurrence.prompt.as_deref().unwrap_or_default();
         match (occurrence.interlude, event) {
-            (None, Event::PreToolUse) | (Some(Interlude::Permission), _) => self.guard(agent, occurrence, &mut advice),
+            (None, Event::PreToolUse) | (Some(SideEvent::Permission), _) => self.guard(agent, occurrence, &mut advice),
             (None, Event::SessionStart) if occurrence.start.as_deref() != Some("compact") => {
                 handoff::forget_old_sessions(&self.project);
                 advice.notices.extend(briefing::status(self));
                 advice.context.extend(memory.brief_once(event, briefing::rails(self)));
             }
-            (None, Event::SessionStart) | (Some(Interlude::Compaction), _) => {
+            (None, Event::SessionStart) | (Some(SideEvent::Compaction), _) => {
                 _ = self.id.as_ref().map(|id| handoff::note_compaction(&self.project, id));
                 advice.context.extend(briefing::rails(self));
             }
@@ -137,9 +137,9 @@ impl Session {
                 }
             }
             (None, Event::Stop) => advice.notices.extend(audit::run(&self.project, &mut memory)),
-            (Some(Interlude::Command), _) => advice.warn(commands::check(self, agent, prompt)),
-            (Some(Interlude::ToolDescription), _) => advice.context.extend(briefing::tool_note(self)),
-            (Some(Interlude::Continuation), _) => {
+            (Some(SideEvent::Command), _) => advice.warn(commands::check(self, agent, prompt)),
+            (Some(SideEvent::ToolDescription), _) => advice.context.extend(briefing::tool_note(self)),
+            (Some(SideEvent::Continuation), _) => {
                 advice.denial = self.situation(&self.standing(), Some(agent)).build_gate();
                 advice.notices.extend(advice.denial.clone());
             }
@@ -153,7 +153,7 @@ impl Session {
         advice
     }
 
-    fn guard(&self, agent: &Agent, occurrence: &Occurrence, advice: &mut Advice) {
+    fn guard(&self, agent: &Agent, occurrence: &HookEvent, advice: &mut Advice) {
         let Some(call) = &occurrence.tool else {
             let cause = Error::new("the hook's payload names no tool").hint("run `adlc doctor`");
             advice.denial = self.active.is_enforced.then(|| guard::unresolved(&cause));
@@ -173,7 +173,7 @@ impl Session {
         }
     }
 
-    fn folder(&self, occurrence: &Occurrence) -> PathBuf {
+    fn folder(&self, occurrence: &HookEvent) -> PathBuf {
         self.project.root.join(occurrence.cwd.as_deref().unwrap_or_default())
     }
 

@@ -1,11 +1,21 @@
 //! A settings file that is being edited: finding adlc's entries, adding one, removing one.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::tree::{self, Kind, Leniency, Node};
-use super::{Syntax, splice, toml};
+use super::{splice, toml};
 use crate::{Error, FoundEntry, Result};
+
+/// The language of a settings file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Language"))]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Syntax {
+    #[default]
+    Json,
+    Toml,
+}
 
 const BOM: char = '\u{feff}';
 /// Today's markers, and the later spellings of the Node tool that adlc replaces.

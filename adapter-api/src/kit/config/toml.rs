@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::splice::newline;
-use crate::kit::quote;
+use crate::quote;
 
 pub(super) fn inline(value: &Value) -> String {
     match value {

@@ -8,7 +8,7 @@ use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use crate::{Error, MAX_NESTING, Result};
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Kind {
+pub(in crate::kit) enum Kind {
     Text(String),
     True,
     OtherScalar,
@@ -23,7 +23,7 @@ pub(super) enum Kind {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Node {
+pub(in crate::kit) struct Node {
     pub key: Option<String>,
     /// From the key to the end of the value. For a TOML table, its header.
     pub span: Range<usize>,
@@ -119,7 +119,7 @@ fn from_json(value: ast::Value) -> Node {
     Node { key: None, span, kind, children }
 }
 
-pub(super) fn parse_toml(text: &str) -> Result<Node> {
+pub(in crate::kit) fn parse_toml(text: &str) -> Result<Node> {
     let document = toml_edit::Document::parse(text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
         if error.message().contains("recurs") {

@@ -26,6 +26,11 @@ pub fn string(text: &str) -> String {
     quoted
 }
 
+/// One word of a POSIX shell's command line.
+pub fn shell(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
 /// A TOML multi-line string that reads back as `text`.
 pub fn toml_block(text: &str) -> String {
     let mut quoted = String::from("\"\"\"\n");
