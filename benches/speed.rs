@@ -25,8 +25,13 @@ const FLOOR: Contestant = ("A shell that runs `true`", "", "exec /usr/bin/true")
 
 impl Bench {
     fn shell(&self, line: &str) -> (Duration, f64) {
-        let own = [Path::new(ADLC).parent().unwrap().display().to_string(), std::env::var("PATH").unwrap()];
-        let path = [&own[..1], self.peers.as_slice(), &own[1..]].concat().join(":");
+        let own = [
+            Path::new(ADLC).parent().unwrap().display().to_string(),
+            std::env::var("PATH").unwrap(),
+        ];
+        let path = [&own[..1], self.peers.as_slice(), &own[1..]]
+            .concat()
+            .join(":");
         let mut shell = Command::new("/bin/sh");
         shell
             .args(["-c", line])
@@ -35,7 +40,10 @@ impl Bench {
             .env("HOME", self.top.join("home"))
             .env("DO_NOT_TRACK", "1")
             .env("PATH", path);
-        shell.stdin(fs::File::open(self.top.join("payload.json")).unwrap()).stdout(Stdio::null()).stderr(Stdio::null());
+        shell
+            .stdin(fs::File::open(self.top.join("payload.json")).unwrap())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         let start = Instant::now();
         let memory = peak_memory(shell.spawn().unwrap(), line);
         (start.elapsed(), memory)
@@ -52,49 +60,89 @@ impl Bench {
                 times.push(self.shell(line));
             }
         }
-        times.iter_mut().for_each(|times| times.sort_by_key(|(time, _)| *time));
+        times
+            .iter_mut()
+            .for_each(|times| times.sort_by_key(|(time, _)| *time));
         println!("\n| {title} | Median of {rounds} | Ratio |\n|---|---|---|");
         for ((name, ..), own) in contestants.iter().zip(&times) {
             let [median, floor] = [own, &times[0]].map(|times| times[rounds / 2].0.as_secs_f64());
             // A child starts out as a copy of this process, whose size would hide a small one's.
-            let memory = own.iter().map(|(_, bytes)| bytes / 1e6).reduce(f64::max).filter(|_| median > 0.1);
-            let memory = memory.map(|megabytes| format!(", {megabytes:.0} MB")).unwrap_or_default();
-            println!("| {name} | {:.2} ms{memory} | {:.2} |", median * 1000.0, median / floor);
+            let memory = own
+                .iter()
+                .map(|(_, bytes)| bytes / 1e6)
+                .reduce(f64::max)
+                .filter(|_| median > 0.1);
+            let memory = memory
+                .map(|megabytes| format!(", {megabytes:.0} MB"))
+                .unwrap_or_default();
+            println!(
+                "| {name} | {:.2} ms{memory} | {:.2} |",
+                median * 1000.0,
+                median / floor
+            );
         }
     }
 
     fn with_peer<'a>(&self, own: &[Contestant<'a>], peer: Contestant<'a>) -> Vec<Contestant<'a>> {
-        own.iter().copied().chain(self.peers.as_ref().map(|_| peer)).collect()
+        own.iter()
+            .copied()
+            .chain(self.peers.as_ref().map(|_| peer))
+            .collect()
     }
 
     fn source(&self, name: &str, skills: usize) {
-        let body = "A line of instructions, about as long as lines in skills tend to be.\n".repeat(40);
+        let body =
+            "A line of instructions, about as long as lines in skills tend to be.\n".repeat(40);
         for number in 0..skills {
             let folder = self.top.join(format!("{name}/skills/skill-{number}"));
             fs::create_dir_all(folder.join("references")).unwrap();
-            let frontmatter = format!("---\nname: skill-{number}\ndescription: Does job number {number}\n---\n");
+            let frontmatter =
+                format!("---\nname: skill-{number}\ndescription: Does job number {number}\n---\n");
             fs::write(folder.join("SKILL.md"), format!("{frontmatter}\n{body}")).unwrap();
             fs::write(folder.join("references/more.md"), &body).unwrap();
         }
-        fs::write(self.top.join(name).join(".events.json"), r#"{"events": {"session_start": {"skill": "skill-0"}}}"#)
-            .unwrap();
+        fs::write(
+            self.top.join(name).join(".events.json"),
+            r#"{"events": {"session_start": {"skill": "skill-0"}}}"#,
+        )
+        .unwrap();
     }
 
     fn hooks(&self) {
         let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("vendor");
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--quiet", "--release", "--package", "adlc-adapter-foo", "--target-dir"]).arg(&target);
+        cargo
+            .args([
+                "build",
+                "--quiet",
+                "--release",
+                "--package",
+                "adlc-adapter-foo",
+                "--target-dir",
+            ])
+            .arg(&target);
         assert!(cargo.status().unwrap().success());
-        let library = target.join("release/libadlc_adapter_foo").with_extension(std::env::consts::DLL_EXTENSION);
+        let library = target
+            .join("release/libadlc_adapter_foo")
+            .with_extension(std::env::consts::DLL_EXTENSION);
         self.source("one", 1);
-        self.shell(&format!("adlc adapters install '{}' && adlc add ../one -a claude-code foo", library.display()));
+        self.shell(&format!(
+            "adlc adapters install '{}' && adlc add ../one -a claude-code foo",
+            library.display()
+        ));
 
         let read = |file: &str| fs::read_to_string(self.top.join("project").join(file)).unwrap();
         let settings: Value = serde_json::from_str(&read(".claude/settings.json")).unwrap();
-        let built_in = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
+        let built_in = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+            .as_str()
+            .unwrap();
         let config = read(".foo/hooks.conf");
         let vendors = config.split_once(" run ").unwrap().1;
-        let own = [FLOOR, ("Built-in adapter", "", built_in), ("Library", "", vendors)];
+        let own = [
+            FLOOR,
+            ("Built-in adapter", "", built_in),
+            ("Library", "", vendors),
+        ];
         self.table(
             "A hook's command line, 3 KB body",
             501,
@@ -106,22 +154,29 @@ impl Bench {
     fn guard(&self) {
         let project = self.top.join("project");
         let ticket = |number: usize| {
-            let body = "A sentence about what is to be built, and how it will be checked. ".repeat(8);
+            let body =
+                "A sentence about what is to be built, and how it will be checked. ".repeat(8);
             json!({"id": format!("T{number}"), "title": "A title", "body": body, "scope": ["src/**"], "rails": ["tests/**"]})
         };
         let mut lines = Vec::new();
-        for (folder, count, conversion) in
-            [("flat", 200, "true"), ("sharded", 10_000, "adlc ticket store migrate --write")]
-        {
+        for (folder, count, conversion) in [
+            ("flat", 200, "true"),
+            ("sharded", 10_000, "adlc ticket store migrate --write"),
+        ] {
             fs::create_dir_all(project.join(folder).join(".adlc")).unwrap();
             let store = json!({"tickets": (0..count).map(ticket).collect::<Vec<_>>()});
-            fs::write(project.join(folder).join(".adlc/tickets.json"), format!("{store:#}")).unwrap();
+            fs::write(
+                project.join(folder).join(".adlc/tickets.json"),
+                format!("{store:#}"),
+            )
+            .unwrap();
             self.shell(&format!(
                 "cd {folder} && {conversion} && adlc init -a claude-code && adlc ticket start T100 --enforce"
             ));
-            let settings = fs::read_to_string(project.join(folder).join(".claude/settings.json")).unwrap();
-            let entry =
-                &serde_json::from_str::<Value>(&settings).unwrap()["hooks"]["PreToolUse"][0]["hooks"][0]["command"];
+            let settings =
+                fs::read_to_string(project.join(folder).join(".claude/settings.json")).unwrap();
+            let entry = &serde_json::from_str::<Value>(&settings).unwrap()["hooks"]["PreToolUse"]
+                [0]["hooks"][0]["command"];
             lines.push(format!("cd {folder}; exec adlc guard"));
             lines.push(format!("cd {folder}; {}", entry.as_str().unwrap()));
         }
@@ -149,21 +204,40 @@ impl Bench {
         let word = |random: &mut fastrand::Rng| format!("w{} ", 3000f64.powf(random.f64()) as u32);
         for count in [1000, 10_000] {
             let finding = |_| {
-                let mut theme =
-                    if random.u8(..5) == 0 { fastrand::Rng::with_seed(random.u64(..300)) } else { random.fork() };
-                let desc = (0..9).map(|_| word(&mut theme)).collect::<String>() + &word(&mut random);
-                format!("{}\n", json!({"file": "src/a.rs", "line": 1, "category": "correctness", "desc": desc}))
+                let mut theme = if random.u8(..5) == 0 {
+                    fastrand::Rng::with_seed(random.u64(..300))
+                } else {
+                    random.fork()
+                };
+                let desc =
+                    (0..9).map(|_| word(&mut theme)).collect::<String>() + &word(&mut random);
+                format!(
+                    "{}\n",
+                    json!({"file": "src/a.rs", "line": 1, "category": "correctness", "desc": desc})
+                )
             };
             let folder = self.top.join(format!("findings-{count}/.adlc"));
             fs::create_dir_all(&folder).unwrap();
-            fs::write(folder.join("findings.jsonl"), (0..count).map(finding).collect::<String>()).unwrap();
+            fs::write(
+                folder.join("findings.jsonl"),
+                (0..count).map(finding).collect::<String>(),
+            )
+            .unwrap();
         }
         self.table(
             "`lesson-foundry`",
             31,
             &[
-                ("1,000 findings", "", "cd ../findings-1000; exec adlc lesson-foundry"),
-                ("10,000 findings", "", "cd ../findings-10000; exec adlc lesson-foundry"),
+                (
+                    "1,000 findings",
+                    "",
+                    "cd ../findings-1000; exec adlc lesson-foundry",
+                ),
+                (
+                    "10,000 findings",
+                    "",
+                    "cd ../findings-10000; exec adlc lesson-foundry",
+                ),
             ],
         );
     }
@@ -171,10 +245,10 @@ impl Bench {
     fn installs(&self) {
         // Deleting is left for the end, and writing back is done before each run: either would
         // charge one contestant for another's files.
-        const CLEAR: &str = "find . -mindepth 1 -maxdepth 1 -exec mv -t \"$(mktemp -d -p ../spent)\" {} +; sync";
+        const CLEAR: &str =
+            "find . -mindepth 1 -maxdepth 1 -exec mv -t \"$(mktemp -d -p ../spent)\" {} +; sync";
         const ADD: &str = "exec adlc add ../many -a claude-code opencode";
-        const PEER: &str =
-            "skills add ../many -a claude-code opencode --skill '*' -y && test -e .claude/skills/skill-999";
+        const PEER: &str = "skills add ../many -a claude-code opencode --skill '*' -y && test -e .claude/skills/skill-999";
         self.source("many", 1000);
         self.source("more", 10_000);
         self.shell(&format!("({ADD}) && cp -a . ../result"));
@@ -184,9 +258,17 @@ impl Bench {
             ("`add` again", "", ADD),
             ("`status`", "", "exec adlc status"),
             ("`sync --check`", "", "exec adlc sync --check"),
-            ("`add` of 10,000 skills", CLEAR, "exec adlc add ../more -a claude-code opencode"),
+            (
+                "`add` of 10,000 skills",
+                CLEAR,
+                "exec adlc add ../more -a claude-code opencode",
+            ),
         ];
-        self.table("1,000 skills, two agents", 7, &self.with_peer(&own, ("`skills` 1.7.4", CLEAR, PEER)));
+        self.table(
+            "1,000 skills, two agents",
+            7,
+            &self.with_peer(&own, ("`skills` 1.7.4", CLEAR, PEER)),
+        );
         self.shell(CLEAR);
     }
 }
@@ -206,19 +288,33 @@ fn peak_memory(child: Child, line: &str) -> f64 {
 
 fn main() {
     let scratch = tempfile::tempdir().unwrap();
-    let bench = Bench { top: scratch.path().to_owned(), peers: std::env::var("ADLC_PEERS").ok() };
+    let bench = Bench {
+        top: scratch.path().to_owned(),
+        peers: std::env::var("ADLC_PEERS").ok(),
+    };
     for folder in ["project", "home", "spent"] {
         fs::create_dir(bench.top.join(folder)).unwrap();
     }
-    fs::write(bench.top.join("payload.json"), r#"{"session_id": "1", "source": "startup"}"#).unwrap();
+    fs::write(
+        bench.top.join("payload.json"),
+        r#"{"session_id": "1", "source": "startup"}"#,
+    )
+    .unwrap();
     // As in `cargo bench -- guard`.
-    let wanted =
-        |table: &str| std::env::args().skip(1).find(|word| !word.starts_with('-')).is_none_or(|word| word == table);
+    let wanted = |table: &str| {
+        std::env::args()
+            .skip(1)
+            .find(|word| !word.starts_with('-'))
+            .is_none_or(|word| word == table)
+    };
     let tables = [
         ("installs", Bench::installs as fn(&Bench)),
         ("hooks", Bench::hooks),
         ("guard", Bench::guard),
         ("lessons", Bench::lessons),
     ];
-    tables.into_iter().filter(|(name, _)| wanted(name)).for_each(|(_, table)| table(&bench));
+    tables
+        .into_iter()
+        .filter(|(name, _)| wanted(name))
+        .for_each(|(_, table)| table(&bench));
 }

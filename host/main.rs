@@ -1,36 +1,14 @@
-//! `adlc` installs skills, slash commands and hooks into coding agents.
+//! `adlc` installs skills, slash commands and hooks into coding agents, and runs a lifecycle inside them.
 //!
-//! ```text
-//! source ──► bundle ──► adapter ──► plan ──► apply
-//! agent's payload ──► adapter ──► handlers ──► adapter ──► agent's envelope
-//! ```
+//! This crate reads the command line, joins the installer to the lifecycle, and does all the printing.
 
-mod bundle;
 mod cli;
-mod contract;
-mod dispatch;
-mod doctor;
-mod error;
-mod files;
-mod hook;
-mod install;
-mod lifecycle;
-mod limits;
-mod lint;
-mod marker;
-mod name;
-mod platform;
-mod process;
-mod prompts;
-mod registry;
-mod site;
-mod source;
-mod text;
 mod ui;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    ui::listen();
     cli::run().unwrap_or_else(|error| {
         ui::error(&error);
         ExitCode::FAILURE

@@ -9,11 +9,12 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use adlc_base::error::{Error, Result};
+use adlc_base::progress;
+use adlc_base::text::is_deceptive;
 use anstyle::{AnsiColor, Style};
 use indicatif::ProgressBar;
 use serde::Serialize;
-
-use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
 pub enum Volume {
@@ -32,19 +33,17 @@ fn volume() -> Volume {
     VOLUME.get().copied().unwrap_or(Volume::Usual)
 }
 
-/// Control characters, and those that reorder the text around them.
-pub fn is_deceptive(character: char) -> bool {
-    character.is_control() && !matches!(character, '\n' | '\t')
-        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
 /// Spells deceptive characters as escapes, which in JSON's strings mean the same.
 fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_deceptive) {
         return text.into();
     }
     let spell = |character: char| {
-        if is_deceptive(character) { format!("\\u{:04x}", u32::from(character)) } else { character.into() }
+        if is_deceptive(character) {
+            format!("\\u{:04x}", u32::from(character))
+        } else {
+            character.into()
+        }
     };
     text.replace("\r\n", "\n").chars().map(spell).collect()
 }
@@ -55,7 +54,8 @@ pub fn say(line: impl Display) {
     }
 }
 
-fn print(line: impl Display) {
+/// Prints data, however quiet the user has asked for it to be.
+pub fn print(line: impl Display) {
     _ = writeln!(io::stdout(), "{}", printable(&line.to_string()));
 }
 
@@ -65,10 +65,18 @@ pub fn json(value: &impl Serialize) {
 
 /// Left-aligned columns, the first row being their headings.
 pub fn table<const N: usize>(rows: &[[String; N]]) {
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    });
     for row in rows {
-        let cells: Vec<String> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        let cells: Vec<String> = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell:width$}"))
+            .collect();
         say(cells.join("  ").trim_end());
     }
 }
@@ -79,7 +87,7 @@ pub fn note(line: impl Display) {
     }
 }
 
-/// For `--verbose`.
+/// Prints a line under `--verbose` only.
 pub fn detail(line: impl Display) {
     if volume() == Volume::Verbose {
         show(line);
@@ -97,18 +105,27 @@ pub fn warn(line: impl Display) {
 
 pub fn error(error: &Error) {
     labelled("error", AnsiColor::Red, error);
-    error.hint.iter().for_each(|hint| labelled("hint", AnsiColor::Cyan, hint));
+    error
+        .hint
+        .iter()
+        .for_each(|hint| labelled("hint", AnsiColor::Cyan, hint));
 }
 
 /// The stream drops the colour off a terminal, and under `NO_COLOR`.
 fn labelled(label: &str, colour: AnsiColor, line: impl Display) {
     let style: Style = colour.on_default().bold();
-    _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(&line.to_string()));
+    _ = writeln!(
+        anstream::stderr(),
+        "{style}{label}:{style:#} {}",
+        printable(&line.to_string())
+    );
 }
 
 /// Text for a program, such as a hook's answer, which goes out byte for byte.
 pub fn answer(stdout: &str, stderr: &str) {
-    _ = io::stdout().write_all(stdout.as_bytes()).and_then(|()| io::stdout().flush());
+    _ = io::stdout()
+        .write_all(stdout.as_bytes())
+        .and_then(|()| io::stdout().flush());
     _ = io::stderr().write_all(stderr.as_bytes());
 }
 
@@ -117,22 +134,64 @@ pub fn is_interactive() -> bool {
 }
 
 pub fn confirm(question: &str) -> Result<bool> {
-    dialoguer::Confirm::new().with_prompt(question).default(false).wait_for_newline(true).interact().map_err(Error::new)
+    dialoguer::Confirm::new()
+        .with_prompt(question)
+        .default(false)
+        .wait_for_newline(true)
+        .interact()
+        .map_err(Error::new)
 }
 
 /// Lets the user tick items, each given with whether it starts ticked.
 pub fn pick(question: &str, items: &[(String, bool)]) -> Result<Vec<usize>> {
-    let items = items.iter().map(|(label, ticked)| (printable(label), *ticked));
+    let items = items
+        .iter()
+        .map(|(label, ticked)| (printable(label), *ticked));
     let prompt = format!("{question} (space ticks, enter confirms)");
-    dialoguer::MultiSelect::new().with_prompt(prompt).items_checked(items).max_length(15).interact().map_err(Error::new)
+    dialoguer::MultiSelect::new()
+        .with_prompt(prompt)
+        .items_checked(items)
+        .max_length(15)
+        .interact()
+        .map_err(Error::new)
 }
 
-/// Runs `work` behind a spinner, which shows the lines that `work` reports. A log gets `title` only.
-pub fn with_progress<T>(title: &str, work: impl FnOnce(&dyn Fn(&str)) -> T) -> T {
-    note(title);
-    let spinner = if volume() == Volume::Usual { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
+/// Starts a spinner, which shows the lines that it is given until it is dropped.
+fn spinner() -> progress::Display {
+    let spinner = if volume() == Volume::Usual {
+        ProgressBar::new_spinner()
+    } else {
+        ProgressBar::hidden()
+    };
     spinner.enable_steady_tick(Duration::from_millis(100));
-    let result = work(&|line| spinner.set_message(printable(line).into_owned()));
-    spinner.finish_and_clear();
-    result
+    let spinner = spinner.with_finish(indicatif::ProgressFinish::AndClear);
+    Box::new(move |line| spinner.set_message(printable(line).into_owned()))
+}
+
+/// Has what the libraries log, and their progress, shown here.
+pub fn listen() {
+    _ = log::set_logger(&Logger);
+    log::set_max_level(log::LevelFilter::Debug);
+    progress::show_with(spinner);
+}
+
+struct Logger;
+
+impl log::Log for Logger {
+    /// Leaves out what dependencies log, which may hold a credential.
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target().starts_with("adlc")
+    }
+
+    fn log(&self, record: &log::Record) {
+        match record.level() {
+            _ if !self.enabled(record.metadata()) => {}
+            log::Level::Error => labelled("error", AnsiColor::Red, record.args()),
+            log::Level::Warn => warn(record.args()),
+            log::Level::Info => note(record.args()),
+            log::Level::Debug | log::Level::Trace => detail(record.args()),
+        }
+    }
+
+    fn flush(&self) {}
 }

@@ -23,11 +23,11 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup target add ${{ matrix.target }}
-      - run: cargo build --locked --release --target ${{ matrix.target }}
+      - run: cargo build --locked --profile dist --target ${{ matrix.target }}
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
-          path: target/${{ matrix.target }}/release/adlc${{ matrix.suffix }}
+          path: target/${{ matrix.target }}/dist/adlc${{ matrix.suffix }}
 
   draft:
     needs: build

@@ -119,17 +119,29 @@ thread_local! {
 pub fn construct(make: fn() -> Box<dyn Adapter>) -> Constructed {
     // A library has its own copy of std, so this quietens its panics and not the host's.
     panic::set_hook(Box::new(|panic| {
-        let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
-        LAST_PANIC.set(Some(format!("it panicked{place}: {}", panic.payload_as_str().unwrap_or("no message"))));
+        let place = panic
+            .location()
+            .map(|place| format!(" at {place}"))
+            .unwrap_or_default();
+        LAST_PANIC.set(Some(format!(
+            "it panicked{place}: {}",
+            panic.payload_as_str().unwrap_or("no message")
+        )));
     }));
     guard(|| Ok(RawAdapter_TO::from_value(Exported(make()), TD_Opaque)))
 }
 
 /// A panic that crossed the boundary would end the host's process.
 fn guard<T>(work: impl FnOnce() -> Result<T>) -> RResult<T, RString> {
-    let panicked = |_| Err(Error::new(LAST_PANIC.take().unwrap_or_else(|| "it panicked".into())));
+    let panicked = |_| {
+        Err(Error::new(
+            LAST_PANIC.take().unwrap_or_else(|| "it panicked".into()),
+        ))
+    };
     let result = panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked);
-    result.map_err(|error| serde_json::to_string(&error).unwrap_or_default().into()).into()
+    result
+        .map_err(|error| serde_json::to_string(&error).unwrap_or_default().into())
+        .into()
 }
 
 fn answer<In: DeserializeOwned, Out: Serialize>(
@@ -138,9 +150,11 @@ fn answer<In: DeserializeOwned, Out: Serialize>(
 ) -> Answer {
     let garbled = |error: serde_json::Error| Error::new(error.to_string());
     guard(|| {
-        Ok(serde_json::to_string(&operation(serde_json::from_str(&request).map_err(garbled)?)?)
-            .map_err(garbled)?
-            .into())
+        Ok(serde_json::to_string(&operation(
+            serde_json::from_str(&request).map_err(garbled)?,
+        )?)
+        .map_err(garbled)?
+        .into())
     })
 }
 

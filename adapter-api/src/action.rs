@@ -11,8 +11,18 @@ use crate::{ToolCall, ToolEffect, patched_files, quote};
 const SHELLS: &[&str] = &["bash", "shell"];
 const EDITORS: &[&str] = &["edit", "write", "patch", "multiedit", "apply_patch"];
 const STEERING: &[&str] = &["task", "skill", "todowrite", "question", "adlc_prosecute"];
-const READERS: &[&str] =
-    &["read", "grep", "glob", "list", "ls", "webfetch", "websearch", "codebase_search", "lsp", "todoread"];
+const READERS: &[&str] = &[
+    "read",
+    "grep",
+    "glob",
+    "list",
+    "ls",
+    "webfetch",
+    "websearch",
+    "codebase_search",
+    "lsp",
+    "todoread",
+];
 const GATE: &str = "adlc_gate";
 
 /// What a tool call would do to files.
@@ -91,7 +101,10 @@ impl Action {
     /// The paths that the call names. A shell's are inside its lines.
     pub fn paths(&self) -> &[NamedPath] {
         match self {
-            Self::Steer { paths } | Self::Gate { paths, .. } | Self::Edit { paths, .. } | Self::Unknown { paths } => paths,
+            Self::Steer { paths }
+            | Self::Gate { paths, .. }
+            | Self::Edit { paths, .. }
+            | Self::Unknown { paths } => paths,
             Self::Read | Self::Shell { .. } => &[],
         }
     }
@@ -102,19 +115,43 @@ impl ToolCall {
     pub fn action(&self) -> Action {
         let is_any = |names: &[&str]| names.iter().any(|name| self.is(name));
         let known = [SHELLS, EDITORS, STEERING, READERS, &[GATE]].concat();
-        let is_unknown = self.canonical.is_empty() || self.canonical.iter().any(|name| !known.contains(&name.as_str()));
+        let is_unknown = self.canonical.is_empty()
+            || self
+                .canonical
+                .iter()
+                .any(|name| !known.contains(&name.as_str()));
         let args = self.canonical_args();
         if is_any(SHELLS) {
-            let dialect = if self.is("powershell") { Dialect::PowerShell } else { Dialect::Posix };
-            return Action::Shell { dialect, lines: command_lines(&args), folder: text(&args, "workdir").into() };
+            let dialect = if self.is("powershell") {
+                Dialect::PowerShell
+            } else {
+                Dialect::Posix
+            };
+            return Action::Shell {
+                dialect,
+                lines: command_lines(&args),
+                folder: text(&args, "workdir").into(),
+            };
         }
         match self.conduct {
             ToolEffect::Reads if is_unknown => Action::Read,
-            ToolEffect::Steers if is_unknown => Action::Steer { paths: named_paths(&args, true) },
-            _ if is_unknown => Action::Unknown { paths: named_paths(&args, false) },
-            _ if is_any(EDITORS) => Action::Edit { paths: named_paths(&args, false), added: added_lines(&args) },
-            _ if self.is(GATE) => Action::Gate { words: gate_words(&args), paths: named_paths(&args, true) },
-            _ if is_any(STEERING) => Action::Steer { paths: named_paths(&args, true) },
+            ToolEffect::Steers if is_unknown => Action::Steer {
+                paths: named_paths(&args, true),
+            },
+            _ if is_unknown => Action::Unknown {
+                paths: named_paths(&args, false),
+            },
+            _ if is_any(EDITORS) => Action::Edit {
+                paths: named_paths(&args, false),
+                added: added_lines(&args),
+            },
+            _ if self.is(GATE) => Action::Gate {
+                words: gate_words(&args),
+                paths: named_paths(&args, true),
+            },
+            _ if is_any(STEERING) => Action::Steer {
+                paths: named_paths(&args, true),
+            },
             _ => Action::Read,
         }
     }
@@ -131,7 +168,13 @@ fn texts(args: &Map<String, Value>, key: &str) -> Option<Vec<String>> {
 /// `command` is a line, or a program and its arguments. One that is only `commands` joined stands for those.
 fn command_lines(args: &Map<String, Value>) -> Vec<String> {
     if let Some(words) = texts(args, "command") {
-        return vec![words.iter().map(|word| quote::shell(word)).collect::<Vec<_>>().join(" ")];
+        return vec![
+            words
+                .iter()
+                .map(|word| quote::shell(word))
+                .collect::<Vec<_>>()
+                .join(" "),
+        ];
     }
     match (args.get("command"), texts(args, "commands")) {
         (Some(Value::String(line)), Some(lines)) if lines.join("\n") == *line => lines,
@@ -152,7 +195,11 @@ fn added_lines(args: &Map<String, Value>) -> Vec<String> {
     let lines = |key| text(args, key).lines();
     let patched = lines("patchText").filter_map(|line| line.strip_prefix('+'));
     let replaced = lines("newString").filter(|line| !lines("oldString").any(|old| old == *line));
-    lines("content").chain(replaced).chain(patched).map(String::from).collect()
+    lines("content")
+        .chain(replaced)
+        .chain(patched)
+        .map(String::from)
+        .collect()
 }
 
 /// `looks_deep` adds the `target` keys, at any depth, and the paths below them.
@@ -173,13 +220,24 @@ fn named_paths(args: &Map<String, Value>, looks_deep: bool) -> Vec<NamedPath> {
         }
     }
     // These alone do not say what a tool changes, but beside a path they are one more.
-    const SECOND_PATHS: [&str; 6] = ["source", "destination", "destinationpath", "dest", "newpath", "oldpath"];
+    const SECOND_PATHS: [&str; 6] = [
+        "source",
+        "destination",
+        "destinationpath",
+        "dest",
+        "newpath",
+        "oldpath",
+    ];
     for (key, value) in args {
         if !found.0.is_empty() && SECOND_PATHS.contains(&plain(key).as_str()) {
             found.add_list(value, PathKind::Either);
         }
     }
-found.0.into_iter().map(|(written, kind)| NamedPath { written, kind }).collect()
+    found
+        .0
+        .into_iter()
+        .map(|(written, kind)| NamedPath { written, kind })
+        .collect()
 }
 
 /// An argument's name without case and underscores, in which agents differ.
@@ -208,7 +266,9 @@ impl Found {
 
     fn add_path_keys(&mut self, fields: &Map<String, Value>) {
         for (key, value) in fields {
-            if let Some(kind) = path_kind(key) { self.add_list(value, kind); }
+            if let Some(kind) = path_kind(key) {
+                self.add_list(value, kind);
+            }
         }
     }
 
@@ -236,8 +296,12 @@ impl Found {
         };
         match value {
             Value::String(path) if let Some(kind) = own.or(nested) => self.add(path, kind),
-Value::Array(items) => items.iter().for_each(|item| self.add_targets(key, item, above)),
-            Value::Object(fields) => fields.iter().for_each(|(key, value)| self.add_targets(key, value, own.or(above))),
+            Value::Array(items) => items
+                .iter()
+                .for_each(|item| self.add_targets(key, item, above)),
+            Value::Object(fields) => fields
+                .iter()
+                .for_each(|(key, value)| self.add_targets(key, value, own.or(above))),
             _ => {}
         }
     }

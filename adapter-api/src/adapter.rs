@@ -1,9 +1,9 @@
 //! The trait that every adapter implements.
 
 use crate::{
-    Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, File, Finding, Headless, HeadlessRequest,
-    HookCall, MergeRequest, Merged, HookEvent, Registered, Result, Sample, ServerRequest, SkillRequest,
-    SubagentRequest, Teardown, TeardownRequest,
+    Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, File, Finding,
+    Headless, HeadlessRequest, HookCall, HookEvent, MergeRequest, Merged, Registered, Result,
+    Sample, ServerRequest, SkillRequest, SubagentRequest, Teardown, TeardownRequest,
 };
 
 /// One coding agent, as `adlc` sees it.
@@ -86,4 +86,3 @@ pub trait Adapter: Send + Sync {
         Err(Error::unsupported("headless"))
     }
 }
-

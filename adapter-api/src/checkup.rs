@@ -99,13 +99,25 @@ impl Checkup {
 
     /// The same checkup with only some of its files.
     pub fn only(&self, keeps: impl Fn(&SettingsFile) -> bool) -> Self {
-        Self { files: self.files.iter().filter(|file| keeps(file)).cloned().collect(), ..self.clone() }
+        Self {
+            files: self
+                .files
+                .iter()
+                .filter(|file| keeps(file))
+                .cloned()
+                .collect(),
+            ..self.clone()
+        }
     }
 
     /// A finding if the setting at a JSON `pointer` is `off`. Of the files that set it, the last
     /// decides.
     pub fn switched_off(&self, pointer: &str, off: bool) -> Option<Finding> {
-        let (file, value) = self.files.iter().rev().find_map(|file| Some((file, file.value.pointer(pointer)?)))?;
+        let (file, value) = self
+            .files
+            .iter()
+            .rev()
+            .find_map(|file| Some((file, file.value.pointer(pointer)?)))?;
         let key = pointer.trim_start_matches('/').replace('/', ".");
         (*value == off).then(|| {
             Finding::error(
@@ -124,7 +136,7 @@ pub struct Finding {
     pub severity: Severity,
     /// What is wrong, as a lower-case phrase.
     pub message: String,
-    /// The command or step that mends it.
+    /// The command or step that fixes it.
     pub mend: String,
 }
 
@@ -143,11 +155,18 @@ pub enum Severity {
 impl Finding {
     /// The set-up is broken.
     pub fn error(message: impl Into<String>, mend: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, message: message.into(), mend: mend.into() }
+        Self {
+            severity: Severity::Error,
+            message: message.into(),
+            mend: mend.into(),
+        }
     }
 
     /// Only the user can settle it.
     pub fn warning(message: impl Into<String>, mend: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(message, mend) }
+        Self {
+            severity: Severity::Warning,
+            ..Self::error(message, mend)
+        }
     }
 }

@@ -84,7 +84,7 @@ impl Description {
     pub fn has(&self, feature: Feature) -> bool {
         let carries = |event| self.event(event).is_some_and(EventSupport::reaches_model);
         let blocks = |event| self.event(event).is_some_and(|support| support.blocks);
-        
+
         match feature {
             Feature::Skills => true,
             Feature::Commands => self.commands.is_some() || self.skill_call.is_some(),
@@ -108,7 +108,11 @@ impl Description {
 
     /// What the agent can do on `event`, if it has that event.
     pub fn event(&self, event: Event) -> Option<&EventSupport> {
-        self.hooks.as_ref()?.events.iter().find(|support| support.event == event)
+        self.hooks
+            .as_ref()?
+            .events
+            .iter()
+            .find(|support| support.event == event)
     }
 }
 
@@ -208,7 +212,10 @@ impl Event {
 impl EventSupport {
     /// A hook can add text for the model.
     pub fn with_context(self) -> Self {
-        Self { context: true, ..self }
+        Self {
+            context: true,
+            ..self
+        }
     }
 
     /// Whether a hook's text gets to the model, now or with a later event.
@@ -218,17 +225,26 @@ impl EventSupport {
 
     /// A hook can refuse.
     pub fn blocking(self) -> Self {
-        Self { blocks: true, ..self }
+        Self {
+            blocks: true,
+            ..self
+        }
     }
 
     /// All hooks together can add at most `bytes`.
     pub fn limited_to(self, bytes: usize) -> Self {
-        Self { limit: Some(bytes), ..self.with_context() }
+        Self {
+            limit: Some(bytes),
+            ..self.with_context()
+        }
     }
 
     /// Each entry can add at most `bytes`.
     pub fn limited_per_entry_to(self, bytes: usize) -> Self {
-        Self { limit_per_entry: true, ..self.limited_to(bytes) }
+        Self {
+            limit_per_entry: true,
+            ..self.limited_to(bytes)
+        }
     }
 }
 
@@ -265,19 +281,31 @@ pub enum Topic {
 impl Topic {
     /// A note for both scopes.
     pub fn note(self, text: &str) -> Note {
-        Note { topic: self, scope: None, text: text.into() }
+        Note {
+            topic: self,
+            scope: None,
+            text: text.into(),
+        }
     }
 
     /// A note for project installs.
     pub fn project_note(self, text: &str) -> Note {
-        Note { scope: Some(Scope::Project), ..self.note(text) }
+        Note {
+            scope: Some(Scope::Project),
+            ..self.note(text)
+        }
     }
 }
 
 /// Skips the items that only a later release understands, so that its adapters still load.
-fn known_only<'de, D: Deserializer<'de>, T: serde::de::DeserializeOwned>(deserializer: D) -> Result<Vec<T>, D::Error> {
+fn known_only<'de, D: Deserializer<'de>, T: serde::de::DeserializeOwned>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
     let items = Vec::<serde_json::Value>::deserialize(deserializer)?;
-    Ok(items.into_iter().filter_map(|item| T::deserialize(item).ok()).collect())
+    Ok(items
+        .into_iter()
+        .filter_map(|item| T::deserialize(item).ok())
+        .collect())
 }
 
 /// A library may be newer than the host, and name a variant that this has not heard of.

@@ -26,19 +26,32 @@ pub struct Error {
 impl Error {
     /// An error with no position.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), position: None, unsupported: false }
+        Self {
+            message: message.into(),
+            position: None,
+            unsupported: false,
+        }
     }
 
     /// An error at byte `offset` of `text`.
     pub fn at(text: &str, offset: usize, message: impl Into<String>) -> Self {
         let before = &text[..text.floor_char_boundary(offset)];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        let position = (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1);
-        Self { position: Some(position), ..Self::new(message) }
+        let position = (
+            before.matches('\n').count() + 1,
+            before[line_start..].chars().count() + 1,
+        );
+        Self {
+            position: Some(position),
+            ..Self::new(message)
+        }
     }
 
     /// The adapter does not have `operation`.
     pub fn unsupported(operation: &str) -> Self {
-        Self { unsupported: true, ..Self::new(format!("the adapter has no `{operation}` operation")) }
+        Self {
+            unsupported: true,
+            ..Self::new(format!("the adapter has no `{operation}` operation"))
+        }
     }
 }

@@ -68,7 +68,10 @@ impl FromStr for Event {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let known = Self::ALL.iter().copied().find(|event| event.as_str() == name);
+        let known = Self::ALL
+            .iter()
+            .copied()
+            .find(|event| event.as_str() == name);
         known.ok_or_else(|| Error::new(format!("unknown event `{name}`")))
     }
 }
@@ -90,7 +93,11 @@ pub struct HookCall {
 impl HookCall {
     /// A call with an empty environment.
     pub fn new(event: Event, payload: Value) -> Self {
-        Self { event, payload, env: BTreeMap::new() }
+        Self {
+            event,
+            payload,
+            env: BTreeMap::new(),
+        }
     }
 
     /// The payload's top-level string `key`.
@@ -105,13 +112,20 @@ impl HookCall {
         let text = |keys: &[&str]| field(keys).and_then(Value::as_str);
         let tool = text(&["tool_name", "toolName"]).map(|native| ToolCall {
             result: field(&["tool_response", "tool_output", "toolResult"]).cloned(),
-            ..ToolCall::new(native, field(&["tool_input", "toolArgs"]).cloned().unwrap_or_default())
+            ..ToolCall::new(
+                native,
+                field(&["tool_input", "toolArgs"])
+                    .cloned()
+                    .unwrap_or_default(),
+            )
         });
         HookEvent {
             session: text(&["session_id", "sessionId", "conversation_id"]).map(String::from),
             prompt: text(&["prompt"]).map(String::from),
             cwd: text(&["cwd"]).map(String::from),
-            start: text(&["source"]).filter(|source| *source != "new").map(String::from),
+            start: text(&["source"])
+                .filter(|source| *source != "new")
+                .map(String::from),
             tool,
             is_continued: self.payload["stop_hook_active"] == true,
             ..HookEvent::default()
@@ -199,7 +213,11 @@ pub struct EnvelopeRequest {
 impl EnvelopeRequest {
     /// A request with these two.
     pub fn new(event: Event, reply: Reply) -> Self {
-        Self { event, reply, variant: None }
+        Self {
+            event,
+            reply,
+            variant: None,
+        }
     }
 }
 
@@ -224,12 +242,19 @@ impl Envelope {
 
     /// Prints `output`, be it text or a JSON value, and succeeds.
     pub fn print(output: impl ToString) -> Self {
-        Self { stdout: output.to_string(), ..Self::default() }
+        Self {
+            stdout: output.to_string(),
+            ..Self::default()
+        }
     }
 
     /// Adds `notice` under `key`, if the envelope is empty or a JSON object.
     pub fn add_notice(&mut self, key: &str, notice: &str) {
-        let answer = if self.stdout.is_empty() { "{}" } else { &self.stdout };
+        let answer = if self.stdout.is_empty() {
+            "{}"
+        } else {
+            &self.stdout
+        };
         if let Ok(Value::Object(mut fields)) = serde_json::from_str(answer) {
             fields.insert(key.into(), notice.into());
             self.stdout = Value::Object(fields).to_string();
@@ -238,6 +263,10 @@ impl Envelope {
 
     /// Exits with `status`, giving `reason` on standard error.
     pub fn fail(status: u8, reason: &str) -> Self {
-        Self { stderr: reason.into(), status, ..Self::default() }
+        Self {
+            stderr: reason.into(),
+            status,
+            ..Self::default()
+        }
     }
 }

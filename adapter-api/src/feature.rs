@@ -65,4 +65,3 @@ pub struct LiveRun {
     /// The features that the adapter has and this release lacks, each with the reason.
     pub gaps: BTreeMap<Feature, String>,
 }
-

@@ -31,12 +31,21 @@ pub struct HookEntry {
 impl HookEntry {
     /// An entry with no command lines yet.
     pub fn new(event: Event, arguments: Vec<String>) -> Self {
-        Self { event, arguments, shell: String::new(), powershell: String::new(), timeout_seconds: 0, replaces: None }
+        Self {
+            event,
+            arguments,
+            shell: String::new(),
+            powershell: String::new(),
+            timeout_seconds: 0,
+            replaces: None,
+        }
     }
 
     /// Whether `command` is this entry, however its search for `adlc` is spelled.
     pub fn is_run_by(&self, command: &str) -> bool {
-        command.trim_end().ends_with(&format!("adlc {}", self.arguments.join(" ")))
+        command
+            .trim_end()
+            .ends_with(&format!("adlc {}", self.arguments.join(" ")))
     }
 }
 
@@ -77,7 +86,10 @@ pub struct Merged {
 impl Merged {
     /// A config with nothing to warn of.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), warnings: Vec::new() }
+        Self {
+            text: text.into(),
+            warnings: Vec::new(),
+        }
     }
 }
 
@@ -94,7 +106,10 @@ pub struct TeardownRequest {
 impl TeardownRequest {
     /// A request with these two.
     pub fn new(scope: Scope, text: impl Into<String>) -> Self {
-        Self { scope, text: text.into() }
+        Self {
+            scope,
+            text: text.into(),
+        }
     }
 }
 
@@ -113,12 +128,18 @@ pub struct Teardown {
 impl Teardown {
     /// Leaves `text`.
     pub fn keep(text: impl Into<String>) -> Self {
-        Self { text: Some(text.into()), removed: Vec::new() }
+        Self {
+            text: Some(text.into()),
+            removed: Vec::new(),
+        }
     }
 
     /// Deletes the file.
     pub fn delete() -> Self {
-        Self { text: None, removed: Vec::new() }
+        Self {
+            text: None,
+            removed: Vec::new(),
+        }
     }
 }
 
@@ -136,6 +157,9 @@ pub struct FoundEntry {
 impl FoundEntry {
     /// An entry that runs `command` for the tools that `matcher` names.
     pub fn new(command: impl Into<String>, matcher: Option<String>) -> Self {
-        Self { command: command.into(), matcher }
+        Self {
+            command: command.into(),
+            matcher,
+        }
     }
 }

@@ -36,21 +36,22 @@ mod tool;
 
 pub use action::{Action, Dialect, NamedPath, PathKind};
 pub use adapter::Adapter;
-pub use error::{Error, MAX_NESTING, Result};
 pub use checkup::{Checkup, Finding, Launcher, Settings, SettingsFile, Severity, Syntax};
 pub use command::{CommandRequest, File, Mode, Skill, SkillRequest};
 pub use description::{CommandSupport, Description, EventSupport, HookSupport, Note, Topic};
-pub use place::{Place, Scope, UserPath};
-pub use event::{Envelope, EnvelopeRequest, Event, HookCall, SideEvent, HookEvent, Reply};
+pub use error::{Error, MAX_NESTING, Result};
+pub use event::{Envelope, EnvelopeRequest, Event, HookCall, HookEvent, Reply, SideEvent};
 pub use feature::{Feature, LiveRun};
 pub use hooks::{FoundEntry, HookEntry, MergeRequest, Merged, Teardown, TeardownRequest};
-pub use lifecycle::{Headless, HeadlessRequest, McpSupport, Registered, ServerRequest, ToolDefinition, ToolkitEntry};
+pub use lifecycle::{
+    Headless, HeadlessRequest, McpSupport, Registered, ServerRequest, ToolDefinition, ToolkitEntry,
+};
+pub use place::{Place, Scope, UserPath};
 pub use sample::Sample;
 /// The JSON library whose `Value` holds an agent's payload.
 pub use serde_json;
 pub use subagent::SubagentRequest;
-pub use tool::{ToolEffect, ToolCall, patched_files};
-
+pub use tool::{ToolCall, ToolEffect, patched_files};
 
 /// The names that these types had in 1.0.
 #[doc(hidden)]

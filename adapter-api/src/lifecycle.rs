@@ -22,7 +22,11 @@ pub struct ToolDefinition {
 impl ToolDefinition {
     /// A tool with these three.
     pub fn new(name: &str, description: &str, schema: Value) -> Self {
-        Self { name: name.into(), description: description.into(), schema }
+        Self {
+            name: name.into(),
+            description: description.into(),
+            schema,
+        }
     }
 }
 
@@ -63,12 +67,18 @@ pub struct Registered {
 impl Registered {
     /// Leaves `text`.
     pub fn keep(text: impl Into<String>) -> Self {
-        Self { text: Some(text.into()), warnings: Vec::new() }
+        Self {
+            text: Some(text.into()),
+            warnings: Vec::new(),
+        }
     }
 
     /// Deletes the file, of which nothing is left.
     pub fn delete() -> Self {
-        Self { text: None, warnings: Vec::new() }
+        Self {
+            text: None,
+            warnings: Vec::new(),
+        }
     }
 }
 
@@ -124,7 +134,16 @@ impl HeadlessRequest {
     /// Starts `program` with the prompt on standard input, and any model after `--model`.
     pub fn piped_to(&self, program: &str, arguments: &[&str]) -> Headless {
         let model = self.model.iter().map(|model| format!("--model={model}"));
-        let arguments = arguments.iter().map(|word| (*word).to_owned()).chain(model).collect();
-        Headless { program: program.into(), arguments, stdin: self.prompt.clone(), ..Headless::default() }
+        let arguments = arguments
+            .iter()
+            .map(|word| (*word).to_owned())
+            .chain(model)
+            .collect();
+        Headless {
+            program: program.into(),
+            arguments,
+            stdin: self.prompt.clone(),
+            ..Headless::default()
+        }
     }
 }

@@ -69,7 +69,10 @@ pub struct Place {
 impl Place {
     /// A place that exists in both scopes.
     pub fn new(project: &str, user: impl Into<UserPath>) -> Self {
-        Self { project: Some(project.into()), user: user.into() }
+        Self {
+            project: Some(project.into()),
+            user: user.into(),
+        }
     }
 
     /// A place that only projects have.
@@ -79,7 +82,9 @@ impl Place {
 
     /// A place that only the user's folders have.
     pub fn user(path: impl Into<UserPath>) -> Self {
-        Self { project: None, user: path.into() }
+        Self {
+            project: None,
+            user: path.into(),
+        }
     }
 }
-

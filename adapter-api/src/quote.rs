@@ -39,7 +39,9 @@ pub fn toml_block(text: &str) -> String {
         match character {
             '\\' => quoted.push_str("\\\\"),
             '"' if characters.peek().is_none_or(|next| *next == '"') => quoted.push_str("\\\""),
-            _ if is_unprintable(character) => quoted.push_str(&format!("\\u{:04x}", u32::from(character))),
+            _ if is_unprintable(character) => {
+                quoted.push_str(&format!("\\u{:04x}", u32::from(character)))
+            }
             _ => quoted.push(character),
         }
     }
@@ -62,5 +64,8 @@ pub fn yaml_block(text: &str) -> String {
 
 fn is_unprintable(character: char) -> bool {
     character.is_control() && !matches!(character, '\n' | '\t')
-        || matches!(character, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+        || matches!(
+            character,
+            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+        )
 }

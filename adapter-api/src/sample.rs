@@ -25,12 +25,19 @@ impl Sample {
 
     /// A sample with no tool call.
     pub fn new(event: Event, folder: impl Into<String>) -> Self {
-        Self { event, folder: folder.into(), tool: None }
+        Self {
+            event,
+            folder: folder.into(),
+            tool: None,
+        }
     }
 
     /// Carries `tool`.
     pub fn with_tool(self, tool: ToolCall) -> Self {
-        Self { tool: Some(tool), ..self }
+        Self {
+            tool: Some(tool),
+            ..self
+        }
     }
 
     /// Renames the tool's arguments, given pairs of a native and a canonical name.
@@ -59,12 +66,21 @@ impl Sample {
     pub fn patch(&self) -> Option<String> {
         let args = self.tool.as_ref()?.canonical_args();
         let text = |key: &str| args.get(key)?.as_str();
-        let marked = |mark: char, text: &str| text.lines().map(|line| format!("{mark}{line}\n")).collect::<String>();
-        let Some(path) = text("filePath") else { return text("patchText").map(String::from) };
+        let marked = |mark: char, text: &str| {
+            text.lines()
+                .map(|line| format!("{mark}{line}\n"))
+                .collect::<String>()
+        };
+        let Some(path) = text("filePath") else {
+            return text("patchText").map(String::from);
+        };
         let change = match text("content") {
             Some(content) => format!("Add File: {path}\n{}", marked('+', content)),
             None => {
-                let (old, new) = (marked('-', text("oldString")?), marked('+', text("newString")?));
+                let (old, new) = (
+                    marked('-', text("oldString")?),
+                    marked('+', text("newString")?),
+                );
                 format!("Update File: {path}\n@@\n{old}{new}")
             }
         };
@@ -76,7 +92,9 @@ impl Sample {
         let mut payload = json!({"session_id": Self::SESSION, "cwd": self.folder});
         match self.event {
             Event::SessionStart => payload["source"] = "startup".into(),
-            Event::UserPromptSubmit => payload["prompt"] = "This is a sample prompt from adlc doctor.".into(),
+            Event::UserPromptSubmit => {
+                payload["prompt"] = "This is a sample prompt from adlc doctor.".into()
+            }
             Event::PreToolUse => {}
             Event::PostToolUse => payload["tool_response"] = "".into(),
             Event::SessionEnd => payload["reason"] = "other".into(),

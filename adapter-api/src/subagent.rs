@@ -38,17 +38,26 @@ impl SubagentRequest {
 
     /// `NAME.EXTENSION`, with `name`, `description` and the lines of `yaml` as its frontmatter.
     pub fn markdown(&self, extension: &str, yaml: &str) -> File {
-        let Self { name, marker, prompt, .. } = self;
+        let Self {
+            name,
+            marker,
+            prompt,
+            ..
+        } = self;
         let (title, description) = (quote::string(name), quote::string(&self.description));
         File::new(
             format!("{name}.{extension}"),
-            format!("---\nname: {title}\ndescription: {description}\n{yaml}---\n\n<!-- {marker} -->\n\n{prompt}\n"),
+            format!(
+                "---\nname: {title}\ndescription: {description}\n{yaml}---\n\n<!-- {marker} -->\n\n{prompt}\n"
+            ),
         )
     }
 
     /// As [`markdown`](Self::markdown), with a `tools` list of the [native names](Self::native_tools).
     pub fn markdown_with_tools(&self, extension: &str, pairs: &[(&str, &str)]) -> File {
-        let tools = self.native_tools(pairs).map(|tools| format!("tools: [{}]\n", tools.join(", ")));
+        let tools = self
+            .native_tools(pairs)
+            .map(|tools| format!("tools: [{}]\n", tools.join(", ")));
         self.markdown(extension, &tools.unwrap_or_default())
     }
 }

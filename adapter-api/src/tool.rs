@@ -5,16 +5,33 @@ use serde_json::{Map, Value};
 
 /// What agents commonly call each canonical argument.
 const SPELLINGS: [(&str, &[&str]); 7] = [
-    ("filePath", &["file_path", "notebook_path", "absolute_path", "target_file", "path"]),
+    (
+        "filePath",
+        &[
+            "file_path",
+            "notebook_path",
+            "absolute_path",
+            "target_file",
+            "path",
+        ],
+    ),
     ("content", &["file_text", "file_content", "contents"]),
     ("oldString", &["old_string", "old_str"]),
     ("newString", &["new_string", "new_str", "new_source"]),
     ("replaceAll", &["replace_all"]),
     ("command", &["cmd", "command_line"]),
-    ("workdir", &["dir_path", "directory", "working_directory", "cwd"]),
+    (
+        "workdir",
+        &["dir_path", "directory", "working_directory", "cwd"],
+    ),
 ];
 const PATCH_OPENING: &str = "*** Begin Patch";
-const PATCH_HEADINGS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+const PATCH_HEADINGS: [&str; 4] = [
+    "*** Add File:",
+    "*** Update File:",
+    "*** Delete File:",
+    "*** Move to:",
+];
 
 /// A tool call in canonical form.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -60,7 +77,12 @@ pub enum ToolEffect {
 impl ToolCall {
     /// A call of `native`, whose canonical name is that in lower case.
     pub fn new(native: &str, args: Value) -> Self {
-        Self { native: native.into(), canonical: vec![native.to_lowercase()], args, ..Self::default() }
+        Self {
+            native: native.into(),
+            canonical: vec![native.to_lowercase()],
+            args,
+            ..Self::default()
+        }
     }
 
     /// Whether `name` is one of the tool's canonical names.
@@ -74,20 +96,34 @@ impl ToolCall {
     pub fn canonical_args(&self) -> Map<String, Value> {
         let mut args = match &self.args {
             Value::Object(args) => args.clone(),
-            Value::String(text) => {
-                serde_json::from_str(text).unwrap_or_else(|_| Map::from_iter([("input".to_owned(), self.args.clone())]))
-            }
+            Value::String(text) => serde_json::from_str(text)
+                .unwrap_or_else(|_| Map::from_iter([("input".to_owned(), self.args.clone())])),
             _ => Map::new(),
         };
         let is_shell = self.is("bash");
         let is_known = is_shell || ["read", "write", "edit"].iter().any(|name| self.is(name));
         let common = SPELLINGS.iter().filter(|_| is_known);
-        let common = common.flat_map(|(canonical, natives)| natives.iter().map(move |native| (*native, *canonical)));
-        let own = self.spellings.iter().map(|(native, canonical)| (native.as_str(), canonical.as_str()));
-        let is_patch = |value: &Value| value.as_str().is_some_and(|text| text.trim_start().starts_with(PATCH_OPENING));
-        let patch =
-            ["patch", "input", "command"].into_iter().find(|key| !is_shell && args.get(*key).is_some_and(is_patch));
-        for (native, canonical) in patch.map(|key| (key, "patchText")).into_iter().chain(own).chain(common) {
+        let common = common.flat_map(|(canonical, natives)| {
+            natives.iter().map(move |native| (*native, *canonical))
+        });
+        let own = self
+            .spellings
+            .iter()
+            .map(|(native, canonical)| (native.as_str(), canonical.as_str()));
+        let is_patch = |value: &Value| {
+            value
+                .as_str()
+                .is_some_and(|text| text.trim_start().starts_with(PATCH_OPENING))
+        };
+        let patch = ["patch", "input", "command"]
+            .into_iter()
+            .find(|key| !is_shell && args.get(*key).is_some_and(is_patch));
+        for (native, canonical) in patch
+            .map(|key| (key, "patchText"))
+            .into_iter()
+            .chain(own)
+            .chain(common)
+        {
             if !args.contains_key(canonical)
                 && let Some(value) = args.shift_remove(native)
             {
@@ -100,7 +136,12 @@ impl ToolCall {
 
 /// The files that a patch envelope adds, changes, deletes or moves to, as they are written in it.
 pub fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
-    let heading = |line: &'_ str| PATCH_HEADINGS.iter().find(|heading| line.starts_with(**heading)).copied();
+    let heading = |line: &'_ str| {
+        PATCH_HEADINGS
+            .iter()
+            .find(|heading| line.starts_with(**heading))
+            .copied()
+    };
     patch.lines().map(str::trim_start).filter_map(move |line| {
         let path = &line[heading(line)?.len()..];
         Some(path.strip_prefix(' ').unwrap_or(path)).filter(|path| !path.trim().is_empty())
@@ -117,15 +158,34 @@ mod tests {
     fn arguments_get_their_canonical_names() {
         let patch = "*** Begin Patch\n*** Add File: a\n+x\n*** End Patch";
         for (tool, args, expected) in [
-            ("write", json!({"path": "a", "file_text": "x"}), json!({"filePath": "a", "content": "x"})),
-            ("edit", json!({"file_path": "a", "path": "b"}), json!({"filePath": "a", "path": "b"})),
+            (
+                "write",
+                json!({"path": "a", "file_text": "x"}),
+                json!({"filePath": "a", "content": "x"}),
+            ),
+            (
+                "edit",
+                json!({"file_path": "a", "path": "b"}),
+                json!({"filePath": "a", "path": "b"}),
+            ),
             ("edit", json!(patch), json!({"patchText": patch})),
-            ("edit", json!({"command": patch}), json!({"patchText": patch})),
-            ("bash", json!({"command": patch, "dir_path": "d"}), json!({"command": patch, "workdir": "d"})),
+            (
+                "edit",
+                json!({"command": patch}),
+                json!({"patchText": patch}),
+            ),
+            (
+                "bash",
+                json!({"command": patch, "dir_path": "d"}),
+                json!({"command": patch, "workdir": "d"}),
+            ),
             ("bash", json!(r#"{"cmd": "ls"}"#), json!({"command": "ls"})),
             ("grep", json!({"path": "src"}), json!({"path": "src"})),
         ] {
-            assert_eq!(Value::Object(ToolCall::new(tool, args).canonical_args()), expected);
+            assert_eq!(
+                Value::Object(ToolCall::new(tool, args).canonical_args()),
+                expected
+            );
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use adlc_adapter_api::kit::{Agent, Config};
 use adlc_adapter_api::{
-    Checkup, Event, File, Finding, HookEntry, Place, Sample, Scope, SettingsFile, SkillRequest, SubagentRequest, quote,
+    Checkup, Event, File, Finding, HookEntry, Place, Sample, Scope, SettingsFile, SkillRequest,
+    SubagentRequest, quote,
 };
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -12,7 +13,11 @@ const USER_CONFIG: &str = "config.toml";
 
 pub fn extend(agent: Agent) -> Agent {
     agent
-        .map_hooks(|hooks| hooks.edited_by(Config::toml().handler(handler)).sampler(sample))
+        .map_hooks(|hooks| {
+            hooks
+                .edited_by(Config::toml().handler(handler))
+                .sampler(sample)
+        })
         .files_in_skills(hide_user_invoked_skill)
         .subagents(Place::new(".codex/agents", "agents"), subagent)
         .diagnosis(diagnose)
@@ -20,7 +25,11 @@ pub fn extend(agent: Agent) -> Agent {
 
 fn handler(entry: &HookEntry) -> Value {
     // Codex warns at every start of a SessionEnd time-out over 3 seconds.
-    let timeout = if entry.event == Event::SessionEnd { 3 } else { entry.timeout_seconds };
+    let timeout = if entry.event == Event::SessionEnd {
+        3
+    } else {
+        entry.timeout_seconds
+    };
     let mut handler = json!({"type": "command", "command": entry.shell, "timeout": timeout});
     if !matches!(entry.event, Event::SessionEnd | Event::Stop) {
         // Lifts the cap of 10 KB, past which Codex cuts out the middle of the context.
@@ -29,11 +38,25 @@ fn handler(entry: &HookEntry) -> Value {
     handler
 }
 
-fn subagent(SubagentRequest { name, description, prompt, marker, .. }: &SubagentRequest) -> File {
-    let (title, description, prompt) = (quote::string(name), quote::string(description), quote::toml_block(prompt));
+fn subagent(
+    SubagentRequest {
+        name,
+        description,
+        prompt,
+        marker,
+        ..
+    }: &SubagentRequest,
+) -> File {
+    let (title, description, prompt) = (
+        quote::string(name),
+        quote::string(description),
+        quote::toml_block(prompt),
+    );
     File::new(
         format!("{name}.toml"),
-        format!("# {marker}\nname = {title}\ndescription = {description}\ndeveloper_instructions = {prompt}\n"),
+        format!(
+            "# {marker}\nname = {title}\ndescription = {description}\ndeveloper_instructions = {prompt}\n"
+        ),
     )
 }
 
@@ -55,7 +78,9 @@ fn sample(mut sample: Sample) -> Value {
 
 fn diagnose(checkup: &Checkup) -> Vec<Finding> {
     let mut findings = Vec::from_iter(checkup.switched_off("/features/hooks", false));
-    let user = checkup.file(USER_CONFIG).map_or(&Value::Null, |file| &file.value);
+    let user = checkup
+        .file(USER_CONFIG)
+        .map_or(&Value::Null, |file| &file.value);
     let mut folders = [&checkup.root].into_iter().chain(&checkup.work_tree);
     let trust = folders.find_map(|folder| user["projects"][folder]["trust_level"].as_str());
     if checkup.scope == Scope::Project && trust != Some("trusted") {
@@ -65,12 +90,18 @@ fn diagnose(checkup: &Checkup) -> Vec<Finding> {
         ));
     }
 
-    let Some(config) = checkup.file(if checkup.scope == Scope::Project { PROJECT_CONFIG } else { USER_CONFIG }) else {
+    let Some(config) = checkup.file(if checkup.scope == Scope::Project {
+        PROJECT_CONFIG
+    } else {
+        USER_CONFIG
+    }) else {
         return findings;
     };
     let (mut disabled, mut unapproved) = (Vec::new(), Vec::new());
     for entry in &checkup.entries {
-        let Some((key, hash)) = identity(config, entry) else { continue };
+        let Some((key, hash)) = identity(config, entry) else {
+            continue;
+        };
         let state = &user["hooks"]["state"][key];
         if state["enabled"] == false {
             disabled.push(entry.event.as_str());
@@ -86,7 +117,10 @@ fn diagnose(checkup: &Checkup) -> Vec<Finding> {
     }
     if !unapproved.is_empty() {
         findings.push(Finding::warning(
-            format!("hooks are not trusted as they now stand, so `codex exec` skips {}", unapproved.join(", ")),
+            format!(
+                "hooks are not trusted as they now stand, so `codex exec` skips {}",
+                unapproved.join(", ")
+            ),
             "start `codex` and approve the adlc hooks",
         ));
     }
@@ -99,12 +133,26 @@ fn identity(config: &SettingsFile, entry: &HookEntry) -> Option<(String, String)
     fn numbered(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
         list.as_array().into_iter().flatten().enumerate()
     }
-    let is_ours = |handler: &Value| handler["command"].as_str().is_some_and(|command| entry.is_run_by(command));
-    let mut groups = config.value["hooks"].as_object()?.values().flat_map(numbered);
+    let is_ours = |handler: &Value| {
+        handler["command"]
+            .as_str()
+            .is_some_and(|command| entry.is_run_by(command))
+    };
+    let mut groups = config.value["hooks"]
+        .as_object()?
+        .values()
+        .flat_map(numbered);
     groups.find_map(|(group_index, group)| {
         let (index, handler) = numbered(&group["hooks"]).find(|(_, handler)| is_ours(handler))?;
         let mut hashed = json!({"async": false});
-        for key in ["type", "command", "timeout", "async", "statusMessage", "additionalContextLimit"] {
+        for key in [
+            "type",
+            "command",
+            "timeout",
+            "async",
+            "statusMessage",
+            "additionalContextLimit",
+        ] {
             if let Some(value) = handler.get(key) {
                 hashed[key] = value.clone();
             }
@@ -112,6 +160,9 @@ fn identity(config: &SettingsFile, entry: &HookEntry) -> Option<(String, String)
         let mut identity = json!({"event_name": entry.event, "hooks": [hashed]});
         identity.sort_all_objects();
         let hash = hex::encode(Sha256::digest(identity.to_string()));
-        Some((format!("{}:{}:{group_index}:{index}", config.path, entry.event), format!("sha256:{hash}")))
+        Some((
+            format!("{}:{}:{group_index}:{index}", config.path, entry.event),
+            format!("sha256:{hash}"),
+        ))
     })
 }

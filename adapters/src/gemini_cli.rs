@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use adlc_adapter_api::kit::Agent;
-use adlc_adapter_api::{Checkup, Event, File, Finding, Headless, HeadlessRequest, HookCall, HookEvent, Result, Scope};
+use adlc_adapter_api::{
+    Checkup, Event, File, Finding, Headless, HeadlessRequest, HookCall, HookEvent, Result, Scope,
+};
 use serde_json::Value;
 
 const TRUSTED_FOLDERS: &str = "trustedFolders.json";
@@ -15,7 +17,9 @@ pub fn extend(agent: Agent) -> Agent {
 }
 
 pub fn extend_tabnine(agent: Agent) -> Agent {
-    agent.map_hooks(|hooks| hooks.reader(read)).diagnosis(|checkup| switches(checkup).collect())
+    agent
+        .map_hooks(|hooks| hooks.reader(read))
+        .diagnosis(|checkup| switches(checkup).collect())
 }
 
 /// Plan mode would not do: headless, the model can leave it and write.
@@ -30,7 +34,10 @@ toolName = ["read_file", "grep_search", "glob", "list_directory"]
 decision = "allow"
 priority = 950
 "#;
-    let mut launch = request.piped_to("gemini", &[&format!("--policy={}/read-only.toml", request.scratch)]);
+    let mut launch = request.piped_to(
+        "gemini",
+        &[&format!("--policy={}/read-only.toml", request.scratch)],
+    );
     launch.files.push(File::new("read-only.toml", POLICY));
     Ok(without_mentions(launch))
 }
@@ -43,7 +50,6 @@ pub(crate) fn without_mentions(mut launch: Headless) -> Headless {
     }
     launch
 }
-
 
 fn read(call: &HookCall) -> Option<HookEvent> {
     let mut event = call.read_common();
@@ -63,17 +69,28 @@ fn switches(checkup: &Checkup) -> impl Iterator<Item = Finding> {
     // A hook with no name is listed by its command, and the lists of all scopes add up.
     let one_by_one = checkup.files.iter().filter_map(|file| {
         let mut listed = file.value["hooksConfig"]["disabled"].as_array()?.iter();
-        let entry = listed.find_map(|command| checkup.entries.iter().find(|entry| *command == entry.shell))?;
+        let entry = listed
+            .find_map(|command| checkup.entries.iter().find(|entry| *command == entry.shell))?;
         Some(Finding::error(
-            format!("hooks are switched off for {} by `hooksConfig.disabled` in {}", entry.event, file.shown),
+            format!(
+                "hooks are switched off for {} by `hooksConfig.disabled` in {}",
+                entry.event, file.shown
+            ),
             "take adlc's command lines out of that list",
         ))
     });
-    checkup.switched_off("/hooksConfig/enabled", false).into_iter().chain(one_by_one)
+    checkup
+        .switched_off("/hooksConfig/enabled", false)
+        .into_iter()
+        .chain(one_by_one)
 }
 
 fn distrust(checkup: &Checkup) -> Option<Finding> {
-    let is_trusted = match checkup.env.get("GEMINI_CLI_TRUST_WORKSPACE").map(String::as_str) {
+    let is_trusted = match checkup
+        .env
+        .get("GEMINI_CLI_TRUST_WORKSPACE")
+        .map(String::as_str)
+    {
         Some("true") => true,
         Some("false") => false,
         _ => asks_for_trust(checkup) == Some(false) || trust_rule(checkup) == Some(true),
@@ -81,23 +98,31 @@ fn distrust(checkup: &Checkup) -> Option<Finding> {
     if checkup.scope == Scope::User || is_trusted {
         return None;
     }
-    Some(        Finding::warning(
-            "this folder is not trusted, so Gemini CLI loads none of its hooks and skills",
-            "start `gemini` in the project's root and trust the folder",
-        ))
+    Some(Finding::warning(
+        "this folder is not trusted, so Gemini CLI loads none of its hooks and skills",
+        "start `gemini` in the project's root and trust the folder",
+    ))
 }
 
 /// Only the user's own settings can turn the question on or off.
 pub(crate) fn asks_for_trust(checkup: &Checkup) -> Option<bool> {
-    checkup.value("settings.json", "/security/folderTrust/enabled").and_then(Value::as_bool)
+    checkup
+        .value("settings.json", "/security/folderTrust/enabled")
+        .and_then(Value::as_bool)
 }
 
 /// Whether the longest rule that covers the project trusts it.
 pub(crate) fn trust_rule(checkup: &Checkup) -> Option<bool> {
     let covers = |(path, level): &(&String, &Value)| {
-        let folder = Path::new(path).ancestors().nth(usize::from(*level == "TRUST_PARENT"));
+        let folder = Path::new(path)
+            .ancestors()
+            .nth(usize::from(*level == "TRUST_PARENT"));
         folder.is_some_and(|folder| Path::new(&checkup.root).starts_with(folder))
     };
     let rules = checkup.file(TRUSTED_FOLDERS)?.value.as_object()?;
-    rules.iter().filter(covers).max_by_key(|(path, _)| path.len()).map(|(_, level)| level != "DO_NOT_TRUST")
+    rules
+        .iter()
+        .filter(covers)
+        .max_by_key(|(path, _)| path.len())
+        .map(|(_, level)| level != "DO_NOT_TRUST")
 }

@@ -15,7 +15,11 @@ pub fn extend(agent: Agent) -> Agent {
 fn distrust(checkup: &Checkup) -> Option<Finding> {
     let lists = |key: &str, folder: &Path| {
         let folders = checkup.value(TRUST, key).and_then(|list| list.as_array());
-        folders.is_some_and(|folders| folders.iter().any(|listed| listed.as_str() == folder.to_str()))
+        folders.is_some_and(|folders| {
+            folders
+                .iter()
+                .any(|listed| listed.as_str() == folder.to_str())
+        })
     };
     let mut folders = Path::new(&checkup.root).ancestors();
     let closest = folders.find(|folder| lists("/trusted", folder) || lists("/untrusted", folder));

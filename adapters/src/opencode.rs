@@ -7,7 +7,9 @@ use serde_json::{Map, Value, json};
 use crate::plugins;
 
 pub fn extend(agent: Agent) -> Agent {
-    extend_kilo(agent).reviewer(&["OPENCODE"], read_only).subagents(Place::new(".opencode/agents", "agents"), subagent)
+    extend_kilo(agent)
+        .reviewer(&["OPENCODE"], read_only)
+        .subagents(Place::new(".opencode/agents", "agents"), subagent)
 }
 
 pub fn extend_kilo(agent: Agent) -> Agent {
@@ -18,31 +20,68 @@ pub fn extend_kilo(agent: Agent) -> Agent {
 /// project cannot know.
 fn read_only(request: &HeadlessRequest) -> Result<Headless> {
     const VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
-    let unique: String =
-        request.scratch.rsplit(['/', '\\']).take(1).flat_map(str::chars).filter(char::is_ascii_alphanumeric).collect();
+    let unique: String = request
+        .scratch
+        .rsplit(['/', '\\'])
+        .take(1)
+        .flat_map(str::chars)
+        .filter(char::is_ascii_alphanumeric)
+        .collect();
     let name = format!("adlc-reviewer-{unique}");
-    let mut config: Map<String, Value> = serde_json::from_str(request.env.get(VARIABLE).map_or("{}", String::as_str))
-        .map_err(|error| Error::new(format!("{VARIABLE}: {error}")))?;
+    let mut config: Map<String, Value> =
+        serde_json::from_str(request.env.get(VARIABLE).map_or("{}", String::as_str))
+            .map_err(|error| Error::new(format!("{VARIABLE}: {error}")))?;
     let permission = json!({"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"});
     config.insert(
         "agent".into(),
         json!({&name: {"mode": "all", "description": "Reviews for adlc", "permission": permission}}),
     );
     // Release 2 has no `--pure`, and its background service would not see the variable.
-    let is_first = request.release.as_ref().is_none_or(|release| release.starts_with("1."));
+    let is_first = request
+        .release
+        .as_ref()
+        .is_none_or(|release| release.starts_with("1."));
     let apart = if is_first { "--pure" } else { "--standalone" };
-    let mut launch = request.piped_to("opencode", &["run", apart, "--title=adlc reviewer", &format!("--agent={name}")]);
-    launch.env.insert(VARIABLE.into(), Value::Object(config).to_string());
+    let mut launch = request.piped_to(
+        "opencode",
+        &[
+            "run",
+            apart,
+            "--title=adlc reviewer",
+            &format!("--agent={name}"),
+        ],
+    );
+    launch
+        .env
+        .insert(VARIABLE.into(), Value::Object(config).to_string());
     Ok(launch)
 }
 
 fn subagent(request: &SubagentRequest) -> File {
     // One permission covers every tool that changes a file.
-    let same =
-        ["read", "grep", "glob", "list", "edit", "bash", "webfetch", "websearch", "skill"].map(|tool| (tool, tool));
-    let permission = request.native_tools(&[&same[..], &[("edit", "write")]].concat()).map(|tools| {
-        let allowed: String = tools.iter().map(|tool| format!("  {tool}: allow\n")).collect();
-        format!("permission:\n  \"*\": deny\n{allowed}")
-    });
-    request.markdown("md", &format!("mode: subagent\n{}", permission.unwrap_or_default()))
+    let same = [
+        "read",
+        "grep",
+        "glob",
+        "list",
+        "edit",
+        "bash",
+        "webfetch",
+        "websearch",
+        "skill",
+    ]
+    .map(|tool| (tool, tool));
+    let permission = request
+        .native_tools(&[&same[..], &[("edit", "write")]].concat())
+        .map(|tools| {
+            let allowed: String = tools
+                .iter()
+                .map(|tool| format!("  {tool}: allow\n"))
+                .collect();
+            format!("permission:\n  \"*\": deny\n{allowed}")
+        });
+    request.markdown(
+        "md",
+        &format!("mode: subagent\n{}", permission.unwrap_or_default()),
+    )
 }

@@ -16,9 +16,13 @@ pub fn extend(agent: Agent) -> Agent {
 /// The saved decision for the closest folder counts, and with none, the user's default.
 fn distrust(checkup: &Checkup) -> Option<Finding> {
     let saved = checkup.file(TRUST).and_then(|file| {
-        Path::new(&checkup.root).ancestors().find_map(|folder| file.value[folder.to_str()?].as_bool())
+        Path::new(&checkup.root)
+            .ancestors()
+            .find_map(|folder| file.value[folder.to_str()?].as_bool())
     });
-    let by_default = checkup.value("settings.json", "/defaultProjectTrust").is_some_and(|value| value == "always");
+    let by_default = checkup
+        .value("settings.json", "/defaultProjectTrust")
+        .is_some_and(|value| value == "always");
     if checkup.scope == Scope::User || saved.unwrap_or(by_default) {
         return None;
     }

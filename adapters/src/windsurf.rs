@@ -19,10 +19,14 @@ fn read(call: &HookCall) -> Option<HookEvent> {
 fn tool(call: &HookCall) -> Option<ToolCall> {
     let (_, action) = call.text("agent_action_name")?.split_once('_')?;
     let info = &call.payload["tool_info"];
-    let mut tool = match (info["mcp_server_name"].as_str(), info["mcp_tool_name"].as_str()) {
-        (Some(server), Some(name)) => {
-            ToolCall::new(&format!("mcp__{server}__{name}"), info["mcp_tool_arguments"].clone())
-        }
+    let mut tool = match (
+        info["mcp_server_name"].as_str(),
+        info["mcp_tool_name"].as_str(),
+    ) {
+        (Some(server), Some(name)) => ToolCall::new(
+            &format!("mcp__{server}__{name}"),
+            info["mcp_tool_arguments"].clone(),
+        ),
         _ => ToolCall::new(action, info.clone()),
     };
     tool.result = info.get("mcp_result").cloned();

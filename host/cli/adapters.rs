@@ -1,19 +1,20 @@
-//! `adlc adapters`: the code behind the agents.
+//! `adlc adapters`: what adlc knows each agent by.
 
 use std::path::{Path, PathBuf};
 
+use adlc_agents::{AdapterArgs, Agent, Registry, contract, probe, registry, search};
+use adlc_base::error::{Error, Result};
+use adlc_base::{platform, text};
+use adlc_lifecycle::access::{Access, Line};
 use serde_json::{Value, json};
 
-use super::{Verdict, agents, report, scaffold};
-use crate::contract;
-use crate::error::{Error, Result};
-use crate::registry::search::{self, Named};
-use crate::registry::{self, Agent, Registry, probe};
-use crate::{platform, text, ui};
+use super::verdict::Verdict;
+use super::{agents, report, scaffold};
+use crate::ui;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// List every adapter, and every library that did not load
+    /// List every adapter, and every file that did not load
     List {
         /// Report in JSON
         #[arg(long)]
@@ -27,23 +28,24 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Write a crate for a new adapter into the current folder
+    /// Write a new adapter into the current folder
     New(scaffold::Args),
     /// Run the contract suite on an adapter; exit 2 if a rule fails
     Check {
-        /// A library, or the id of a loaded adapter
+        /// An agent's TOML file, a library, or the id of a loaded adapter
         #[arg(value_name = "FILE")]
         file: PathBuf,
     },
-    /// Copy a library into your adapter folder; it then runs with your rights
+    /// Copy an adapter into your adapter folder; it then acts with your rights
     Install {
-        /// The library
+        /// An agent's TOML file, or a library
         file: PathBuf,
         /// Accepted for scripts; nothing is asked
         #[arg(short, long, hide = true)]
         yes: bool,
     },
-    /// Delete a library from your adapter folder
+    /// Delete an adapter from your adapter folder
+    #[command(visible_alias = "remove")]
     Uninstall {
         /// The agent
         id: String,
@@ -55,19 +57,33 @@ pub enum Command {
     Probe { file: PathBuf },
 }
 
-pub fn run(command: Command, named: &Named) -> Result<Verdict> {
+pub fn access(line: &Line) -> Access {
+    if matches!(line.verb, Some("install" | "uninstall") | None) {
+        Access::ChangesGuard
+    } else {
+        Access::Runs
+    }
+}
+
+pub fn run(command: Command, named: &AdapterArgs) -> Result<Verdict> {
     match command {
         Command::List { json } => list(&Registry::load(named)?, json),
         Command::Info { id, json } => info(Registry::load(named)?.require(&id)?, json),
         Command::New(args) => scaffold::run(&args)?,
         Command::Check { file } => return check(&file, named),
-        Command::Install { file, .. } => install(&std::path::absolute(file)?, named.replace_builtin)?,
+        Command::Install { file, .. } => {
+            install(&std::path::absolute(file)?, named.replace_builtin)?
+        }
         Command::Uninstall { id, .. } => uninstall(&id)?,
-        Command::Probe { file } => match Agent::library(&file) {
+        Command::Probe { file } => match Agent::open(&file) {
             Ok(_) => ui::say(probe::LOADED),
             Err(rejection) => {
                 ui::error(&rejection.error);
-                return Ok(if rejection.broke_contract { Verdict::Failed } else { Verdict::Incomplete });
+                return Ok(if rejection.broke_contract {
+                    Verdict::Failed
+                } else {
+                    Verdict::Incomplete
+                });
             }
         },
     }
@@ -75,11 +91,18 @@ pub fn run(command: Command, named: &Named) -> Result<Verdict> {
 }
 
 fn origin(agent: &Agent) -> String {
-    agent.library.as_ref().map_or("built-in".into(), |path| path.display().to_string())
+    agent
+        .file
+        .as_ref()
+        .map_or("built-in".into(), |path| path.display().to_string())
 }
 
 fn capabilities(agent: &Agent) -> Vec<&str> {
-    let parts = [("skills", true), ("commands", agent.commands.is_some()), ("hooks", agent.hooks.is_some())];
+    let parts = [
+        ("skills", true),
+        ("commands", agent.commands.is_some()),
+        ("hooks", agent.hooks.is_some()),
+    ];
     parts
         .into_iter()
         .filter(|(_, has)| *has)
@@ -92,8 +115,8 @@ fn to_json(agent: &Agent) -> Value {
     json!({
         "id": agent.id,
         "version": agent.version,
-        "builtin": agent.library.is_none(),
-        "path": agent.library.as_ref().map(|path| path.display().to_string()),
+        "builtin": agent.file.is_none(),
+        "path": agent.file.as_ref().map(|path| path.display().to_string()),
         "capabilities": capabilities(agent),
         "error": null,
     })
@@ -105,14 +128,28 @@ fn list(registry: &Registry, json: bool) {
             let path = unloaded.path.display().to_string();
             json!({"id": null, "version": null, "builtin": false, "path": path, "capabilities": [], "error": unloaded.error.message})
         });
-        return ui::json(&registry.agents.iter().map(to_json).chain(unloaded).collect::<Vec<_>>());
+        return ui::json(
+            &registry
+                .agents
+                .iter()
+                .map(to_json)
+                .chain(unloaded)
+                .collect::<Vec<_>>(),
+        );
     }
-    let rows = registry
-        .agents
-        .iter()
-        .map(|agent| [agent.id.clone(), agent.version.clone(), capabilities(agent).join(", "), origin(agent)]);
+    let rows = registry.agents.iter().map(|agent| {
+        [
+            agent.id.clone(),
+            agent.version.clone(),
+            capabilities(agent).join(", "),
+            origin(agent),
+        ]
+    });
     ui::table(
-        &[["ID", "VERSION", "CAPABILITIES", "FROM"].map(String::from)].into_iter().chain(rows).collect::<Vec<_>>(),
+        &[["ID", "VERSION", "CAPABILITIES", "FROM"].map(String::from)]
+            .into_iter()
+            .chain(rows)
+            .collect::<Vec<_>>(),
     );
     for unloaded in &registry.unloaded {
         ui::say(format_args!("not loaded: {}", unloaded.error));
@@ -126,29 +163,54 @@ fn info(agent: &Agent, json: bool) {
         return ui::json(&fields);
     }
     let mut lines = vec![
-        ("adapter", format!("{}, {}, for adlc {}", agent.version, origin(agent), agent.host)),
+        (
+            "adapter",
+            format!(
+                "{}, {}, for adlc {}",
+                agent.version,
+                origin(agent),
+                agent.host
+            ),
+        ),
         ("checked", agents::evidence(agent)),
         ("can", capabilities(agent).join(", ")),
     ];
     let summary = agents::to_json(agent);
-    for kind in ["skills", "commands", "hooks"].into_iter().filter(|kind| !summary[kind].is_null()) {
-        let [project, user] = ["project", "user"].map(|scope| summary[kind][scope].as_str().unwrap_or("none"));
+    for kind in ["skills", "commands", "hooks"]
+        .into_iter()
+        .filter(|kind| !summary[kind].is_null())
+    {
+        let [project, user] =
+            ["project", "user"].map(|scope| summary[kind][scope].as_str().unwrap_or("none"));
         lines.push((kind, format!("{project}; with -g, {user}")));
     }
     for support in agent.hooks.iter().flat_map(|hooks| &hooks.events) {
-        let abilities = [(support.context, ", takes context"), (support.blocks, ", can block")];
-        let abilities: String = abilities.into_iter().filter(|(has, _)| *has).map(|(_, words)| words).collect();
-        lines.push(("event", format!("{} as {}{abilities}", support.event, support.native)));
+        let abilities = [
+            (support.context, ", takes context"),
+            (support.blocks, ", can block"),
+        ];
+        let abilities: String = abilities
+            .into_iter()
+            .filter(|(has, _)| *has)
+            .map(|(_, words)| words)
+            .collect();
+        lines.push((
+            "event",
+            format!("{} as {}{abilities}", support.event, support.native),
+        ));
     }
     lines.extend(agent.notes.iter().map(|note| ("note", note.text.clone())));
     report::block(&format!("{} ({})", agent.id, agent.name), &lines);
 }
 
-fn check(file: &Path, named: &Named) -> Result<Verdict> {
+fn check(file: &Path, named: &AdapterArgs) -> Result<Verdict> {
     const DESCRIBES: &str = "it describes itself, suits this adlc, and keeps to its own folders";
     platform::exit_on_crash_with(2);
     let mut results = vec![(DESCRIBES, Ok(()))];
-    match file.to_str().filter(|name| !file.exists() && !name.contains(['/', '\\', '.'])) {
+    match file
+        .to_str()
+        .filter(|name| !file.exists() && !name.contains(['/', '\\', '.']))
+    {
         Some(id) => results.extend(contract::check(Registry::load(named)?.require(id)?)),
         None => match probe::load(&std::path::absolute(file)?) {
             Ok(agent) => results.extend(contract::check(&agent)),
@@ -157,25 +219,47 @@ fn check(file: &Path, named: &Named) -> Result<Verdict> {
         },
     }
     for (rule, result) in &results {
-        ui::say(result.as_ref().map_or_else(|cause| format!("FAIL  {rule}: {cause}"), |()| format!("ok    {rule}")));
+        ui::say(result.as_ref().map_or_else(
+            |cause| format!("FAIL  {rule}: {cause}"),
+            |()| format!("ok    {rule}"),
+        ));
     }
-    Ok(if results.iter().all(|(_, result)| result.is_ok()) { Verdict::Done } else { Verdict::Failed })
+    Ok(if results.iter().all(|(_, result)| result.is_ok()) {
+        Verdict::Done
+    } else {
+        Verdict::Failed
+    })
 }
 
 fn install(file: &Path, may_replace_builtin: bool) -> Result<()> {
     let agent = probe::load(file).map_err(|rejection| rejection.error)?;
     let replaces_builtin = registry::builtin(&agent.id).is_some();
     if replaces_builtin && !may_replace_builtin {
-        return Err(Error::new(format!("{}: its id `{}` is that of a built-in adapter", file.display(), agent.id))
-            .hint("pass `--replace-builtin` to use the library instead"));
+        return Err(Error::new(format!(
+            "{}: its id `{}` is that of a built-in adapter",
+            file.display(),
+            agent.id
+        ))
+        .hint("pass `--replace-builtin` to use this one instead"));
     }
     let folder = search::user_folder(replaces_builtin)?;
     fs_err::create_dir_all(&folder)?;
     // A hook may have the old file mapped, and would crash if it changed in place.
     let staged = tempfile::NamedTempFile::new_in(&folder)?;
     fs_err::copy(file, &staged)?;
-    let path = folder.join(search::file_name(&agent.id));
+    let [data, library] = search::file_names(&agent.id).map(|name| folder.join(name));
+    let (path, other_form) = if search::is_data(file) {
+        (data, library)
+    } else {
+        (library, data)
+    };
     staged.persist(&path).map_err(|error| error.error)?;
+    if text::if_present(fs_err::remove_file(&other_form))?.is_some() {
+        ui::say(format_args!(
+            "Deleted {}, which this replaces",
+            other_form.display()
+        ));
+    }
     ui::say(format_args!(
         "Installed {} {} as {}\nUse it with `adlc add SOURCE -a {0}`",
         agent.id,
@@ -186,13 +270,21 @@ fn install(file: &Path, may_replace_builtin: bool) -> Result<()> {
 }
 
 fn uninstall(id: &str) -> Result<()> {
-    for replaces_builtin in [false, true].into_iter().filter(|_| !id.contains(['/', '\\'])) {
-        let path = search::user_folder(replaces_builtin)?.join(search::file_name(id));
-        if text::if_present(fs_err::remove_file(&path))?.is_some() {
-            ui::say(format_args!("Deleted {}", path.display()));
-            return Ok(());
+    if Agent::check_id(&id.replace('_', "-")).is_ok() {
+        for folder in [search::user_folder(false)?, search::user_folder(true)?] {
+            for path in search::file_names(id).map(|name| folder.join(name)) {
+                if text::if_present(fs_err::remove_file(&path))?.is_some() {
+                    ui::say(format_args!("Deleted {}", path.display()));
+                    return Ok(());
+                }
+            }
         }
     }
-    let cause = if registry::builtin(id).is_some() { "is built in" } else { "is not in your adapter folder" };
-    Err(Error::new(format!("the adapter `{id}` {cause}")).hint("`adlc adapters list` shows where each adapter is"))
+    let cause = if registry::builtin(id).is_some() {
+        "is built in"
+    } else {
+        "is not in your adapter folder"
+    };
+    Err(Error::new(format!("the adapter `{id}` {cause}"))
+        .hint("`adlc adapters list` shows where each adapter is"))
 }

@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 
 use adlc_adapter_api::Mode;
+use adlc_agents::AdapterArgs;
+use adlc_base::error::{self, Error, Result};
+use adlc_base::name::folder_name;
+use adlc_base::text;
+use adlc_bundle::Bundle;
+use adlc_bundle::source::{Origin, SourceSpec};
+use adlc_install::records::manifest::{ALL, Commands, Source, check_prefix, include};
+use adlc_install::{Goal, State};
 
+pub use super::options::access;
 use super::options::{self, Target, Writing};
-use super::{Verdict, offer, write};
-use crate::bundle::Bundle;
-use crate::error::{self, Error, Result};
-use crate::install::manifest::{ALL, Commands, Source, check_prefix, include};
-use crate::install::{Goal, State};
-use crate::name::folder_name;
-use crate::registry::search::Named;
-use crate::source::{Origin, Spelling};
-use crate::{text, ui};
+use super::verdict::Verdict;
+use super::{offer, write};
+use crate::ui;
 
 #[derive(clap::Args)]
 #[command(override_usage = "adlc add [OPTIONS] <SOURCE>")]
@@ -69,54 +72,115 @@ enum ModeFlag {
     Execution,
 }
 
-pub fn run(mut args: Args, libraries: &Named) -> Result<Verdict> {
-    let state = args.target.open(libraries, Some(&args.writing).filter(|_| !args.list))?;
+pub fn run(mut args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
+    let state = args
+        .target
+        .open(libraries, Some(&args.writing).filter(|_| !args.list))?;
     let typed = args.take_source(&state)?;
-    let Spelling { origin, skill, secret_url } = Spelling::parse(&typed, &state.site)?;
+    let SourceSpec {
+        origin,
+        skill,
+        secret_url,
+    } = SourceSpec::parse(&typed, &state.workspace)?;
     args.skills.extend(skill);
     if args.list {
         let source = args.apply_to(Source::default(), &origin, &[], &state)?;
-        return Ok(offer::print(&source.fetch(&state.site, None, secret_url.as_deref())?, args.writing.json));
+        return Ok(offer::print(
+            &source.fetch(&state.workspace, None, secret_url.as_deref())?,
+            args.writing.json,
+        ));
     }
     let name = source_name(&state, &origin);
     let before = state.manifest.sources.get(&name);
     let agents = args.choose_agents(&state, before)?;
-    let mut source = args.apply_to(before.cloned().unwrap_or_default(), &origin, &agents, &state)?;
+    let mut source = args.apply_to(
+        before.cloned().unwrap_or_default(),
+        &origin,
+        &agents,
+        &state,
+    )?;
 
     // Bringing in another agent must not move the skills of those that are there.
     let adds_agents = before.is_some_and(|before| before.agents != source.agents);
-    let locked = state.lock.sources.get(&name).filter(|locked| adds_agents && locked.origin() == origin);
-    let bundle =
-        source.fetch(&state.site, locked.and_then(|locked| locked.commit.as_deref()), secret_url.as_deref())?;
-    check_names(args.skills.iter().filter(|skill| *skill != ALL), &bundle, &origin)?;
+    let locked = state
+        .lock
+        .sources
+        .get(&name)
+        .filter(|locked| adds_agents && locked.origin() == origin);
+    let bundle = source.fetch(
+        &state.workspace,
+        locked.and_then(|locked| locked.commit.as_deref()),
+        secret_url.as_deref(),
+    )?;
+    check_names(
+        args.skills.iter().filter(|skill| *skill != ALL),
+        &bundle,
+        &origin,
+    )?;
     // An internal skill is only installed by name, even where all the others are.
-    let is_internal = |skill: &String| bundle.skills.get(skill).is_some_and(|offer| offer.file.internal);
-    for skill in args.skills.iter().map(|skill| folder_name(skill)).filter(is_internal) {
+    let skills = bundle.package.skills();
+    let is_internal = |skill: &String| skills.get(skill).is_some_and(|offer| offer.file.internal);
+    for skill in args
+        .skills
+        .iter()
+        .map(|skill| folder_name(skill))
+        .filter(is_internal)
+    {
         include(source.skills.get_or_insert_with(|| vec![ALL.into()]), skill);
     }
     check_names(&args.exclude, &bundle, &origin).unwrap_or_else(ui::warn);
     if before.is_none() && args.skills.is_empty() && args.writing.may_ask() {
         offer::pick_skills(&bundle, &mut source)?;
     }
-    let commit = bundle.checkout.commit.as_ref().map(|commit| format!(" at {commit:.7}")).unwrap_or_default();
+    let commit = bundle
+        .checkout
+        .commit
+        .as_ref()
+        .map(|commit| format!(" at {commit:.7}"))
+        .unwrap_or_default();
 
-    let locked_agents = state.lock.sources.get(&name).into_iter().flat_map(|locked| locked.agents.clone());
-    let mut goal = Goal::as_recorded(&state, source.agents.iter().cloned().chain(locked_agents).collect());
+    let locked_agents = state
+        .lock
+        .sources
+        .get(&name)
+        .into_iter()
+        .flat_map(|locked| locked.agents.clone());
+    let mut goal = Goal::as_recorded(
+        &state,
+        source.agents.iter().cloned().chain(locked_agents).collect(),
+    );
     let named = args.target.named(&state)?;
     // An agent that was skills-only gets back the commands and hooks of all its sources.
-    if !named.iter().any(|agent| goal.manifest.skills_only.contains(agent)) {
+    if !named
+        .iter()
+        .any(|agent| goal.manifest.skills_only.contains(agent))
+    {
         goal.sources.clear();
     }
-    goal.manifest.skills_only.retain(|agent| !named.contains(agent));
+    goal.manifest
+        .skills_only
+        .retain(|agent| !named.contains(agent));
     goal.sources.insert(name.clone());
     goal.manifest.sources.insert(name.clone(), source);
     goal.manifest.tidy();
     goal.fetched.insert(name, bundle);
     goal.force = args.writing.force;
     write::carry_out(&state, &goal, &args.writing, |plan| {
-        let skills: BTreeSet<&String> = plan.agents.values().flat_map(|outcome| &outcome.skills).collect();
-        let verb = if plan.steps.is_empty() { "Already installed:" } else { "Installed" };
-        format!("{verb} {} from {}{commit}", text::count(skills.len(), "skill"), origin.address)
+        let skills: BTreeSet<&String> = plan
+            .agents
+            .values()
+            .flat_map(|outcome| &outcome.skills)
+            .collect();
+        let verb = if plan.steps().is_empty() {
+            "Already installed:"
+        } else {
+            "Installed"
+        };
+        format!(
+            "{verb} {} from {}{commit}",
+            text::count(skills.len(), "skill"),
+            origin.address
+        )
     })
 }
 
@@ -124,7 +188,10 @@ impl Args {
     /// The source may have been taken for the last word of a list of agents or skills.
     fn take_source(&mut self, state: &State) -> Result<String> {
         let is_stray = |agents: &[String]| {
-            agents.len() > 1 && agents.last().is_some_and(|last| state.registry.get(last).is_none())
+            agents.len() > 1
+                && agents
+                    .last()
+                    .is_some_and(|last| state.registry.get(last).is_none())
         };
         let source = match self.source.take() {
             None if is_stray(&self.target.agents) => self.target.agents.pop(),
@@ -141,7 +208,10 @@ impl Args {
         if !self.target.agents.is_empty() {
             return self.target.named(state);
         }
-        let in_use = source.map_or_else(|| state.agents_in_use().into_iter().collect(), |source| source.agents.clone());
+        let in_use = source.map_or_else(
+            || state.agents_in_use().into_iter().collect(),
+            |source| source.agents.clone(),
+        );
         if !in_use.is_empty() {
             return Ok(in_use);
         }
@@ -149,16 +219,30 @@ impl Args {
     }
 
     /// What is not given stays as it was remembered.
-    fn apply_to(&self, mut source: Source, origin: &Origin, agents: &[String], state: &State) -> Result<Source> {
+    fn apply_to(
+        &self,
+        mut source: Source,
+        origin: &Origin,
+        agents: &[String],
+        state: &State,
+    ) -> Result<Source> {
         let is_new = source.agents.is_empty();
-        if is_new || source.spelling()?.origin != *origin {
-            Origin { address: source.source, reference: source.reference, subpath: source.path } = origin.clone();
+        if is_new || source.spec()?.origin != *origin {
+            Origin {
+                address: source.source,
+                reference: source.reference,
+                subpath: source.path,
+            } = origin.clone();
         }
-        agents.iter().for_each(|agent| include(&mut source.agents, agent.clone()));
+        agents
+            .iter()
+            .for_each(|agent| include(&mut source.agents, agent.clone()));
         self.select_skills(&mut source, is_new, agents);
 
         if let Some(prefix) = &self.prefix {
-            source.prefix = (!prefix.is_empty()).then(|| check_prefix(prefix).map(|()| prefix.clone())).transpose()?;
+            source.prefix = (!prefix.is_empty())
+                .then(|| check_prefix(prefix).map(|()| prefix.clone()))
+                .transpose()?;
         }
         let mode = self.mode.map(|mode| match mode {
             ModeFlag::Inline => Mode::Inline,
@@ -166,21 +250,48 @@ impl Args {
             ModeFlag::Execution => Mode::Execution,
         });
         source.mode = mode.or(source.mode);
-        let implies_always = mode.is_some() || self.prefix.as_ref().is_some_and(|prefix| !prefix.is_empty());
-        source.commands = self.commands.or(source.commands.filter(|_| !implies_always));
-        source.events = self.no_events.then_some(false).or(source.events.filter(|_| !self.events));
-        source.copy = self.copy.then_some(true).or(source.copy.filter(|_| !self.no_copy));
+        let implies_always = mode.is_some()
+            || self
+                .prefix
+                .as_ref()
+                .is_some_and(|prefix| !prefix.is_empty());
+        source.commands = self
+            .commands
+            .or(source.commands.filter(|_| !implies_always));
+        source.events = self
+            .no_events
+            .then_some(false)
+            .or(source.events.filter(|_| !self.events));
+        source.copy = self
+            .copy
+            .then_some(true)
+            .or(source.copy.filter(|_| !self.no_copy));
         source.full_depth = self.full_depth.then_some(true).or(source.full_depth);
 
         // The folder is for the agents that have none, or else for all that were named.
-        let (homeless, housed): (Vec<_>, Vec<_>) =
-            agents.iter().filter_map(|id| state.registry.get(id)).partition(|agent| agent.needs_commands_folder());
-        let given = self.target.stored_commands_dir(&state.site)?;
-        for agent in if homeless.is_empty() && given.is_some() { housed } else { homeless } {
-            let remembered =
-                || state.manifest.sources.values().find_map(|other| other.commands_dir(&agent.id)).map(String::from);
+        let (homeless, housed): (Vec<_>, Vec<_>) = agents
+            .iter()
+            .filter_map(|id| state.registry.get(id))
+            .partition(|agent| agent.needs_commands_folder());
+        let given = self.target.stored_commands_dir(&state.workspace)?;
+        for agent in if homeless.is_empty() && given.is_some() {
+            housed
+        } else {
+            homeless
+        } {
+            let remembered = || {
+                state
+                    .manifest
+                    .sources
+                    .values()
+                    .find_map(|other| other.commands_dir(&agent.id))
+                    .map(String::from)
+            };
             let overrides = source.per_agent.entry(agent.id.clone()).or_default();
-            overrides.commands_dir = given.clone().or(overrides.commands_dir.take()).or_else(remembered);
+            overrides.commands_dir = given
+                .clone()
+                .or(overrides.commands_dir.take())
+                .or_else(remembered);
         }
         Ok(source)
     }
@@ -191,34 +302,73 @@ impl Args {
         if wants_all {
             source.skills = None;
         } else if is_new && !named.is_empty() || source.skills.is_some() {
-            named.iter().for_each(|skill| include(source.skills.get_or_insert_default(), skill.clone()));
+            named
+                .iter()
+                .for_each(|skill| include(source.skills.get_or_insert_default(), skill.clone()));
         }
-        let overrides = source.per_agent.iter_mut().filter(|(agent, _)| agents.contains(agent));
-        for excluded in overrides.map(|(_, overrides)| &mut overrides.exclude).chain([&mut source.exclude]) {
+        let overrides = source
+            .per_agent
+            .iter_mut()
+            .filter(|(agent, _)| agents.contains(agent));
+        for excluded in overrides
+            .map(|(_, overrides)| &mut overrides.exclude)
+            .chain([&mut source.exclude])
+        {
             excluded.retain(|skill| !wants_all && !named.contains(skill));
         }
-        self.exclude.iter().for_each(|skill| include(&mut source.exclude, folder_name(skill)));
+        self.exclude
+            .iter()
+            .for_each(|skill| include(&mut source.exclude, folder_name(skill)));
     }
 }
 
 /// The name that the source has in the manifest, or else a free one. Another ref of the same
 /// repository and path is the same source.
 fn source_name(state: &State, origin: &Origin) -> String {
-    let is_same = |other: Origin| other.address == origin.address && other.subpath == origin.subpath;
-    let wanted =
-        state.manifest.sources.iter().find(|(_, source)| source.spelling().is_ok_and(|other| is_same(other.origin)));
-    let locked = || state.claims().flat_map(|lock| &lock.sources).find(|(_, locked)| is_same(locked.origin()));
-    if let Some(name) = wanted.map(|(name, _)| name).or_else(|| locked().map(|(name, _)| name)) {
+    let is_same =
+        |other: Origin| other.address == origin.address && other.subpath == origin.subpath;
+    let wanted = state
+        .manifest
+        .sources
+        .iter()
+        .find(|(_, source)| source.spec().is_ok_and(|other| is_same(other.origin)));
+    let locked = || {
+        state
+            .claims()
+            .flat_map(|lock| &lock.sources)
+            .find(|(_, locked)| is_same(locked.origin()))
+    };
+    if let Some(name) = wanted
+        .map(|(name, _)| name)
+        .or_else(|| locked().map(|(name, _)| name))
+    {
         return name.clone();
     }
-    origin.free_name(&state.site, |name| !super::names::sources(state).contains(name))
+    origin.free_name(&state.workspace, |name| {
+        !super::names::sources(state).contains(name)
+    })
 }
 
-fn check_names<'n>(names: impl IntoIterator<Item = &'n String>, bundle: &Bundle, origin: &Origin) -> Result<()> {
-    let Some(unknown) = names.into_iter().find(|name| !bundle.offers(&folder_name(name))) else { return Ok(()) };
-    let offered = || bundle.skills.keys().map(String::as_str);
-    let hint = error::nearest(unknown, offered())
-        .unwrap_or_else(|| format!("it has {}.", offered().take(20).collect::<Vec<_>>().join(", ")));
-    Err(Error::new(format!("{} has no skill `{unknown}`", origin.address))
-        .hint(format!("{hint} `--full-depth` looks further")))
+fn check_names<'n>(
+    names: impl IntoIterator<Item = &'n String>,
+    bundle: &Bundle,
+    origin: &Origin,
+) -> Result<()> {
+    let Some(unknown) = names
+        .into_iter()
+        .find(|name| !bundle.package.offers(&folder_name(name)))
+    else {
+        return Ok(());
+    };
+    let offered = || bundle.package.skills().into_keys().map(String::as_str);
+    let hint = error::nearest(unknown, offered()).unwrap_or_else(|| {
+        format!(
+            "it has {}.",
+            offered().take(20).collect::<Vec<_>>().join(", ")
+        )
+    });
+    Err(
+        Error::new(format!("{} has no skill `{unknown}`", origin.address))
+            .hint(format!("{hint} `--full-depth` looks further")),
+    )
 }

@@ -1,12 +1,12 @@
 //! `adlc agents`: every agent, its folders and events, and how well that is known.
 
 use adlc_adapter_api::{Event, Feature, Place, UserPath};
+use adlc_agents::{AdapterArgs, Agent, Registry};
+use adlc_base::error::Result;
+use adlc_lifecycle::access::{Access, Line};
 use serde_json::{Value, json};
 
-use super::Verdict;
-use crate::error::Result;
-use crate::registry::search::Named;
-use crate::registry::{Agent, Registry};
+use super::verdict::Verdict;
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -19,18 +19,35 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, libraries: &Named) -> Result<Verdict> {
+pub fn access(_: &Line) -> Access {
+    Access::Reads
+}
+
+pub fn run(args: &Args, libraries: &AdapterArgs) -> Result<Verdict> {
     let registry = Registry::load(libraries)?;
-    registry.unloaded.iter().for_each(|unloaded| ui::warn(&unloaded.error));
+    registry
+        .unloaded
+        .iter()
+        .for_each(|unloaded| ui::warn(&unloaded.error));
     if args.json {
         ui::json(&registry.agents.iter().map(to_json).collect::<Vec<_>>());
         return Ok(Verdict::Done);
     }
-    let mut rows = vec![["AGENT", "SKILLS", "COMMANDS", "FORMAT", "HOOKS", "EVENTS", "CHECKED"].map(String::from)];
+    let mut rows = vec![
+        [
+            "AGENT", "SKILLS", "COMMANDS", "FORMAT", "HOOKS", "EVENTS", "CHECKED",
+        ]
+        .map(String::from),
+    ];
     for agent in &registry.agents {
         let path = |place: Option<&Place>| {
-            let path =
-                place.and_then(|place| if args.global { usual(agent, &place.user) } else { place.project.clone() });
+            let path = place.and_then(|place| {
+                if args.global {
+                    usual(agent, &place.user)
+                } else {
+                    place.project.clone()
+                }
+            });
             path.unwrap_or_else(|| "-".into())
         };
         rows.push([
@@ -41,7 +58,10 @@ pub fn run(args: &Args, libraries: &Named) -> Result<Verdict> {
             } else {
                 path(agent.commands.as_ref().map(|commands| &commands.folder))
             },
-            agent.commands.as_ref().map_or("-".into(), |commands| commands.format.clone()),
+            agent
+                .commands
+                .as_ref()
+                .map_or("-".into(), |commands| commands.format.clone()),
             path(agent.hooks.as_ref().map(|hooks| &hooks.file)),
             match events(agent).collect::<Vec<_>>() {
                 events if events.is_empty() => "-".into(),
@@ -52,7 +72,10 @@ pub fn run(args: &Args, libraries: &Named) -> Result<Verdict> {
         ]);
     }
     ui::table(&rows);
-    ui::say(format_args!("\nAll events: {}", super::report::event_list(Event::ALL.iter().copied())));
+    ui::say(format_args!(
+        "\nAll events: {}",
+        super::report::event_list(Event::ALL.iter().copied())
+    ));
     Ok(Verdict::Done)
 }
 
@@ -66,17 +89,26 @@ pub fn evidence(agent: &Agent) -> String {
 }
 
 fn events(agent: &Agent) -> impl Iterator<Item = Event> {
-    agent.hooks.iter().flat_map(|hooks| &hooks.events).map(|support| support.event)
+    agent
+        .hooks
+        .iter()
+        .flat_map(|hooks| &hooks.events)
+        .map(|support| support.event)
 }
 
 /// The path when no variable moves it.
 fn usual(agent: &Agent, UserPath(candidates): &UserPath) -> Option<String> {
     let last = candidates.last()?;
-    Some(if last.starts_with(['~', '$']) { last.clone() } else { format!("{}/{last}", agent.home.0.last()?) })
+    Some(if last.starts_with(['~', '$']) {
+        last.clone()
+    } else {
+        format!("{}/{last}", agent.home.0.last()?)
+    })
 }
 
 pub fn to_json(agent: &Agent) -> Value {
-    let place = |place: &Place| json!({"project": place.project, "user": usual(agent, &place.user)});
+    let place =
+        |place: &Place| json!({"project": place.project, "user": usual(agent, &place.user)});
     json!({
         "id": agent.id,
         "name": agent.name,

@@ -4,30 +4,50 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
+use adlc_base::text;
+use adlc_base::transaction::{Before, Change, Step};
+use adlc_base::tree::Tree;
+use adlc_base::workspace::Workspace;
+use adlc_install::plan::Plan;
 use similar::TextDiff;
 
-use crate::bundle::tree::Tree;
-use crate::install::plan::{Before, Change, Plan, Step};
-use crate::site::Site;
-use crate::{text, ui};
+use crate::ui;
 
-pub fn print(site: &Site, plan: &Plan) {
-    for step in &plan.steps {
-        ui::say(format_args!("{} {}", step.verb(), site.show(&step.path)));
-        if let Some(diff) = of(site, step) {
+pub fn print(workspace: &Workspace, plan: &Plan) {
+    for step in plan.steps() {
+        ui::say(format_args!(
+            "{} {}",
+            step.verb(),
+            workspace.show(&step.path)
+        ));
+        if let Some(diff) = of(workspace, step) {
             ui::say(diff.trim_end());
         }
     }
-    ui::say(format_args!("Dry run: {} planned, none made.", text::count(plan.steps.len(), "change")));
+    ui::say(format_args!(
+        "Dry run: {} planned, none made.",
+        text::count(plan.steps().len(), "change")
+    ));
 }
 
 /// A new skill is listed and not shown, as its diff would be the whole source.
-pub fn of(site: &Site, Step { path, before, change }: &Step) -> Option<String> {
-    let shown = site.show(path);
+pub fn of(
+    workspace: &Workspace,
+    Step {
+        path,
+        before,
+        change,
+    }: &Step,
+) -> Option<String> {
+    let shown = workspace.show(path);
     let diff = match (before, change) {
-        (Before::File(old), Change::Write(new)) => unified(&shown, &String::from_utf8_lossy(old), new),
-        (_, Change::Write(new)) => unified(&shown, "", new),
-        (Before::Other, Change::Skill(new, _)) => {
+        (Before::File(old), Change::Write(new)) => unified(
+            &shown,
+            &String::from_utf8_lossy(old),
+            &String::from_utf8_lossy(new),
+        ),
+        (_, Change::Write(new)) => unified(&shown, "", &String::from_utf8_lossy(new)),
+        (Before::Other, Change::Tree(new, _)) => {
             let mut old = Tree::installed(path).unwrap_or_default();
             old.hash().ok()?;
             let paths: BTreeSet<&Path> = old.paths().chain(new.paths()).collect();
@@ -43,6 +63,10 @@ pub fn of(site: &Site, Step { path, before, change }: &Step) -> Option<String> {
 }
 
 fn unified(path: &str, old: &str, new: &str) -> String {
-    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
-    diff.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string()
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_secs(1))
+        .diff_lines(old, new);
+    diff.unified_diff()
+        .header(&format!("a/{path}"), &format!("b/{path}"))
+        .to_string()
 }

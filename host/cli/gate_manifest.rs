@@ -3,14 +3,17 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use adlc_base::error::{Error, Result};
+use adlc_base::workspace::Workspace;
+use adlc_base::{paths, text};
+use adlc_lifecycle::access::{Access, LEDGER, Line, Reserved};
+use adlc_lifecycle::evidence::Evidence;
+use adlc_lifecycle::findings::{self, Finding};
+use adlc_lifecycle::ledger::{Draft, Entry, Ledger, Segments, chain, key, segments};
 use serde_json::{Value, json};
 
-use super::Verdict;
-use crate::error::{Error, Result};
-use crate::lifecycle::Project;
-use crate::lifecycle::findings::{self, Finding};
-use crate::lifecycle::ledger::{Draft, Entry, Forest, Ledger, chain, forest, key};
-use crate::{site, text, ui};
+use super::verdict::Verdict;
+use crate::ui;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -79,67 +82,171 @@ struct Selection {
     ticket: Option<String>,
 }
 
-pub fn run(args: Args) -> Result<Verdict> {
-    let project = Project::here()?;
-    if let Some(folder) =
-        args.dir.as_ref().filter(|folder| !folder.is_dir() && !matches!(args.verb, Verb::Record { .. }))
+pub fn access(line: &Line) -> Access {
+    match line.verb {
+        _ if let Some(access) = reserved(line) => access,
+        Some("verify" | "show" | "attest") => Access::Reads,
+        _ if line.may_write() => Access::Runs,
+        _ => Access::Writes(LEDGER),
+    }
+}
+
+/// The access of a line that records what no agent may.
+pub fn reserved(line: &Line) -> Option<Access> {
+    for word in line
+        .words
+        .iter()
+        .flatten()
+        .skip_while(|word| *word != "record")
     {
-        return Err(Error::new(format!("there is no folder {}", folder.display())));
+        if word == Evidence::Acceptance.kind() {
+            return Some(Access::Reserved(Reserved::Acceptance));
+        }
+        if word == Evidence::Review.kind() {
+            return Some(Access::Reserved(Reserved::ReviewVerdict));
+        }
+    }
+    None
+}
+
+pub fn run(args: Args) -> Result<Verdict> {
+    let project = Workspace::here()?;
+    if let Some(folder) = args
+        .dir
+        .as_ref()
+        .filter(|folder| !folder.is_dir() && !matches!(args.verb, Verb::Record { .. }))
+    {
+        return Err(Error::new(format!(
+            "there is no folder {}",
+            folder.display()
+        )));
     }
     let ledger = Ledger::in_folder(&project, args.dir);
-    let report = |value: Value, words: String| if args.json { ui::json(&value) } else { ui::say(words) };
-    match args.verb {
-        Verb::Record { gate, ticket, data, files } => {
-            let data = data.map(|data| text::parse_json(&data).map_err(|error| error.within("--data"))).transpose()?;
-            let files = files.iter().map(|file| file.trim()).filter(|file| !file.is_empty());
-            let files = files.map(|file| project.show_typed(Path::new(file))).collect::<Result<_>>()?;
-            let ticket = ticket.or(crate::lifecycle::ticket::active_id(&project).unwrap_or_default());
-            let entry = ledger.append(Draft { gate, ticket, data, files })?;
-            let unreadable = entry.get("files").as_object().into_iter().flatten().filter(|(_, hash)| hash.is_null());
-            unreadable.for_each(|(file, _)| ui::warn(format_args!("{file} cannot be read, so it has no hash")));
-            let signed = if entry.is_signed() { "signed" } else { "unsigned" };
-            report(json!(entry), format!("Recorded `{}` as entry {}, {signed}", entry.kind(), entry.get("seq")));
+    let report = |value: Value, words: String| {
+        if args.json {
+            ui::json(&value)
+        } else {
+            ui::say(words)
         }
-        Verb::Verify { allow_legacy_unsigned } => {
+    };
+    match args.verb {
+        Verb::Record {
+            gate,
+            ticket,
+            data,
+            files,
+        } => {
+            let data = data
+                .map(|data| text::parse_json(&data).map_err(|error| error.within("--data")))
+                .transpose()?;
+            let files = files
+                .iter()
+                .map(|file| file.trim())
+                .filter(|file| !file.is_empty());
+            let files = files
+                .map(|file| project.show_typed(Path::new(file)))
+                .collect::<Result<_>>()?;
+            let ticket = ticket.or(adlc_lifecycle::ticket::active_id(&project).unwrap_or_default());
+            let entry = ledger.append(Draft {
+                gate,
+                ticket,
+                data,
+                files,
+            })?;
+            let unreadable = entry
+                .get("files")
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(_, hash)| hash.is_null());
+            unreadable.for_each(|(file, _)| {
+                ui::warn(format_args!("{file} cannot be read, so it has no hash"))
+            });
+            let signed = if entry.is_signed() {
+                "signed"
+            } else {
+                "unsigned"
+            };
+            report(
+                json!(entry),
+                format!(
+                    "Recorded `{}` as entry {}, {signed}",
+                    entry.kind(),
+                    entry.get("seq")
+                ),
+            );
+        }
+        Verb::Verify {
+            allow_legacy_unsigned,
+        } => {
             let verification = ledger.verify(allow_legacy_unsigned)?;
             report(json!(verification), verification.to_string());
             return Ok(Verdict::of_check(verification.broken.is_none()));
         }
         Verb::Show(selection) => show(&ledger.read()?, &selection, args.json),
         Verb::Attest(selection) => attest(&ledger, &selection, args.json)?,
-        Verb::RepairChain { reason, attest_unsigned, write } => {
+        Verb::RepairChain {
+            reason,
+            attest_unsigned,
+            write,
+        } => {
             let repair = ledger.repair(&reason, attest_unsigned, write)?;
-            let words = repair.as_ref().map_or("The ledger is valid, so there is nothing to repair".into(), |repair| {
-                let (verb, hint) = if write { ("Linked", "") } else { ("Would link", "\nAdd --write to do it") };
-                let dropped = text::count(repair.dropped_lines.len(), "malformed line");
-                format!("{verb} {} entries and leave out {dropped}; backup: {}{hint}", repair.entries, repair.backup)
-            });
-            report(json!({"written": write && repair.is_some(), "repair": repair}), words);
+            let words = repair.as_ref().map_or(
+                "The ledger is valid, so there is nothing to repair".into(),
+                |repair| {
+                    let (verb, hint) = if write {
+                        ("Linked", "")
+                    } else {
+                        ("Would link", "\nAdd --write to do it")
+                    };
+                    let dropped = text::count(repair.dropped_lines.len(), "malformed line");
+                    format!(
+                        "{verb} {} entries and leave out {dropped}; backup: {}{hint}",
+                        repair.entries, repair.backup
+                    )
+                },
+            );
+            report(
+                json!({"written": write && repair.is_some(), "repair": repair}),
+                words,
+            );
         }
         Verb::GenerateKey { output } => {
             let fingerprint = generate_key(&project, &output)?;
-            let usage = format!("export {}=\"$(cat {})\"", key::VARIABLE, text::quoted(&output.to_string_lossy()));
-            let words = format!("Wrote a key with the fingerprint {fingerprint}\nTo use it: {usage}");
+            let usage = format!(
+                "export {}=\"$(cat {})\"",
+                key::VARIABLE,
+                text::quoted(&output.to_string_lossy())
+            );
+            let words =
+                format!("Wrote a key with the fingerprint {fingerprint}\nTo use it: {usage}");
             report(json!({"path": output, "fingerprint": fingerprint}), words);
         }
         Verb::Finding(finding) => {
             findings::append(&project, &[finding])?;
-            report(json!({"recorded": 1}), format!("Recorded the finding in {}", findings::FILE));
+            report(
+                json!({"recorded": 1}),
+                format!("Recorded the finding in {}", findings::FILE),
+            );
         }
     }
     Ok(Verdict::Done)
 }
 
 /// The selected entries, root first, and the places of the lines that are no entries.
-fn select(ledger: &Forest, selection: &Selection) -> (Vec<Entry>, Vec<Value>) {
+fn select(ledger: &Segments, selection: &Selection) -> (Vec<Entry>, Vec<Value>) {
     let (mut entries, mut skipped) = (Vec::new(), Vec::new());
     for (segment, file) in ledger.files() {
         for line in chain::lines(file) {
             match line.entry {
                 None => skipped.push(json!({"segment": segment, "line": line.number})),
-                Some(entry) if selection.ticket.is_some() && entry.text("ticket") != selection.ticket.as_deref() => {}
+                Some(entry)
+                    if selection.ticket.is_some()
+                        && entry.text("ticket") != selection.ticket.as_deref() => {}
                 Some(mut entry) => {
-                    entry.0.extend((segment != forest::ROOT).then(|| ("segment".into(), segment.into())));
+                    if segment != segments::ROOT {
+                        entry.0.insert("segment".into(), segment.into());
+                    }
                     entries.push(entry);
                 }
             }
@@ -152,26 +259,53 @@ const HEADINGS: [&str; 6] = ["Seq", "Gate", "Ticket", "Time", "Files", "Signed"]
 
 fn cells(entry: &Entry) -> [String; 6] {
     let field = |name: &str| text::excerpt(entry.text(name).unwrap_or("-"), 80);
-    let files = entry.get("files").as_object().map_or(0, |files| files.len()).to_string();
+    let files = entry
+        .get("files")
+        .as_object()
+        .map_or(0, |files| files.len())
+        .to_string();
     let signed = if entry.is_signed() { "yes" } else { "no" };
-    [entry.get("seq").to_string(), text::excerpt(entry.kind(), 80), field("ticket"), field("ts"), files, signed.into()]
+    [
+        entry.get("seq").to_string(),
+        text::excerpt(entry.kind(), 80),
+        field("ticket"),
+        field("ts"),
+        files,
+        signed.into(),
+    ]
 }
 
-fn show(ledger: &Forest, selection: &Selection, as_json: bool) {
+fn show(ledger: &Segments, selection: &Selection, as_json: bool) {
     let (entries, skipped) = select(ledger, selection);
     if as_json {
         return ui::json(&json!({"entries": entries, "skipped": skipped}));
     }
-    ui::table(&[HEADINGS.map(String::from)].into_iter().chain(entries.iter().map(cells)).collect::<Vec<_>>());
+    ui::table(
+        &[HEADINGS.map(String::from)]
+            .into_iter()
+            .chain(entries.iter().map(cells))
+            .collect::<Vec<_>>(),
+    );
     for place in skipped {
-        ui::warn(format_args!("line {} of {} is no entry", place["line"], place["segment"]));
+        ui::warn(format_args!(
+            "line {} of {} is no entry",
+            place["line"], place["segment"]
+        ));
     }
 }
 
 fn attest(ledger: &Ledger, selection: &Selection, as_json: bool) -> Result<()> {
     let forest = ledger.read()?;
-    let (verification, (entries, _)) = (forest.verify(ledger.scrutiny(false)), select(&forest, selection));
-    let row = |cells: [String; 6]| format!("| {} |\n", cells.map(|cell| text::markdown_literal(&cell)).join(" | "));
+    let (verification, (entries, _)) = (
+        forest.verify(ledger.scrutiny(false)),
+        select(&forest, selection),
+    );
+    let row = |cells: [String; 6]| {
+        format!(
+            "| {} |\n",
+            cells.map(|cell| text::markdown_literal(&cell)).join(" | ")
+        )
+    };
     let rows: String = entries.iter().map(|entry| row(cells(entry))).collect();
     let state = text::markdown_literal(&verification.to_string());
     let markdown = format!(
@@ -186,11 +320,14 @@ fn attest(ledger: &Ledger, selection: &Selection, as_json: bool) -> Result<()> {
     Ok(())
 }
 
-fn generate_key(project: &Project, output: &Path) -> Result<String> {
-    let path = site::follow_links(output)?;
+fn generate_key(project: &Workspace, output: &Path) -> Result<String> {
+    let path = paths::follow_links(output)?;
     if path.starts_with(&project.root) {
-        return Err(Error::new(format!("{} is inside the project, where an agent can read it", output.display()))
-            .hint("choose a file outside it"));
+        return Err(Error::new(format!(
+            "{} is inside the project, where an agent can read it",
+            output.display()
+        ))
+        .hint("choose a file outside it"));
     }
     let mut secret = [0; 32];
     getrandom::fill(&mut secret).map_err(Error::new)?;
@@ -200,6 +337,7 @@ fn generate_key(project: &Project, output: &Path) -> Result<String> {
     // A temporary file is made so that only its owner can read it.
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     writeln!(file, "{key}")?;
-    file.persist_noclobber(&path).map_err(|failure| Error::new(failure.error).within(output.display()))?;
+    file.persist_noclobber(&path)
+        .map_err(|failure| Error::new(failure.error).within(output.display()))?;
     Ok(text::sha256(key))
 }

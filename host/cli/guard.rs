@@ -3,15 +3,18 @@
 use std::path::Path;
 
 use adlc_adapter_api::ToolCall;
+use adlc_base::error::{Error, Result};
+use adlc_base::workspace::Workspace;
+use adlc_base::{limits, text};
+use adlc_guard::{Decision, Denial};
+use adlc_lifecycle::access::{Access, AccessOf, Line};
+use adlc_lifecycle::ticket;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Verdict;
-use crate::error::{Error, Result};
-use crate::lifecycle::guard::{self, Decision};
-use crate::lifecycle::session::Session;
-use crate::lifecycle::{Project, ticket};
-use crate::{limits, text, ui};
+use super::builtin;
+use super::verdict::Verdict;
+use crate::ui;
 
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -33,20 +36,37 @@ struct Question {
     session: Option<String>,
 }
 
-pub fn run(args: &Args) -> Result<Verdict> {
+pub fn access(_: &Line) -> Access {
+    Access::Checks
+}
+
+pub fn run(args: &Args, access_of: AccessOf) -> Result<Verdict> {
     let folder = std::env::current_dir()?;
-    let question = text::read_argument(Path::new("-"), &limits::HOOK_PAYLOAD).and_then(|json| text::parse_json(&json));
-    let Some(project) = Project::around(&folder) else { return Ok(report(args, None)) };
+    let question = text::read_argument(Path::new("-"), &limits::HOOK_PAYLOAD)
+        .and_then(|json| text::parse_json(&json));
+    let Some(project) = Workspace::around(&folder) else {
+        return Ok(report(args, None));
+    };
     let decision = Error::instead_of_panic(|| {
-        let Question { tool, args: given, session } = question.map_err(|error| error.within("the call"))?;
-        let session =
-            Session::outside_hooks(project.clone(), args.session.as_ref().or(session.as_ref()).map(String::as_str));
-        Ok(session.decide(&ToolCall::new(&tool, given), &folder, &session.standing(), None))
+        let Question {
+            tool,
+            args: given,
+            session,
+        } = question.map_err(|error| error.within("the call"))?;
+        let session = builtin::outside_hooks(
+            project.clone(),
+            args.session.as_deref().or(session.as_deref()),
+            access_of,
+        );
+        Ok(session.decide(
+            &ToolCall::new(&tool, given),
+            &folder,
+            &session.status(),
+            false,
+        ))
     });
     let decision = match decision {
-        Err(cause) if ticket::is_enforcing(&project) => {
-            Decision { denial: Some(guard::unresolved(&cause)), ..Decision::default() }
-        }
+        Err(cause) if ticket::is_enforcing(&project) => Decision::deny(Denial::Unresolved(cause)),
         decision => decision?,
     };
     Ok(report(args, Some(decision)))
@@ -55,14 +75,20 @@ pub fn run(args: &Args) -> Result<Verdict> {
 /// With no decision, there is no lifecycle here, and nothing to say.
 fn report(args: &Args, decision: Option<Decision>) -> Verdict {
     let speaks = decision.is_some();
-    let Decision { denial, warning, .. } = decision.unwrap_or_default();
+    let decision = decision.unwrap_or_default();
+    let warning = decision.warning();
+    let denial = decision.denial.map(|denial| denial.to_string());
     warning.iter().for_each(ui::warn);
     if args.json {
         ui::json(
             &json!({"decision": if denial.is_some() { "deny" } else { "allow" }, "reason": denial, "warning": warning}),
         );
     } else if speaks {
-        ui::say(denial.as_deref().unwrap_or("Allowed: nothing stands against this call."));
+        ui::say(
+            denial
+                .as_deref()
+                .unwrap_or("Allowed: nothing stands against this call."),
+        );
     }
     Verdict::of_check(denial.is_none())
 }

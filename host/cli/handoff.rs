@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::Verdict;
-use crate::error::{Error, Result};
-use crate::lifecycle::Project;
-use crate::lifecycle::handoff::recovery::{self, Recovery};
-use crate::lifecycle::handoff::{Owner, SessionId};
+use adlc_base::error::{Error, Result};
+use adlc_base::workspace::Workspace;
+use adlc_lifecycle::access::{Access, Line, Reserved};
+use adlc_lifecycle::handoff::recovery::{self, Recovery};
+use adlc_lifecycle::handoff::{Owner, SessionId};
+
+use super::verdict::Verdict;
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -81,16 +83,39 @@ enum Verb {
 }
 
 fn filled(text: &str) -> Result<String> {
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or_else(|| Error::new("it must not be blank"))
+    Some(text.trim().to_owned())
+        .filter(|text| !text.is_empty())
+        .ok_or_else(|| Error::new("it must not be blank"))
 }
 
-pub fn run(Args { verb, write, dir, json }: Args) -> Result<Verdict> {
+pub fn access(line: &Line) -> Access {
+    // A session may stop itself. All else is for a person.
+    if line.verb != Some("write") && line.may_write() {
+        Access::Reserved(Reserved::HandoffRecovery)
+    } else {
+        Access::Runs
+    }
+}
+
+pub fn run(
+    Args {
+        verb,
+        write,
+        dir,
+        json,
+    }: Args,
+) -> Result<Verdict> {
     let project = match dir {
         Some(folder) if folder.ends_with(".adlc") => {
-            Project { root: fs_err::canonicalize(folder.with_file_name("."))? }
+            Workspace::project(fs_err::canonicalize(folder.with_file_name("."))?)
         }
-        Some(folder) => return Err(Error::new(format!("`--dir {}` does not end in .adlc", folder.display()))),
-        None => Project::here()?,
+        Some(folder) => {
+            return Err(Error::new(format!(
+                "`--dir {}` does not end in .adlc",
+                folder.display()
+            )));
+        }
+        None => Workspace::here()?,
     };
     let recovery = || Recovery::new(&project, write);
     let (mut facts, outcome) = match verb {
@@ -117,7 +142,14 @@ pub fn run(Args { verb, write, dir, json }: Args) -> Result<Verdict> {
         facts["written"] = write.into();
         ui::json(&facts);
     } else {
-        ui::say(format_args!("{}: {outcome}", if write { "Done" } else { "A dry run. With --write" }));
+        ui::say(format_args!(
+            "{}: {outcome}",
+            if write {
+                "Done"
+            } else {
+                "A dry run. With --write"
+            }
+        ));
     }
     Ok(Verdict::Done)
 }

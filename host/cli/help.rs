@@ -2,15 +2,16 @@
 
 use std::fmt::Write;
 
+use adlc_gates::gates;
+use clap::Command;
 use clap::builder::StyledStr;
-use clap::{Command, CommandFactory};
-
-use super::Cli;
-use crate::lifecycle::gates;
 
 /// The gates come after the second, and what is left goes last.
 const GROUPS: [(&str, &str); 2] = [
-    ("Install", "add sync update list upgrade remove status doctor lint new agents adapters"),
+    (
+        "Install",
+        "add sync update list upgrade remove status doctor lint new agents adapters",
+    ),
     ("Lifecycle", "init ticket run gate-manifest guard handoff"),
 ];
 
@@ -36,7 +37,8 @@ adlc doctor -a codex --run-scripts
 adlc lint ./skills
 adlc new release-notes --description 'Drafts release notes'
 adlc agents --json
-adlc adapters new zeta
+adlc adapters new zeta --data
+adlc adapters install zeta.toml
 adlc adapters install target/release/libadlc_adapter_zeta.so
 adlc init -a claude-code -a opencode --ci
 adlc ticket create --id T1 --title 'Round tax' --rail 'tests/**' --write
@@ -79,14 +81,19 @@ adlc hook claude-code session_start < payload.json
 adlc mcp
 "#;
 
-pub fn command() -> Command {
-    let root = Cli::command().mut_subcommands(|command| {
-        let own: Vec<&str> =
-            EXAMPLES.lines().filter(|line| line.split(' ').nth(1) == Some(command.get_name())).collect();
+pub fn command(bare: Command) -> Command {
+    let root = bare.mut_subcommands(|command| {
+        let own: Vec<&str> = EXAMPLES
+            .lines()
+            .filter(|line| line.split(' ').nth(1) == Some(command.get_name()))
+            .collect();
         let examples = examples(&command, &own);
         command.after_help(examples)
     });
-    let (listing, heading) = (listing(&root).ansi().to_string(), *root.get_styles().get_header());
+    let (listing, heading) = (
+        listing(&root).ansi().to_string(),
+        *root.get_styles().get_header(),
+    );
     let first_steps = examples(&root, &FIRST_STEPS.lines().collect::<Vec<_>>());
     root.help_template(format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n{listing}\n{heading}Options:{heading:#}\n{{options}}{{after-help}}"
@@ -101,16 +108,28 @@ fn examples(command: &Command, lines: &[&str]) -> StyledStr {
 
 fn listing(root: &Command) -> StyledStr {
     let gates = gates::names().join(" ");
-    let groups = GROUPS.into_iter().chain([("Gates", gates.as_str()), ("Other", "")]);
-    let mut left: Vec<&Command> = root.get_subcommands().filter(|command| !command.is_hide_set()).collect();
-    let width = left.iter().map(|command| command.get_name().len()).max().unwrap_or(0);
-    let (heading, literal) = (root.get_styles().get_header(), root.get_styles().get_literal());
+    let groups = GROUPS
+        .into_iter()
+        .chain([("Gates", gates.as_str()), ("Other", "")]);
+    let mut left: Vec<&Command> = root
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set())
+        .collect();
+    let width = left
+        .iter()
+        .map(|command| command.get_name().len())
+        .max()
+        .unwrap_or(0);
+    let (heading, literal) = (
+        root.get_styles().get_header(),
+        root.get_styles().get_literal(),
+    );
     let mut listing = StyledStr::new();
     for (title, names) in groups {
         _ = writeln!(listing, "\n{heading}{title}:{heading:#}");
-        for command in
-            left.extract_if(.., |command| names.is_empty() || names.split(' ').any(|name| name == command.get_name()))
-        {
+        for command in left.extract_if(.., |command| {
+            names.is_empty() || names.split(' ').any(|name| name == command.get_name())
+        }) {
             _ = writeln!(
                 listing,
                 "  {literal}{:width$}{literal:#}  {}",
@@ -124,12 +143,28 @@ fn listing(root: &Command) -> StyledStr {
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
+
     use super::*;
+
+    fn command() -> Command {
+        super::command(crate::cli::parser::Cli::command())
+    }
 
     #[track_caller]
     fn assert_parses(line: &str) {
-        let words = shlex::split(line).unwrap().into_iter().take_while(|word| word != "<" && word != ">");
-        assert_eq!(command().try_get_matches_from(words).err().map(|error| error.to_string()), None, "{line}");
+        let words = shlex::split(line)
+            .unwrap()
+            .into_iter()
+            .take_while(|word| word != "<" && word != ">");
+        assert_eq!(
+            command()
+                .try_get_matches_from(words)
+                .err()
+                .map(|error| error.to_string()),
+            None,
+            "{line}"
+        );
     }
 
     #[test]
@@ -139,16 +174,31 @@ mod tests {
 
     #[test]
     fn every_command_has_a_short_summary_and_an_example_that_parses() {
-        for command in command().get_subcommands().filter(|command| !command.is_hide_set()) {
-            assert!(EXAMPLES.contains(&format!("\nadlc {}", command.get_name())), "{command}");
-            assert!(command.get_about().unwrap().to_string().len() <= 78, "{command}");
+        for command in command()
+            .get_subcommands()
+            .filter(|command| !command.is_hide_set())
+        {
+            assert!(
+                EXAMPLES.contains(&format!("\nadlc {}", command.get_name())),
+                "{command}"
+            );
+            assert!(
+                command.get_about().unwrap().to_string().len() <= 78,
+                "{command}"
+            );
         }
-        EXAMPLES.lines().chain(FIRST_STEPS.lines()).filter(|line| !line.is_empty()).for_each(assert_parses);
+        EXAMPLES
+            .lines()
+            .chain(FIRST_STEPS.lines())
+            .filter(|line| !line.is_empty())
+            .for_each(assert_parses);
     }
 
     #[test]
     fn every_command_line_in_a_prompt_parses() {
-        let events = crate::prompts::FILES.iter().flat_map(|(_, text)| pulldown_cmark::Parser::new(text));
+        let events = adlc_lifecycle::prompts::FILES
+            .iter()
+            .flat_map(|(_, text)| pulldown_cmark::Parser::new(text));
         let spans = events.filter_map(|event| match event {
             pulldown_cmark::Event::Code(line) if line.starts_with("adlc ") => Some(line),
             _ => None,

@@ -7,13 +7,17 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use adlc_adapter_api::{Envelope, Event, Reply, Scope};
+use adlc_agents::{AdapterArgs, registry};
+use adlc_base::error::{Error, Result};
+use adlc_base::{limits, platform, text};
+use adlc_gates::model;
+use adlc_guard::Denial;
+use adlc_hooks::dispatch::{self, Call};
+use adlc_lifecycle::access::{Access, AccessOf, Line};
 use serde_json::{Map, Value};
 
-use crate::dispatch::{self, Call, watch};
-use crate::error::{Error, Result};
-use crate::lifecycle::{self, guard, model};
-use crate::registry::search::Named;
-use crate::{limits, platform, registry, text, ui};
+use super::builtin;
+use crate::ui;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,9 +39,13 @@ const REFUSAL: u8 = 2;
 impl Args {
     /// Reads exactly the command lines that adlc writes into entries. Any other is for clap.
     pub fn from_entry(arguments: impl Iterator<Item = OsString>) -> Option<Self> {
-        let words: Vec<String> = arguments.map(|word| word.into_string().ok()).collect::<Option<_>>()?;
+        let words: Vec<String> = arguments
+            .map(|word| word.into_string().ok())
+            .collect::<Option<_>>()?;
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
-        let ["hook", agent, event, flags @ ..] = &words[..] else { return None };
+        let ["hook", agent, event, flags @ ..] = &words[..] else {
+            return None;
+        };
         let (global, part) = match flags {
             [] => (false, "1"),
             ["--global"] => (true, "1"),
@@ -45,8 +53,15 @@ impl Args {
             ["--global", "--part", part] => (true, *part),
             _ => return None,
         };
-        let agent = Some(*agent).filter(|agent| !agent.starts_with('-'))?.to_owned();
-        Some(Self { agent, event: event.parse().ok()?, global, part: part.parse().ok()? })
+        let agent = Some(*agent)
+            .filter(|agent| !agent.starts_with('-'))?
+            .to_owned();
+        Some(Self {
+            agent,
+            event: event.parse().ok()?,
+            global,
+            part: part.parse().ok()?,
+        })
     }
 }
 
@@ -55,33 +70,67 @@ pub fn is_later_entry(words: &[OsString]) -> bool {
     words.len() > 3 && words[1] == "hook" && !io::stdin().is_terminal()
 }
 
+pub fn access(_: &Line) -> Access {
+    Access::Runs
+}
+
 /// Whatever keeps the handlers from running is a warning: on some agents, any other exit status
 /// than 0 would block every prompt and tool. Only a tool call under enforced rails is denied for it.
-pub fn run(args: &Args, libraries: &Named) -> Result<ExitCode> {
-    let fails_closed = |folder: &Path| args.event == Event::PreToolUse && watch::fails_closed(&args.agent, folder);
+pub fn run(args: &Args, libraries: &AdapterArgs, access_of: AccessOf) -> Result<ExitCode> {
+    let fails_closed = |folder: &Path| {
+        args.event == Event::PreToolUse && builtin::fails_closed(&args.agent, folder)
+    };
     let is_projects = !args.global && args.part.get() == 1;
     let payload = read_payload().map_err(|error| error.within("the payload"));
-    if lifecycle::is_on(model::REVIEWER_VARIABLE) {
+    if adlc_base::process::is_on(model::REVIEWER_VARIABLE) {
         return Ok(ExitCode::SUCCESS);
     }
     // Only a library's crash is caught, so a built-in adapter's calls are spared the look.
-    let is_critical = (registry::library_for_hook(&args.agent).is_some() || !libraries.files.is_empty())
+    let is_critical = (registry::file_for_hook(&args.agent)
+        .is_some_and(|file| !adlc_agents::search::is_data(&file))
+        || !libraries.files.is_empty())
         && is_projects
         && fails_closed(Path::new("."));
     platform::exit_on_crash_with(if is_critical { REFUSAL.into() } else { 0 });
     let agent = registry::load_one(&args.agent, libraries);
-    let scope = if args.global { Scope::User } else { Scope::Project };
-    let call = agent.as_ref().map(|agent| Call { agent, event: args.event, scope, part: args.part.get() });
+    let scope = if args.global {
+        Scope::User
+    } else {
+        Scope::Project
+    };
+    let call = agent.as_ref().map(|agent| Call {
+        agent,
+        event: args.event,
+        scope,
+        part: args.part.get(),
+    });
 
-    let answer = Error::instead_of_panic(|| call.map_err(Error::clone)?.dispatch(Value::Object(payload?)));
+    let answer = Error::instead_of_panic(|| {
+        call.map_err(Error::clone)?
+            .dispatch(Value::Object(payload?), &|call, start, found, input| {
+                builtin::hook(call, start, found, input, access_of)
+            })
+    });
     let envelope = answer.unwrap_or_else(|error| {
-        let folder = call.ok().and_then(Call::project_folder).unwrap_or_else(|| ".".into());
-        if !call.map_or(is_projects, Call::runs_lifecycle) || !fails_closed(&folder) {
+        let folder = call
+            .ok()
+            .and_then(Call::project_folder)
+            .unwrap_or_else(|| ".".into());
+        if !call.map_or(is_projects, Call::runs_builtin) || !fails_closed(&folder) {
             dispatch::warn_of_failure(args.event, &error);
             return Envelope::silent();
         }
-        let reason = guard::unresolved(&if error.hint.is_some() { error } else { error.hint("run `adlc doctor`") });
-        let own = call.ok().and_then(|call| call.agent.envelope(args.event, Reply::Deny(reason.clone())).ok());
+        let reason = Denial::Unresolved(if error.hint.is_some() {
+            error
+        } else {
+            error.hint("run `adlc doctor`")
+        })
+        .to_string();
+        let own = call.ok().and_then(|call| {
+            call.agent
+                .envelope(args.event, Reply::Deny(reason.clone()))
+                .ok()
+        });
         own.unwrap_or_else(|| Envelope::fail(REFUSAL, &reason))
     });
     ui::answer(&envelope.stdout, &envelope.stderr);
@@ -90,7 +139,15 @@ pub fn run(args: &Args, libraries: &Named) -> Result<ExitCode> {
 
 fn read_payload() -> Result<Map<String, Value>> {
     let stdin = io::stdin().lock();
-    let bytes = if stdin.is_terminal() { Vec::new() } else { text::read_limited(stdin, 4096, &limits::HOOK_PAYLOAD)? };
+    let bytes = if stdin.is_terminal() {
+        Vec::new()
+    } else {
+        text::read_limited(stdin, 4096, &limits::HOOK_PAYLOAD)?
+    };
     let json = text::decode(&bytes)?;
-    if json.trim().is_empty() { Ok(Map::new()) } else { text::parse_json(&json) }
+    if json.trim().is_empty() {
+        Ok(Map::new())
+    } else {
+        text::parse_json(&json)
+    }
 }

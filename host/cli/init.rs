@@ -1,16 +1,19 @@
 //! `adlc init`: sets the lifecycle up in a project.
 
+use adlc_agents::{AdapterArgs, Registry};
+use adlc_base::error::{Error, Result};
+use adlc_base::paths::MANIFEST;
+use adlc_base::workspace::Workspace;
+use adlc_install::records::manifest::{Source, include};
+use adlc_install::{Goal, State};
+use adlc_lifecycle::config::{self, USUAL_DENY_CALLS};
+use adlc_lifecycle::prompts;
+
+pub use super::options::access;
 use super::options::{self, Target, Writing};
-use super::{Verdict, user_guard, write};
-use crate::error::{Error, Result};
-use crate::install::manifest::{Source, include};
-use crate::install::{self, Goal};
-use crate::lifecycle::Project;
-use crate::lifecycle::config::{self, USUAL_DENY_CALLS};
-use crate::lifecycle::setup::{self, Setup};
-use crate::prompts;
-use crate::registry::search::Named;
-use crate::site::{MANIFEST, Site};
+use super::setup::{self, Setup};
+use super::verdict::Verdict;
+use super::{planning, user_guard, write};
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -31,66 +34,127 @@ pub struct Args {
     writing: Writing,
 }
 
-pub fn run(Args { agents, handoff, ci, commands_dir, writing }: Args, libraries: &Named) -> Result<Verdict> {
+pub fn run(
+    Args {
+        agents,
+        handoff,
+        ci,
+        commands_dir,
+        writing,
+    }: Args,
+    libraries: &AdapterArgs,
+) -> Result<Verdict> {
     // The lifecycle is the whole repository's, unless a nearer folder has a set-up of its own.
-    let nearest = Site::find(false)?.root;
-    if !nearest.join(MANIFEST).exists() {
-        std::env::set_current_dir(Project::here()?.root)?;
-    }
-    let target = Target { agents, global: false, commands_dir };
-    let state = target.open(libraries, Some(&writing))?;
+    let workspace = Workspace::with_manifest_or(Workspace::here()?)?;
+    // In a new project, a relative `--commands-dir` is from its root.
+    let commands_dir = match commands_dir {
+        Some(typed) if !typed.starts_with("~/") && !workspace.root.join(MANIFEST).exists() => {
+            Some(workspace.root.join(typed).display().to_string())
+        }
+        typed => typed,
+    };
+    let target = Target {
+        agents,
+        global: false,
+        commands_dir,
+    };
+    let state = State::open(workspace, Registry::load(libraries)?, !writing.dry_run)?;
     let before = state.manifest.sources.get(prompts::NAME);
     if before.is_some_and(|source| source.source != prompts::ADDRESS) {
-        return Err(Error::new(format!("another source is called `{}`", prompts::NAME))
-            .hint(format!("rename it in {MANIFEST}")));
+        return Err(
+            Error::new(format!("another source is called `{}`", prompts::NAME))
+                .hint(format!("rename it in {MANIFEST}")),
+        );
     }
-    let mut source = Source { source: prompts::ADDRESS.into(), events: None, ..before.cloned().unwrap_or_default() };
+    let mut source = Source {
+        source: prompts::ADDRESS.into(),
+        events: None,
+        ..before.cloned().unwrap_or_default()
+    };
     let entries = setup::toolkit::entries(&state)?;
     let mut agents = target.named(&state)?;
     if agents.is_empty() && before.is_none() {
-        agents.extend(state.agents_in_use().into_iter().chain(entries.iter().map(|entry| entry.agent.clone())));
+        agents.extend(
+            state
+                .agents_in_use()
+                .into_iter()
+                .chain(entries.iter().map(|entry| entry.agent.clone())),
+        );
         if agents.is_empty() {
             agents = options::pick_agents(&state, &writing)?;
         }
     }
     for id in &agents {
         include(&mut source.agents, id.clone());
-        if let Some(folder) = target
-            .stored_commands_dir(&state.site)?
-            .filter(|_| state.registry.get(id).is_some_and(|agent| agent.needs_commands_folder()))
-        {
+        if let Some(folder) = target.stored_commands_dir(&state.workspace)?.filter(|_| {
+            state
+                .registry
+                .get(id)
+                .is_some_and(|agent| agent.needs_commands_folder())
+        }) {
             source.per_agent.entry(id.clone()).or_default().commands_dir = Some(folder);
         }
     }
 
-    let offer = |question: &str| if before.is_none() && writing.may_ask() { ui::confirm(question) } else { Ok(false) };
+    let offer = |question: &str| {
+        if before.is_none() && writing.may_ask() {
+            ui::confirm(question)
+        } else {
+            Ok(false)
+        }
+    };
     let setup = Setup {
         handoff: handoff
-            || offer(&format!("Stop a session after {USUAL_DENY_CALLS} tool calls, until you hand it off?"))?,
-        workflow: ci || offer("Add a GitHub Actions workflow that checks the rails on each pull request?")?,
+            || offer(&format!(
+                "Stop a session after {USUAL_DENY_CALLS} tool calls, until you hand it off?"
+            ))?,
+        workflow: ci
+            || offer("Add a GitHub Actions workflow that checks the rails on each pull request?")?,
         removes_toolkit: !entries.is_empty()
             && (writing.yes
-                || writing.may_ask() && ui::confirm("Remove the Node toolkit's plugin entry, which adlc replaces?")?),
+                || writing.may_ask()
+                    && ui::confirm(
+                        "Remove the Node toolkit's plugin entry, which adlc replaces?",
+                    )?),
         toolkit: entries,
     };
 
     let mut goal = Goal::as_recorded(&state, source.agents.iter().cloned().collect());
-    goal.manifest.skills_only.retain(|agent| !agents.contains(agent));
+    goal.manifest
+        .skills_only
+        .retain(|agent| !agents.contains(agent));
     goal.sources.insert(prompts::NAME.into());
-    goal.fetched.insert(prompts::NAME.into(), source.fetch(&state.site, None, None)?);
+    goal.fetched.insert(
+        prompts::NAME.into(),
+        source.fetch(&state.workspace, None, None)?,
+    );
     goal.manifest.sources.insert(prompts::NAME.into(), source);
     goal.force = writing.force;
-    let mut plan = install::plan(&state, &goal)?;
-    setup.plan(&state.site, &mut plan)?;
+    let mut plan = planning::plan(&state, &goal)?;
+    setup.plan(&state.workspace, &mut plan)?;
 
     let verdict = write::apply_and_report(&state, &goal, &plan, &writing, |plan| {
-        if plan.steps.is_empty() { "The lifecycle is already set up" } else { "Set up the lifecycle" }.into()
+        if plan.steps().is_empty() {
+            "The lifecycle is already set up"
+        } else {
+            "Set up the lifecycle"
+        }
+        .into()
     })?;
     // `-a '*'` is no reason to make the folders of an agent that is not on this machine.
     let is_meant = |id: &&String| {
-        !target.agents.iter().any(|name| name == "*") || state.registry.get(id).is_some_and(|agent| agent.is_detected())
+        !target.agents.iter().any(|name| name == "*")
+            || state
+                .registry
+                .get(id)
+                .is_some_and(|agent| agent.is_detected())
     };
-    let guarded: Vec<String> = plan.lifecycle_agents.iter().filter(is_meant).cloned().collect();
+    let guarded: Vec<String> = plan
+        .builtin_agents
+        .iter()
+        .filter(is_meant)
+        .cloned()
+        .collect();
     user_guard::offer(&state, &guarded, &writing, libraries)?;
     if before.is_none() && !writing.json && !writing.dry_run {
         ui::say("\nRestart your agent, and commit these files. Then freeze a ticket's tests:");
@@ -98,7 +162,9 @@ pub fn run(Args { agents, handoff, ci, commands_dir, writing }: Args, libraries:
             "  adlc ticket create --id T1 --title TEXT --rail 'tests/**' --write\n  adlc ticket start T1 --enforce",
         );
         if !setup.workflow {
-            ui::say("`adlc init --ci` adds a GitHub Actions workflow, which catches what no hook can see.");
+            ui::say(
+                "`adlc init --ci` adds a GitHub Actions workflow, which catches what no hook can see.",
+            );
         }
         if !setup.handoff {
             ui::say(format_args!(

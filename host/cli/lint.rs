@@ -1,13 +1,15 @@
-//! `adlc lint`: what an author should mend before publishing skills.
+//! `adlc lint`: what an author should fix before publishing skills.
 
 use std::path::PathBuf;
 
+use adlc_base::error::Result;
+use adlc_base::text;
+use adlc_lifecycle::access::{Access, Line};
+use adlc_lint::{self, Report, Severity};
 use serde_json::json;
 
-use super::Verdict;
-use crate::error::Result;
-use crate::lint::{self, Report, Severity};
-use crate::{text, ui};
+use super::verdict::Verdict;
+use crate::ui;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,17 +24,37 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(Args { path, full_depth, json }: &Args) -> Result<Verdict> {
-    let Report { skills, findings } = lint::check(path, *full_depth)?;
-    let errors = findings.iter().filter(|finding| finding.rule.severity == Severity::Error).count();
+pub fn access(_: &Line) -> Access {
+    Access::Checks
+}
+
+pub fn run(
+    Args {
+        path,
+        full_depth,
+        json,
+    }: &Args,
+) -> Result<Verdict> {
+    let Report { skills, findings } = adlc_lint::check(path, *full_depth)?;
+    let errors = findings
+        .iter()
+        .filter(|finding| finding.rule.severity == Severity::Error)
+        .count();
     let warnings = findings.len() - errors;
     if *json {
-        ui::json(&json!({"skills": skills, "error_count": errors, "warning_count": warnings, "findings": findings}));
+        ui::json(
+            &json!({"skills": skills, "error_count": errors, "warning_count": warnings, "findings": findings}),
+        );
     } else {
         findings.iter().for_each(ui::say);
-        let [skills, errors, warnings] = [(skills, "skill"), (errors, "error"), (warnings, "warning")]
-            .map(|(number, noun)| text::count(number, noun));
+        let [skills, errors, warnings] =
+            [(skills, "skill"), (errors, "error"), (warnings, "warning")]
+                .map(|(number, noun)| text::count(number, noun));
         ui::say(format_args!("Checked {skills}: {errors}, {warnings}."));
     }
-    Ok(if errors == 0 { Verdict::Done } else { Verdict::Failed })
+    Ok(if errors == 0 {
+        Verdict::Done
+    } else {
+        Verdict::Failed
+    })
 }

@@ -4,21 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use adlc_adapter_api::Event;
+use adlc_agents::AdapterArgs;
+use adlc_base::error::Result;
+use adlc_base::paths::SKILLS;
+use adlc_base::tree::Tree;
+use adlc_bundle::events::Handler;
+use adlc_bundle::package::Kind;
+use adlc_bundle::skill::SkillFile;
+use adlc_hooks::run::Run;
+use adlc_install::State;
+use adlc_install::legacy::unmanaged;
+use adlc_install::records::lock::Locked;
+use adlc_install::records::manifest::Source;
+use adlc_lifecycle::access::{Access, Line};
 use serde::Serialize;
 use serde_json::json;
 
-use super::Verdict;
 use super::options::Target;
-use crate::bundle::events::Handler;
-use crate::bundle::skill::SkillFile;
-use crate::bundle::tree::Tree;
-use crate::error::Result;
-use crate::hook::action::Action;
-use crate::install::lock::Locked;
-use crate::install::manifest::Source;
-use crate::install::{State, unmanaged};
-use crate::registry::search::Named;
-use crate::site::SKILLS;
+use super::verdict::Verdict;
 use crate::ui;
 
 /// The usual rule of thumb for English text.
@@ -57,19 +60,33 @@ struct SkillRow<'a> {
     tokens: usize,
 }
 
-pub fn run(Args { target, json }: &Args, libraries: &Named) -> Result<Verdict> {
+pub fn access(_: &Line) -> Access {
+    Access::Reads
+}
+
+pub fn run(Args { target, json }: &Args, libraries: &AdapterArgs) -> Result<Verdict> {
     let state = target.open(libraries, None)?;
     let agents = target.named_or_in_use(&state)?;
     let names = super::names::sources(&state);
-    let mut sources: Vec<SourceRow> = names.into_iter().filter_map(|name| source_row(&state, name)).collect();
+    let mut sources: Vec<SourceRow> = names
+        .into_iter()
+        .filter_map(|name| source_row(&state, name))
+        .collect();
     sources.retain(|row| row.agents.is_empty() || row.agents.iter().any(|id| agents.contains(*id)));
     let strangers = strangers(&state, &agents);
-    let tokens = sources.iter().map(|row| row.tokens).chain(strangers.iter().map(|row| row.tokens)).sum::<usize>();
+    let tokens = sources
+        .iter()
+        .map(|row| row.tokens)
+        .chain(strangers.iter().map(|row| row.tokens))
+        .sum::<usize>();
 
     if *json {
         ui::json(&json!({"sources": sources, "unmanaged": strangers, "tokens": tokens}));
     } else if sources.is_empty() && strangers.is_empty() {
-        ui::say(format_args!("No skills are here. Start with `adlc add SOURCE -a AGENT{}`.", state.site.flag()));
+        ui::say(format_args!(
+            "No skills are here. Start with `adlc add SOURCE -a AGENT{}`.",
+            state.workspace.flag()
+        ));
     } else {
         sources.iter().for_each(print_source);
         if !strangers.is_empty() {
@@ -77,61 +94,101 @@ pub fn run(Args { target, json }: &Args, libraries: &Named) -> Result<Verdict> {
             print_skills(&strangers);
             ui::say("");
         }
-        ui::say(format_args!("About {tokens} tokens in every session, besides what hook scripts print."));
+        ui::say(format_args!(
+            "About {tokens} tokens in every session, besides what hook scripts print."
+        ));
     }
     Ok(Verdict::Done)
 }
 
 fn source_row<'s>(state: &'s State, name: &'s str) -> Option<SourceRow<'s>> {
-    let (source, locked) = (state.manifest.sources.get(name), state.lock.sources.get(name));
-    let skills = locked.map(|locked| skill_rows(state, source, locked)).unwrap_or_default();
+    let (source, locked) = (
+        state.manifest.sources.get(name),
+        state.lock.sources.get(name),
+    );
+    let skills = locked
+        .map(|locked| skill_rows(state, source, locked))
+        .unwrap_or_default();
     let plugin = locked.and_then(|locked| locked.plugin.as_ref());
-    let handlers =
-        locked.into_iter().flat_map(|locked| &locked.events).chain(plugin.into_iter().flat_map(|plugin| &plugin.hooks));
+    let handlers = locked
+        .into_iter()
+        .flat_map(|locked| &locked.events)
+        .chain(plugin.into_iter().flat_map(|plugin| &plugin.hooks));
     Some(SourceRow {
         name,
-        source: locked.map(|locked| &locked.source).or(source.map(|source| &source.source))?,
+        source: locked
+            .map(|locked| &locked.source)
+            .or(source.map(|source| &source.source))?,
         reference: locked.and_then(|locked| locked.reference.as_deref()),
         commit: locked.and_then(|locked| locked.commit.as_deref()),
-        agents: source.into_iter().flat_map(|source| &source.agents).map(String::as_str).collect(),
+        agents: source
+            .into_iter()
+            .flat_map(|source| &source.agents)
+            .map(String::as_str)
+            .collect(),
         state: match (source, locked) {
-            (Some(source), Some(locked)) if source.is_from(locked) => "installed",
+            (Some(source), Some(locked)) if locked.is_of(source) => "installed",
             (Some(_), _) => "not synced",
             (None, _) => "no longer wanted",
         },
         tokens: skills.iter().map(|row| row.tokens).sum(),
         skills,
-        commands: plugin.into_iter().flat_map(|plugin| plugin.commands.keys()).collect(),
-        subagents: plugin.into_iter().flat_map(|plugin| plugin.subagents.keys()).collect(),
-        hooks: handlers.filter(|_| source.is_some_and(Source::has_events)).map(|handler| handler.event).collect(),
+        commands: plugin
+            .into_iter()
+            .flat_map(|plugin| plugin.commands.keys())
+            .collect(),
+        subagents: plugin
+            .into_iter()
+            .flat_map(|plugin| plugin.subagents.keys())
+            .collect(),
+        hooks: handlers
+            .filter(|_| source.is_some_and(Source::has_events))
+            .map(|handler| handler.event)
+            .collect(),
     })
 }
 
 fn skill_rows<'s>(state: &State, source: Option<&'s Source>, locked: &Locked) -> Vec<SkillRow<'s>> {
-    let handlers = if source.is_some_and(Source::has_events) { &locked.events[..] } else { &[] };
+    let handlers = if source.is_some_and(Source::has_events) {
+        &locked.events[..]
+    } else {
+        &[]
+    };
     let row = |(name, hash): (&String, &String)| {
-        let folder = state.site.root.join(SKILLS).join(name);
+        let folder = state.workspace.root.join(SKILLS).join(name);
         let state = match Tree::installed(&folder).and_then(|mut tree| tree.hash()) {
             Ok(found) if found == *hash => "ok",
             Err(_) if !folder.exists() => "missing",
             _ => "edited",
         };
-        let agents = source.map(|source| source.agents_for(name)).unwrap_or_default();
-        SkillRow { name: name.clone(), agents, state, tokens: installed_tokens(name, &folder, handlers) }
+        let agents = source
+            .map(|source| source.agents_for(name))
+            .unwrap_or_default();
+        SkillRow {
+            name: name.clone(),
+            agents,
+            state,
+            tokens: installed_tokens(name, &folder, handlers),
+        }
     };
     locked.skills.iter().map(row).collect()
 }
 
 fn strangers<'a>(state: &State, agents: &'a BTreeSet<String>) -> Vec<SkillRow<'a>> {
-    let site = &state.site;
+    let workspace = &state.workspace;
     let folder_of = |id: &'a String| {
         let agent = state.registry.get(id)?;
-        Some((Some(id.as_str()), site.locate(&agent.skills, agent)?))
+        Some((Some(id.as_str()), workspace.locate(&agent.skills, agent)?))
     };
     let mut rows: BTreeMap<String, SkillRow> = BTreeMap::new();
-    for (agent, folder) in agents.iter().filter_map(folder_of).chain([(None, site.root.join(SKILLS))]) {
-        for (name, path) in
-            unmanaged::skills_in(&folder).into_iter().filter(|(name, _)| state.lock.source_of(name).is_none())
+    for (agent, folder) in agents
+        .iter()
+        .filter_map(folder_of)
+        .chain([(None, workspace.root.join(SKILLS))])
+    {
+        for (name, path) in unmanaged::skills_in(&folder)
+            .into_iter()
+            .filter(|(name, _)| state.lock.source_of(&[Kind::Skill], name).is_none())
         {
             let new = |name: &String| SkillRow {
                 name: name.clone(),
@@ -139,7 +196,10 @@ fn strangers<'a>(state: &State, agents: &'a BTreeSet<String>) -> Vec<SkillRow<'a
                 state: "unmanaged",
                 tokens: installed_tokens(name, &path, &[]),
             };
-            rows.entry(name).or_insert_with_key(new).agents.extend(agent);
+            rows.entry(name)
+                .or_insert_with_key(new)
+                .agents
+                .extend(agent);
         }
     }
     rows.into_values().collect()
@@ -151,25 +211,54 @@ fn installed_tokens(name: &str, folder: &Path, handlers: &[Handler]) -> usize {
 
 /// A skill's line in the model's list, and its text if a hook hands that over unasked.
 pub fn tokens(name: &str, file: &SkillFile, folder: &Path, handlers: &[Handler]) -> usize {
-    let listed = if file.user_invoked { 0 } else { name.len() + file.description.len() };
-    let given = handlers.iter().filter(|handler| handler.skill == name).map(|handler| {
-        match Action::of(handler, file, folder, None).0 {
-            Some(Action::Body { text, .. }) => text.len(),
-            _ => 0,
-        }
-    });
+    let listed = if file.user_invoked {
+        0
+    } else {
+        name.len() + file.description.len()
+    };
+    let given =
+        handlers
+            .iter()
+            .filter(|handler| handler.skill == name)
+            .map(|handler| match Run::of(handler, file, folder, None).0 {
+                Some(Run::Body { text, .. }) => text.len(),
+                _ => 0,
+            });
     (listed + given.sum::<usize>()).div_ceil(BYTES_PER_TOKEN)
 }
 
 fn print_source(row: &SourceRow) {
-    let reference = row.reference.map(|reference| format!("#{reference}")).unwrap_or_default();
-    let commit = row.commit.map(|commit| format!(" at {commit:.7}")).unwrap_or_default();
-    let state = if row.state == "installed" { String::new() } else { format!(" ({}; run `adlc sync`)", row.state) };
-    ui::say(format_args!("{}: {}{reference}{commit}{state}", row.name, row.source));
+    let reference = row
+        .reference
+        .map(|reference| format!("#{reference}"))
+        .unwrap_or_default();
+    let commit = row
+        .commit
+        .map(|commit| format!(" at {commit:.7}"))
+        .unwrap_or_default();
+    let state = if row.state == "installed" {
+        String::new()
+    } else {
+        format!(" ({}; run `adlc sync`)", row.state)
+    };
+    ui::say(format_args!(
+        "{}: {}{reference}{commit}{state}",
+        row.name, row.source
+    ));
     print_skills(&row.skills);
-    let names = |names: &[&String]| names.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(", ");
+    let names = |names: &[&String]| {
+        names
+            .iter()
+            .map(|name| name.as_str())
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
     let hooks = super::report::event_list(row.hooks.iter().copied());
-    for (label, list) in [("commands", names(&row.commands)), ("subagents", names(&row.subagents)), ("hooks", hooks)] {
+    for (label, list) in [
+        ("commands", names(&row.commands)),
+        ("subagents", names(&row.subagents)),
+        ("hooks", hooks),
+    ] {
         if !list.is_empty() {
             ui::say(format_args!("  {label}: {list}"));
         }
@@ -178,10 +267,22 @@ fn print_source(row: &SourceRow) {
 }
 
 fn print_skills(skills: &[SkillRow]) {
-    let mut rows =
-        Vec::from_iter((!skills.is_empty()).then(|| ["  SKILL", "STATE", "TOKENS", "AGENTS"].map(String::from)));
-    for SkillRow { name, agents, state, tokens } in skills {
-        rows.push([format!("  {name}"), (*state).into(), format!("~{tokens}"), agents.join(", ")]);
+    let mut rows = Vec::from_iter(
+        (!skills.is_empty()).then(|| ["  SKILL", "STATE", "TOKENS", "AGENTS"].map(String::from)),
+    );
+    for SkillRow {
+        name,
+        agents,
+        state,
+        tokens,
+    } in skills
+    {
+        rows.push([
+            format!("  {name}"),
+            (*state).into(),
+            format!("~{tokens}"),
+            agents.join(", "),
+        ]);
     }
     ui::table(&rows);
 }

@@ -2,15 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use crate::error::{self, Error, Result};
-use crate::install::State;
-use crate::install::lock::Locked;
-use crate::name::folder_name;
-use crate::source::{Spelling, without_credentials};
+use adlc_base::error::{self, Error, Result};
+use adlc_base::name::folder_name;
+use adlc_base::text::without_credentials;
+use adlc_bundle::package::Kind;
+use adlc_bundle::source::SourceSpec;
+use adlc_install::State;
+use adlc_install::records::lock::Locked;
 
 pub fn sources(state: &State) -> BTreeSet<&str> {
     let locked = state.claims().flat_map(|lock| lock.sources.keys());
-    state.manifest.sources.keys().chain(locked).map(String::as_str).collect()
+    state
+        .manifest
+        .sources
+        .keys()
+        .chain(locked)
+        .map(String::as_str)
+        .collect()
 }
 
 /// A source goes by its name in the manifest, or by any spelling that `add` takes.
@@ -18,21 +26,40 @@ pub fn find_source<'s>(state: &'s State, typed: &str) -> Option<&'s str> {
     if let Some(name) = sources(state).take(typed) {
         return Some(name);
     }
-    let spelled = Spelling::parse(typed, &state.site).or_else(|_| Spelling::stored(typed)).ok()?.origin;
+    let spelled = SourceSpec::parse(typed, &state.workspace)
+        .or_else(|_| SourceSpec::stored(typed))
+        .ok()?
+        .origin;
     let mut locked = state.claims().flat_map(|lock| &lock.sources);
-    let found = locked.find(|(_, locked)| locked.source == spelled.address && locked.path == spelled.subpath);
+    let found = locked
+        .find(|(_, locked)| locked.source == spelled.address && locked.path == spelled.subpath);
     found.map(|(name, _)| name.as_str())
 }
 
 /// The wanted source that has this name, or a skill of this name.
 pub fn source_behind<'s>(state: &'s State, typed: &str) -> Result<&'s str> {
-    let found = find_source(state, typed).or_else(|| state.lock.source_of_any(&folder_name(typed)));
-    found.filter(|name| state.manifest.sources.contains_key(*name)).ok_or_else(|| unknown(state, typed))
+    let found =
+        find_source(state, typed).or_else(|| state.lock.source_of(Kind::ALL, &folder_name(typed)));
+    found
+        .filter(|name| state.manifest.sources.contains_key(*name))
+        .ok_or_else(|| unknown(state, typed))
 }
 
 pub fn unknown(state: &State, typed: &str) -> Error {
-    let known = sources(state).into_iter().chain(state.lock.sources.values().flat_map(Locked::callables));
-    let hint =
-        error::nearest(typed, known).unwrap_or_else(|| format!("`adlc list{}` shows what is", state.site.flag()));
-    Error::new(format!("no source or skill named `{}` is installed", without_credentials(typed))).hint(hint)
+    let callable = state
+        .lock
+        .sources
+        .values()
+        .flat_map(Locked::artefacts)
+        .filter(|(kind, _)| Kind::CALLABLE.contains(kind));
+    let known = sources(state)
+        .into_iter()
+        .chain(callable.map(|(_, name)| name));
+    let hint = error::nearest(typed, known)
+        .unwrap_or_else(|| format!("`adlc list{}` shows what is", state.workspace.flag()));
+    Error::new(format!(
+        "no source or skill named `{}` is installed",
+        without_credentials(typed)
+    ))
+    .hint(hint)
 }

@@ -3,13 +3,15 @@
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-use adlc_adapter_api::kit::quote;
+use adlc_adapter_api::quote;
+use adlc_base::error::{Error, Result};
+use adlc_base::paths::SKILL_FILE;
+use adlc_base::text;
+use adlc_lifecycle::access::{Access, Line};
+use adlc_lint::{self, spec};
 
-use super::Verdict;
-use crate::error::{Error, Result};
-use crate::lint::{self, spec};
-use crate::source::discovery::SKILL_FILE;
-use crate::{text, ui};
+use super::verdict::Verdict;
+use crate::ui;
 
 const BODY: &str = "\
 Say what the agent should achieve, and what it needs to know that it would not guess.
@@ -25,28 +27,46 @@ pub struct Args {
     /// The skill's name: lower-case letters, digits and hyphens
     name: String,
     /// What the skill does and when to use it; agents choose a skill by this
-    #[arg(long, value_name = "TEXT", default_value = "Say what this skill does, and when an agent should use it.")]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        default_value = "Say what this skill does, and when an agent should use it."
+    )]
     description: String,
+}
+
+pub fn access(_: &Line) -> Access {
+    Access::Writes(&[])
 }
 
 pub fn run(Args { name, description }: &Args) -> Result<Verdict> {
     if let Some(fault) = spec::name_fault(name) {
         let valid = spec::valid_name(name).unwrap_or_else(|| "my-skill".into());
-        return Err(Error::new(format!("the name {name:?} {fault}")).hint(format!("try `adlc new {valid}`")));
+        return Err(Error::new(format!("the name {name:?} {fault}"))
+            .hint(format!("try `adlc new {valid}`")));
     }
-    let folder = if Path::new("skills").is_dir() { Path::new("skills").join(name) } else { name.into() };
+    let folder = if Path::new("skills").is_dir() {
+        Path::new("skills").join(name)
+    } else {
+        name.into()
+    };
     let skill = draft(name, description.trim());
-    if let Some(finding) = lint::check_draft(&skill, &folder).first() {
-        return Err(Error::new(format!("the skill would not pass `adlc lint`: {}", finding.message))
-            .hint("give another `--description`"));
+    if let Some(finding) = adlc_lint::check_draft(&skill, &folder).first() {
+        return Err(Error::new(format!(
+            "the skill would not pass `adlc lint`: {}",
+            finding.message
+        ))
+        .hint("give another `--description`"));
     }
 
     let file = folder.join(SKILL_FILE);
     let (shown_file, shown_folder) = (text::slashed(&file), text::slashed(&folder));
-    fs_err::create_dir_all(&folder).map_err(|cause| Error::new(cause).hint("choose another name"))?;
+    fs_err::create_dir_all(&folder)
+        .map_err(|cause| Error::new(cause).hint("choose another name"))?;
     match fs_err::File::create_new(&file) {
         Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
-            return Err(Error::new(format!("{shown_file} exists already")).hint("edit it, or choose another name"));
+            return Err(Error::new(format!("{shown_file} exists already"))
+                .hint("edit it, or choose another name"));
         }
         created => created?.write_all(skill.as_bytes())?,
     }
@@ -60,6 +80,13 @@ fn draft(name: &str, description: &str) -> String {
     // Bare, YAML would read `404` as a number, and some parsers `no` as a flag.
     let is_word = name.starts_with(char::is_alphabetic)
         && !["true", "false", "null", "yes", "no", "on", "off", "y", "n"].contains(&name);
-    let scalar = if is_word { name.into() } else { quote::string(name) };
-    format!("---\nname: {scalar}\ndescription: {}\n---\n\n# {name}\n\n{BODY}", quote::string(description))
+    let scalar = if is_word {
+        name.into()
+    } else {
+        quote::string(name)
+    };
+    format!(
+        "---\nname: {scalar}\ndescription: {}\n---\n\n# {name}\n\n{BODY}",
+        quote::string(description)
+    )
 }

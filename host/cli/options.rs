@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::error::{Error, Result};
-use crate::install::State;
-use crate::registry::Registry;
-use crate::registry::search::Named;
-use crate::site::{self, Site};
+use adlc_agents::{AdapterArgs, Registry};
+use adlc_base::error::{Error, Result};
+use adlc_base::paths;
+use adlc_base::workspace::Workspace;
+use adlc_install::State;
+use adlc_lifecycle::access::{Access, Line};
 
 /// Which agents, and whose folders.
 #[derive(clap::Args)]
@@ -46,9 +47,9 @@ impl Writing {
 
 impl Target {
     /// `writing` is `None` for a command that only reads.
-    pub fn open(&self, libraries: &Named, writing: Option<&Writing>) -> Result<State> {
+    pub fn open(&self, libraries: &AdapterArgs, writing: Option<&Writing>) -> Result<State> {
         State::open(
-            Site::find(self.global)?,
+            Workspace::find(self.global)?,
             Registry::load(libraries)?,
             writing.is_some_and(|writing| !writing.dry_run),
         )
@@ -56,8 +57,12 @@ impl Target {
 
     /// `-a` takes a list, so in `-a AGENT NAME` it also takes the name. Gives such names back.
     pub fn take_trailing_names(&mut self, registry: &Registry) -> Vec<String> {
-        let last_agent = self.agents.iter().rposition(|name| name == "*" || registry.get(name).is_some());
-        self.agents.split_off(last_agent.map_or(self.agents.len().min(1), |last| last + 1))
+        let last_agent = self
+            .agents
+            .iter()
+            .rposition(|name| name == "*" || registry.get(name).is_some());
+        self.agents
+            .split_off(last_agent.map_or(self.agents.len().min(1), |last| last + 1))
     }
 
     /// The ids that `-a` names, in its order.
@@ -83,18 +88,40 @@ impl Target {
             return Ok(self.named(state)?.into_iter().collect());
         }
         let mut agents = state.agents_in_use();
-        let homeless =
-            state.registry.agents.iter().filter(|agent| self.commands_dir.is_some() && agent.needs_commands_folder());
+        let homeless = state
+            .registry
+            .agents
+            .iter()
+            .filter(|agent| self.commands_dir.is_some() && agent.needs_commands_folder());
         agents.extend(homeless.map(|agent| agent.id.clone()));
         Ok(agents)
     }
 
     /// `--commands-dir` as it is stored.
-    pub fn stored_commands_dir(&self, site: &Site) -> Result<Option<String>> {
-        let Some(typed) = &self.commands_dir else { return Ok(None) };
-        let path = if typed.starts_with("~/") { site.expand(typed)? } else { typed.into() };
-        let real = site.resolve(&site::follow_links(&path)?)?;
-        Ok(Some(Some(site.show(&real)).filter(|shown| !shown.is_empty()).unwrap_or_else(|| ".".into())))
+    pub fn stored_commands_dir(&self, workspace: &Workspace) -> Result<Option<String>> {
+        let Some(typed) = &self.commands_dir else {
+            return Ok(None);
+        };
+        let path = if typed.starts_with("~/") {
+            workspace.expand(typed)?
+        } else {
+            typed.into()
+        };
+        let real = workspace.resolve(&paths::follow_links(&path)?)?;
+        Ok(Some(
+            Some(workspace.show(&real))
+                .filter(|shown| !shown.is_empty())
+                .unwrap_or_else(|| ".".into()),
+        ))
+    }
+}
+
+/// What a command that installs or removes may change.
+pub fn access(line: &Line) -> Access {
+    if line.has(&["--dry-run", "--check", "--list"]) {
+        Access::Checks
+    } else {
+        Access::ChangesGuard
     }
 }
 
@@ -102,14 +129,21 @@ pub fn pick_agents(state: &State, writing: &Writing) -> Result<Vec<String>> {
     if !writing.may_ask() {
         return Err(no_agents(state));
     }
-    let mut offered: Vec<(String, bool)> =
-        state.registry.current().map(|agent| (agent.id.clone(), agent.is_detected())).collect();
+    let mut offered: Vec<(String, bool)> = state
+        .registry
+        .current()
+        .map(|agent| (agent.id.clone(), agent.is_detected()))
+        .collect();
     offered.sort_by_key(|(_, is_detected)| !is_detected);
     let picked: Vec<String> = crate::ui::pick("Install for which agents?", &offered)?
         .into_iter()
         .map(|index| offered[index].0.clone())
         .collect();
-    if picked.is_empty() { Err(no_agents(state)) } else { Ok(picked) }
+    if picked.is_empty() {
+        Err(no_agents(state))
+    } else {
+        Ok(picked)
+    }
 }
 
 pub fn no_agents(state: &State) -> Error {

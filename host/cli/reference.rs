@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{Verdict, help};
-use crate::error::Result;
-use crate::lifecycle::ticket;
+use adlc_base::error::Result;
+use adlc_lifecycle::access::Access;
+use adlc_lifecycle::ticket;
+
+use super::verdict::Verdict;
 use crate::ui;
 
 #[derive(clap::Subcommand)]
@@ -31,21 +33,47 @@ pub enum Format {
     Events,
     /// A ticket
     Ticket,
+    /// The TOML file that describes an agent
+    Agent,
 }
 
-pub fn run(command: Command) -> Result<Verdict> {
+pub fn access(name: &str) -> Option<Access> {
+    match name {
+        "completions" | "schema" => Some(Access::Checks),
+        "man" => Some(Access::Writes(&[])),
+        _ => None,
+    }
+}
+
+pub fn run(command: Command, mut root: clap::Command) -> Result<Verdict> {
     let mut text = Vec::new();
     match command {
-        Command::Completions { shell } => clap_complete::generate(shell, &mut help::command(), "adlc", &mut text),
-        Command::Man { out_dir: None } => clap_mangen::Man::new(help::command()).render(&mut text)?,
-        Command::Man { out_dir: Some(folder) } => {
-            fs_err::create_dir_all(&folder)?;
-            clap_mangen::generate_to(help::command(), &folder)?;
-            ui::say(format_args!("Wrote the manual pages to {}", folder.display()));
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut root, "adlc", &mut text)
         }
-        Command::Schema { file: Format::Manifest } => text.extend(include_bytes!("schemas/manifest.json")),
-        Command::Schema { file: Format::Events } => text.extend(include_bytes!("schemas/events.json")),
-        Command::Schema { file: Format::Ticket } => text.extend(ticket::SCHEMA.bytes()),
+        Command::Man { out_dir: None } => clap_mangen::Man::new(root).render(&mut text)?,
+        Command::Man {
+            out_dir: Some(folder),
+        } => {
+            fs_err::create_dir_all(&folder)?;
+            clap_mangen::generate_to(root, &folder)?;
+            ui::say(format_args!(
+                "Wrote the manual pages to {}",
+                folder.display()
+            ));
+        }
+        Command::Schema {
+            file: Format::Manifest,
+        } => text.extend(include_bytes!("schemas/manifest.json")),
+        Command::Schema {
+            file: Format::Events,
+        } => text.extend(include_bytes!("schemas/events.json")),
+        Command::Schema {
+            file: Format::Ticket,
+        } => text.extend(ticket::SCHEMA.bytes()),
+        Command::Schema {
+            file: Format::Agent,
+        } => text.extend(adlc_adapter_api::kit::SCHEMA.bytes()),
     }
     ui::answer(&String::from_utf8_lossy(&text), "");
     Ok(Verdict::Done)

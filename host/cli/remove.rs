@@ -2,16 +2,21 @@
 
 use std::collections::BTreeSet;
 
+use adlc_agents::AdapterArgs;
+use adlc_base::error::{Error, Result};
+use adlc_base::name::folder_name;
+use adlc_base::paths::SKILLS;
+use adlc_base::text;
+use adlc_base::transaction::Change;
+use adlc_bundle::package::Kind;
+use adlc_install::records::manifest::include;
+use adlc_install::{Goal, State, Unmanaged};
+
+pub use super::options::access;
 use super::options::{Target, Writing};
-use super::{Verdict, names, user_guard, write};
-use crate::error::{Error, Result};
-use crate::install::manifest::include;
-use crate::install::plan::Change;
-use crate::install::{self, Goal, State, Unmanaged};
-use crate::name::folder_name;
-use crate::registry::search::Named;
-use crate::site::SKILLS;
-use crate::{text, ui};
+use super::verdict::Verdict;
+use super::{names, planning, user_guard, write};
+use crate::ui;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,19 +35,30 @@ pub struct Args {
     writing: Writing,
 }
 
-pub fn run(Args { mut names, skills, all, mut target, writing }: Args, libraries: &Named) -> Result<Verdict> {
+pub fn run(
+    Args {
+        mut names,
+        skills,
+        all,
+        mut target,
+        writing,
+    }: Args,
+    libraries: &AdapterArgs,
+) -> Result<Verdict> {
     let state = target.open(libraries, Some(&writing))?;
     if !all {
         names.extend(target.take_trailing_names(&state.registry));
     }
     let mut goal = Goal::as_recorded(&state, covered_agents(&state, &target)?);
     goal.removes_only = true;
-    goal.commands_dir = target.stored_commands_dir(&state.site)?;
+    goal.commands_dir = target.stored_commands_dir(&state.workspace)?;
     goal.force = writing.force;
 
     if all {
         goal.unmanaged = Unmanaged::Clear;
-        names::sources(&state).into_iter().for_each(|name| drop_source(&state, &mut goal, name));
+        names::sources(&state)
+            .into_iter()
+            .for_each(|name| drop_source(&state, &mut goal, name));
     } else if names.is_empty() && skills.is_empty() {
         goal.unmanaged = Unmanaged::Clear;
         goal.manifest.skills_only.extend(goal.agents.clone());
@@ -50,27 +66,55 @@ pub fn run(Args { mut names, skills, all, mut target, writing }: Args, libraries
         goal.sources.clear();
         for name in &names {
             match names::find_source(&state, name) {
-                Some(source) if state.lock.source_of(name).is_some_and(|owner| owner != source) => {
-                    let address = state.lock.sources.get(source).map_or(source, |locked| &locked.source);
-                    return Err(Error::new(format!("`{name}` names both a source and another source's skill"))
-                        .hint(format!("run `adlc remove --skill {name}` or `adlc remove {address}`")));
+                Some(source)
+                    if state
+                        .lock
+                        .source_of(&[Kind::Skill], name)
+                        .is_some_and(|owner| owner != source) =>
+                {
+                    let address = state
+                        .lock
+                        .sources
+                        .get(source)
+                        .map_or(source, |locked| &locked.source);
+                    return Err(Error::new(format!(
+                        "`{name}` names both a source and another source's skill"
+                    ))
+                    .hint(format!(
+                        "run `adlc remove --skill {name}` or `adlc remove {address}`"
+                    )));
                 }
                 Some(source) => drop_source(&state, &mut goal, source),
                 None => drop_skill(&state, &mut goal, name)?,
             }
         }
-        skills.iter().try_for_each(|name| drop_skill(&state, &mut goal, name))?;
+        skills
+            .iter()
+            .try_for_each(|name| drop_skill(&state, &mut goal, name))?;
     }
     goal.manifest.tidy();
     // A source that has lost its last agent takes its skills along.
-    goal.sources.extend(state.installed_sources().into_iter().filter(|name| !goal.manifest.sources.contains_key(name)));
-    let plan = install::plan(&state, &goal)?;
+    goal.sources.extend(
+        state
+            .installed_sources()
+            .into_iter()
+            .filter(|name| !goal.manifest.sources.contains_key(name)),
+    );
+    let plan = planning::plan(&state, &goal)?;
     let verdict = write::apply_and_report(&state, &goal, &plan, &writing, |plan| {
-        let removed = plan.steps.iter().filter(|step| matches!(step.change, Change::Remove)).count();
-        match (removed, plan.steps.len() - removed) {
+        let removed = plan
+            .steps()
+            .iter()
+            .filter(|step| matches!(step.change, Change::Remove))
+            .count();
+        match (removed, plan.steps().len() - removed) {
             (0, 0) => "Nothing to remove".into(),
             (_, edited) => {
-                format!("Removed {}, and edited {}", text::count(removed, "item"), text::count(edited, "file"))
+                format!(
+                    "Removed {}, and edited {}",
+                    text::count(removed, "item"),
+                    text::count(edited, "file")
+                )
             }
         }
     })?;
@@ -87,7 +131,11 @@ fn covered_agents(state: &State, target: &Target) -> Result<BTreeSet<String>> {
     }
     let mut agents = target.named_or_in_use(state)?;
     agents.retain(|id| {
-        state.registry.require(id).inspect_err(|error| ui::warn(install::missing_adapter(id, error))).is_ok()
+        state
+            .registry
+            .require(id)
+            .inspect_err(|error| ui::warn(adlc_install::missing_adapter(id, error)))
+            .is_ok()
     });
     Ok(agents)
 }
@@ -96,7 +144,14 @@ fn drop_source(state: &State, goal: &mut Goal, name: &str) {
     match goal.manifest.sources.get_mut(name) {
         Some(source) => source.agents.retain(|agent| !goal.agents.contains(agent)),
         // With no manifest to keep them by, the skills may go only when all their agents do.
-        None if state.lock.sources.get(name).is_some_and(|locked| !locked.agents.is_subset(&goal.agents)) => return,
+        None if state
+            .lock
+            .sources
+            .get(name)
+            .is_some_and(|locked| !locked.agents.is_subset(&goal.agents)) =>
+        {
+            return;
+        }
         None => {}
     }
     goal.sources.insert(name.to_owned());
@@ -104,9 +159,12 @@ fn drop_source(state: &State, goal: &mut Goal, name: &str) {
 
 fn drop_skill(state: &State, goal: &mut Goal, typed: &str) -> Result<()> {
     let skill = folder_name(typed);
-    let found = state.lock.source_of_any(&skill).and_then(|name| Some((name, goal.manifest.sources.get_mut(name)?)));
+    let found = state
+        .lock
+        .source_of(Kind::ALL, &skill)
+        .and_then(|name| Some((name, goal.manifest.sources.get_mut(name)?)));
     let Some((name, source)) = found else {
-        if !skill.is_empty() && state.site.root.join(SKILLS).join(&skill).exists() {
+        if !skill.is_empty() && state.workspace.root.join(SKILLS).join(&skill).exists() {
             return Err(Error::new(format!(
                 "adlc.toml and adlc.lock do not account for the skill `{skill}`, so adlc does not delete it"
             ))
@@ -114,18 +172,35 @@ fn drop_skill(state: &State, goal: &mut Goal, typed: &str) -> Result<()> {
         }
         return Err(names::unknown(state, typed));
     };
-    if source.agents_for(&skill).iter().all(|agent| goal.agents.contains(*agent)) {
-        source.skills.iter_mut().for_each(|selected| selected.retain(|other| *other != skill));
+    if source
+        .agents_for(&skill)
+        .iter()
+        .all(|agent| goal.agents.contains(*agent))
+    {
+        source
+            .skills
+            .iter_mut()
+            .for_each(|selected| selected.retain(|other| *other != skill));
         if source.takes_all() {
             include(&mut source.exclude, skill.clone());
         }
-        source.per_agent.values_mut().for_each(|overrides| overrides.exclude.retain(|other| *other != skill));
+        source
+            .per_agent
+            .values_mut()
+            .for_each(|overrides| overrides.exclude.retain(|other| *other != skill));
         if source.skills.as_ref().is_some_and(Vec::is_empty) {
             source.agents.clear();
         }
     } else {
-        for agent in source.agents.iter().filter(|agent| goal.agents.contains(*agent)) {
-            include(&mut source.per_agent.entry(agent.clone()).or_default().exclude, skill.clone());
+        for agent in source
+            .agents
+            .iter()
+            .filter(|agent| goal.agents.contains(*agent))
+        {
+            include(
+                &mut source.per_agent.entry(agent.clone()).or_default().exclude,
+                skill.clone(),
+            );
         }
     }
     goal.sources.insert(name.to_owned());

@@ -3,19 +3,23 @@
 use std::collections::BTreeSet;
 
 use adlc_adapter_api::Event;
+use adlc_agents::{Agent, entry};
+use adlc_base::transaction::Step;
+use adlc_install::plan::{Conflict, Outcome, Plan};
+use adlc_install::records::changes::SourceChange;
+use adlc_install::slots::Reason;
+use adlc_install::{Goal, State};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::diff;
-use crate::hook::entry;
-use crate::install::changes::SourceChange;
-use crate::install::plan::{Conflict, Outcome, Plan, Reason, Step};
-use crate::install::{Goal, State};
-use crate::registry::Agent;
 use crate::ui;
 
 pub fn adlc_not_found() -> String {
-    format!("hooks cannot find `adlc`, so they will not run: {}", entry::how_to_install())
+    format!(
+        "hooks cannot find `adlc`, so they will not run: {}",
+        entry::how_to_install()
+    )
 }
 
 pub fn json(state: &State, goal: &Goal, plan: &Plan, dry_run: bool) {
@@ -26,15 +30,15 @@ pub fn json(state: &State, goal: &Goal, plan: &Plan, dry_run: bool) {
         outcome: &'a Outcome,
     }
     let change = |step: &Step| {
-        let mut change = json!({"action": step.verb(), "path": state.site.show(&step.path)});
+        let mut change = json!({"action": step.verb(), "path": state.workspace.show(&step.path)});
         if dry_run {
-            change["diff"] = diff::of(&state.site, step).into();
+            change["diff"] = diff::of(&state.workspace, step).into();
         }
         change
     };
     ui::json(&json!({
         "dry_run": dry_run,
-        "changes": plan.steps.iter().map(change).collect::<Vec<Value>>(),
+        "changes": plan.steps().iter().map(change).collect::<Vec<Value>>(),
         "sources": SourceChange::between(&state.lock, &plan.lock, &goal.sources),
         "agents": plan.agents.iter().map(|(id, outcome)| AgentReport { id, outcome }).collect::<Vec<_>>(),
         "kept": plan.kept,
@@ -48,13 +52,22 @@ pub fn json(state: &State, goal: &Goal, plan: &Plan, dry_run: bool) {
 
 pub fn agents(state: &State, goal: &Goal, plan: &Plan) {
     for (id, outcome) in &plan.agents {
-        let Some(agent) = state.registry.get(id) else { continue };
-        let mut lines = if goal.removes_only { Vec::new() } else { installed(agent, outcome) };
+        let Some(agent) = state.registry.get(id) else {
+            continue;
+        };
+        let mut lines = if goal.removes_only {
+            Vec::new()
+        } else {
+            installed(agent, outcome)
+        };
         lines.extend(outcome.notes.iter().map(|note| ("note", note.clone())));
         block(id, &lines);
     }
     if !goal.removes_only
-        && plan.agents.values().any(|outcome| !outcome.events.is_empty())
+        && plan
+            .agents
+            .values()
+            .any(|outcome| !outcome.events.is_empty())
         && entry::find_adlc().is_none()
     {
         ui::warn(adlc_not_found());
@@ -72,7 +85,11 @@ pub fn block(heading: &str, lines: &[(&str, String)]) {
 }
 
 pub fn event_list(events: impl IntoIterator<Item = Event>) -> String {
-    events.into_iter().map(Event::as_str).collect::<Vec<_>>().join(", ")
+    events
+        .into_iter()
+        .map(Event::as_str)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn installed(agent: &Agent, outcome: &Outcome) -> Vec<(&'static str, String)> {
@@ -83,16 +100,31 @@ fn installed(agent: &Agent, outcome: &Outcome) -> Vec<(&'static str, String)> {
             Some(call) => format!("; call one as {}", call.replace("{name}", first)),
             None => "; ask for one by name".into(),
         };
-        lines.push(("skills", format!("{} in {folder}{call}", outcome.skills.len())));
+        lines.push((
+            "skills",
+            format!("{} in {folder}{call}", outcome.skills.len()),
+        ));
     }
     if let (Some(first), Some(folder)) = (outcome.commands.first(), &outcome.commands_folder) {
-        lines.push(("commands", format!("{} in {folder}; call one as {first}", outcome.commands.len())));
+        lines.push((
+            "commands",
+            format!(
+                "{} in {folder}; call one as {first}",
+                outcome.commands.len()
+            ),
+        ));
     }
     if let Some(folder) = &outcome.subagents_folder {
-        lines.push(("subagents", format!("{} in {folder}", outcome.subagents.len())));
+        lines.push((
+            "subagents",
+            format!("{} in {folder}", outcome.subagents.len()),
+        ));
     }
     if let Some(file) = &outcome.hook_file {
-        lines.push(("hooks", format!("{} in {file}", event_list(outcome.events.iter().copied()))));
+        lines.push((
+            "hooks",
+            format!("{} in {file}", event_list(outcome.events.iter().copied())),
+        ));
     }
     lines
 }
@@ -100,14 +132,21 @@ fn installed(agent: &Agent, outcome: &Outcome) -> Vec<(&'static str, String)> {
 /// What the plan changes in the lock, in lines to follow a headline. Empty if that is nothing.
 pub fn changes(state: &State, plan: &Plan, sources: &BTreeSet<String>) -> String {
     let mut text = String::new();
-    for change in SourceChange::between(&state.lock, &plan.lock, sources).iter().filter(|change| !change.is_empty()) {
+    for change in SourceChange::between(&state.lock, &plan.lock, sources)
+        .iter()
+        .filter(|change| !change.is_empty())
+    {
         let commits = match (&change.from, &change.to) {
             (Some(from), Some(to)) if from != to => format!(" from {from:.7} to {to:.7}"),
             (None, Some(to)) => format!(" at {to:.7}"),
             _ => String::new(),
         };
         text += &format!("\n\n{}: {}{commits}", change.name, change.source);
-        for (verb, names) in [("added", &change.added), ("changed", &change.changed), ("removed", &change.removed)] {
+        for (verb, names) in [
+            ("added", &change.added),
+            ("changed", &change.changed),
+            ("removed", &change.removed),
+        ] {
             text.extend(names.iter().map(|name| format!("\n  {verb:9} {name}")));
         }
         if change.hooks_changed {
@@ -121,7 +160,9 @@ pub fn dropped(parts: &[String]) {
     if !parts.is_empty() {
         ui::say("\nNot carried over");
     }
-    parts.iter().for_each(|part| ui::say(format_args!("  {part}")));
+    parts
+        .iter()
+        .for_each(|part| ui::say(format_args!("  {part}")));
 }
 
 pub fn why(conflict: &Conflict) -> &'static str {
@@ -133,11 +174,18 @@ pub fn why(conflict: &Conflict) -> &'static str {
 
 pub fn conflicts(plan: &Plan) {
     for conflict in &plan.overwritten {
-        ui::say(format_args!("overwrote {} ({})", conflict.path, why(conflict)));
+        ui::say(format_args!(
+            "overwrote {} ({})",
+            conflict.path,
+            why(conflict)
+        ));
     }
     for conflict in &plan.kept {
         ui::say(format_args!("kept {} ({})", conflict.path, why(conflict)));
-        conflict.files.iter().for_each(|file| ui::say(format_args!("  {file} differs from the source")));
+        conflict
+            .files
+            .iter()
+            .for_each(|file| ui::say(format_args!("  {file} differs from the source")));
     }
     if !plan.kept.is_empty() {
         ui::note("hint: `--force` overwrites or deletes what was kept");

@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
+use adlc_base::error::{Error, Result};
+use adlc_base::workspace::Workspace;
+use adlc_lifecycle::access::{Access, Line};
+use adlc_lifecycle::ledger::Ledger;
+use adlc_lifecycle::phase::{Phase, Progress};
+use adlc_lifecycle::{packet, ticket};
 use serde_json::json;
 
-use super::Verdict;
-use crate::error::{Error, Result};
-use crate::lifecycle::ledger::Ledger;
-use crate::lifecycle::phase::Phase;
-use crate::lifecycle::{Project, packet, ticket};
+use super::verdict::Verdict;
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -29,33 +31,64 @@ pub struct Args {
     json: bool,
 }
 
+pub fn access(_: &Line) -> Access {
+    Access::Reads
+}
+
 pub fn run(args: &Args) -> Result<Verdict> {
-    let (project, phase) = (Project::here()?, args.phase);
+    let (project, phase) = (Workspace::here()?, args.phase);
     let mut ticket = args.ticket.clone();
     if ticket.is_none() && phase.needs_ticket() {
-        let missing = || Error::new(format!("{phase:?} is judged for one ticket")).hint("name it with `--ticket ID`");
+        let missing = || {
+            Error::new(format!("{phase:?} is judged for one ticket"))
+                .hint("name it with `--ticket ID`")
+        };
         ticket = Some(ticket::active_id(&project)?.ok_or_else(missing)?);
     }
     let ledger = Ledger::in_folder(&project, args.dir.clone());
-    let lacks = phase.lacks(&project, &ledger, ticket.as_deref())?;
-    let packet =
-        ticket.as_ref().filter(|_| phase == Phase::P6).map(|id| packet::render(&project, &ledger, id)).transpose()?;
+    let lacks = Progress::of(&project, &ledger, ticket.as_deref())?.lacks(phase)?;
+    let packet = match &ticket {
+        Some(id) if phase == Phase::P6 => Some(packet::render(&project, &ledger, id)?),
+        _ => None,
+    };
     if let Some(path) = &args.out {
-        packet::save(packet.as_ref().ok_or_else(|| Error::new("only p6 has a packet for `--out`"))?, path)?;
+        packet::save(
+            packet
+                .as_ref()
+                .ok_or_else(|| Error::new("only p6 has a packet for `--out`"))?,
+            path,
+        )?;
     }
-    packet.iter().filter(|_| !args.json).for_each(ui::say);
+    let required: Vec<&str> = phase
+        .evidence()
+        .iter()
+        .map(|evidence| evidence.kind())
+        .collect();
+    let id = ticket.as_deref();
     if args.json {
-        let missing: Vec<&str> = lacks.iter().map(|lack| lack.kind).collect();
-        let (ok, required) = (lacks.is_empty(), phase.evidence());
-        ui::json(
-            &json!({"ok": ok, "phase": phase, "ticket": ticket, "required": required, "missing": missing, "details": lacks, "packet": packet}),
-        );
-    } else if lacks.is_empty() {
-        ui::say(format_args!("{phase:?} has its evidence: {}", phase.evidence().join(", ")));
+        let missing: Vec<&str> = lacks.iter().map(|(evidence, _)| evidence.kind()).collect();
+        let details = lacks.iter().map(|(evidence, lack)| json!({"kind": evidence.kind(), "reason": lack.reason(), "command": evidence.command(id)}));
+        ui::json(&json!({
+            "ok": lacks.is_empty(), "phase": phase, "ticket": ticket, "required": required,
+            "missing": missing, "details": details.collect::<Vec<_>>(), "packet": packet,
+        }));
     } else {
-        ui::say(format_args!("{phase:?} lacks evidence:"));
-        for lack in &lacks {
-            ui::say(format_args!("  {}: {}\n    {}", lack.kind, lack.reason, lack.command));
+        packet.iter().for_each(ui::say);
+        if lacks.is_empty() {
+            ui::say(format_args!(
+                "{phase:?} has its evidence: {}",
+                required.join(", ")
+            ));
+        } else {
+            ui::say(format_args!("{phase:?} lacks evidence:"));
+        }
+        for (evidence, lack) in &lacks {
+            ui::say(format_args!(
+                "  {}: {}\n    {}",
+                evidence.kind(),
+                lack.reason(),
+                evidence.command(id)
+            ));
         }
     }
     Ok(Verdict::of_check(lacks.is_empty()))

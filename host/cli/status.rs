@@ -4,23 +4,28 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::{Event, Feature};
+use adlc_agents::{AdapterArgs, Agent, entry};
+use adlc_base::error::Result;
+use adlc_base::marker::Owner;
+use adlc_base::text;
+use adlc_base::workspace::Workspace;
+use adlc_bundle::package::Kind;
+use adlc_install::legacy::unmanaged;
+use adlc_install::plan::Plan;
+use adlc_install::slots;
+use adlc_install::slots::Reason;
+use adlc_install::{Goal, State, user_guard};
+use adlc_lifecycle::access::{Access, Line};
+use adlc_lifecycle::config::Config;
+use adlc_lifecycle::glob::{self, Glob};
+use adlc_lifecycle::ticket::{Active, Ticket};
 use serde::Serialize;
 use serde_json::json;
 
 use super::options::Target;
-use super::{Verdict, report};
-use crate::error::Result;
-use crate::hook::entry;
-use crate::install::plan::{Plan, Reason};
-use crate::install::{self, Goal, State, commands, unmanaged, user_guard};
-use crate::lifecycle::Project;
-use crate::lifecycle::config::Config;
-use crate::lifecycle::glob::{self, Glob};
-use crate::lifecycle::ticket::{Active, Ticket};
-use crate::marker::Owner;
-use crate::registry::Agent;
-use crate::registry::search::Named;
-use crate::{text, ui};
+use super::verdict::Verdict;
+use super::{planning, report};
+use crate::ui;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,23 +60,41 @@ struct Guard {
 
 impl Guard {
     fn of(agent: &Agent, plan: &Plan) -> Self {
-        let off = |message| Self { is_on: false, message };
+        let off = |message| Self {
+            is_on: false,
+            message,
+        };
         if !agent.has(Feature::Guard) {
-            return off(format!("{} cannot be guarded: {}", agent.name, install::hooks::NO_GUARD));
+            return off(planning::cannot_be_guarded(&agent.name));
         }
-        if !plan.lifecycle_agents.contains(&agent.id) {
-            return off(format!("off, as its hooks were removed; `adlc init -a {}` puts them back", agent.id));
+        if !plan.builtin_agents.contains(&agent.id) {
+            return off(format!(
+                "off, as its hooks were removed; `adlc init -a {}` puts them back",
+                agent.id
+            ));
         }
         if agent.has_only_user_hooks() && !user_guard::is_installed(agent) {
-            return off(format!("{}; `adlc init -a {} -y` adds it", user_guard::absence(agent), agent.id));
+            return off(format!(
+                "{}; `adlc init -a {} -y` adds it",
+                user_guard::absence(agent),
+                agent.id
+            ));
         }
         if agent.has_only_user_hooks() {
-            return Self { is_on: true, message: "on, by an entry in your own settings".into() };
+            return Self {
+                is_on: true,
+                message: "on, by an entry in your own settings".into(),
+            };
         }
         if !plan.agents[&agent.id].events.contains(&Event::PreToolUse) {
-            return off("off, as a file of yours is in its hook's place; `adlc doctor` says which".into());
+            return off(
+                "off, as a file of yours is in its hook's place; `adlc doctor` says which".into(),
+            );
         }
-        Self { is_on: true, message: "on".into() }
+        Self {
+            is_on: true,
+            message: "on".into(),
+        }
     }
 }
 
@@ -83,49 +106,74 @@ struct Ownership {
     unmanaged: Vec<String>,
 }
 
-pub fn run(Args { target, json }: &Args, libraries: &Named) -> Result<Verdict> {
+pub fn access(_: &Line) -> Access {
+    Access::Reads
+}
+
+pub fn run(Args { target, json }: &Args, libraries: &AdapterArgs) -> Result<Verdict> {
     let state = target.open(libraries, None)?;
     let mut goal = Goal::as_recorded(&state, target.named_or_in_use(&state)?);
-    goal.commands_dir = target.stored_commands_dir(&state.site)?;
-    let plan = install::plan(&state, &goal)?;
+    goal.commands_dir = target.stored_commands_dir(&state.workspace)?;
+    let plan = planning::plan(&state, &goal)?;
     let agents = goal.agents.iter().filter_map(|id| state.registry.get(id));
-    let agents: Vec<AgentStatus> = agents.map(|agent| survey(&state, &goal, &plan, agent)).collect::<Result<_>>()?;
-    let outdated: Vec<String> = plan.steps.iter().map(|step| state.site.show(&step.path)).collect();
+    let agents: Vec<AgentStatus> = agents
+        .map(|agent| survey(&state, &goal, &plan, agent))
+        .collect::<Result<_>>()?;
+    let outdated: Vec<String> = plan
+        .steps()
+        .iter()
+        .map(|step| state.workspace.show(&step.path))
+        .collect();
     let adlc = entry::find_adlc();
 
-    let lifecycle = Project::around(Path::new(".")).filter(|_| !target.global).map(|project| Lifecycle::of(&project));
+    let lifecycle = Workspace::around(Path::new("."))
+        .filter(|_| !target.global)
+        .map(|project| Lifecycle::of(&project));
 
     plan.warnings.iter().for_each(ui::warn);
     if *json {
         let adlc = adlc.map(|path| path.display().to_string());
         ui::json(
-            &json!({"scope": state.site.scope, "agents": agents, "outdated": outdated, "adlc": adlc, "warnings": plan.warnings, "lifecycle": lifecycle}),
+            &json!({"scope": state.workspace.scope, "agents": agents, "outdated": outdated, "adlc": adlc, "warnings": plan.warnings, "lifecycle": lifecycle}),
         );
         return Ok(Verdict::Done);
     }
-    ui::say(adlc.map_or(format!("adlc was not found: {}", report::adlc_not_found()), |path| {
-        format!("Hooks find adlc at {}", path.display())
-    }));
+    ui::say(adlc.map_or(
+        format!("adlc was not found: {}", report::adlc_not_found()),
+        |path| format!("Hooks find adlc at {}", path.display()),
+    ));
     agents.iter().for_each(print);
     lifecycle.iter().for_each(Lifecycle::print);
     if goal.agents.is_empty() {
-        ui::say(format_args!("No agent is in use here. Start with `adlc add SOURCE -a AGENT{}`.", state.site.flag()));
+        ui::say(format_args!(
+            "No agent is in use here. Start with `adlc add SOURCE -a AGENT{}`.",
+            state.workspace.flag()
+        ));
     } else if !outdated.is_empty() && state.render_mismatch().is_none() {
         let files = text::count(outdated.len(), "file");
-        ui::say(format_args!("\n{files} out of date; `adlc upgrade{} --dry-run` shows how.", state.site.flag()));
+        ui::say(format_args!(
+            "\n{files} out of date; `adlc upgrade{} --dry-run` shows how.",
+            state.workspace.flag()
+        ));
     }
     Ok(Verdict::Done)
 }
 
 fn survey(state: &State, goal: &Goal, plan: &Plan, agent: &Agent) -> Result<AgentStatus> {
-    let site = &state.site;
+    let workspace = &state.workspace;
     let outcome = &plan.agents[&agent.id];
-    let skills_folder = site.locate(&agent.skills, agent);
+    let skills_folder = workspace.locate(&agent.skills, agent);
     let mut skills = Ownership::default();
-    for (name, path) in skills_folder.iter().flat_map(|folder| unmanaged::skills_in(folder)) {
-        let shown = site.show(&path);
-        let is_in_the_way = plan.kept.iter().any(|kept| kept.path == shown && kept.reason == Reason::Unmanaged);
-        match state.lock.source_of(&name) {
+    for (name, path) in skills_folder
+        .iter()
+        .flat_map(|folder| unmanaged::skills_in(folder))
+    {
+        let shown = workspace.show(&path);
+        let is_in_the_way = plan
+            .kept
+            .iter()
+            .any(|kept| kept.path == shown && kept.reason == Reason::Unmanaged);
+        match state.lock.source_of(&[Kind::Skill], &name) {
             Some(_) if plan.edited_skills.contains(&name) => skills.edited.push(name),
             Some(_) if !is_in_the_way => skills.ours.push(name),
             _ => skills.unmanaged.push(name),
@@ -133,12 +181,22 @@ fn survey(state: &State, goal: &Goal, plan: &Plan, agent: &Agent) -> Result<Agen
     }
 
     let mut commands = Ownership::default();
-    let named = goal.manifest.sources.values().filter_map(|source| source.commands_dir(&agent.id));
-    let given = goal.commands_dir.as_deref().filter(|_| agent.needs_commands_folder());
-    let mut folders: BTreeSet<PathBuf> = named.chain(given).map(|dir| site.expand(dir)).collect::<Result<_>>()?;
-    folders.extend(commands::own_folders(site, agent));
+    let named = goal
+        .manifest
+        .sources
+        .values()
+        .filter_map(|source| source.commands_dir(&agent.id));
+    let given = goal
+        .commands_dir
+        .as_deref()
+        .filter(|_| agent.needs_commands_folder());
+    let mut folders: BTreeSet<PathBuf> = named
+        .chain(given)
+        .map(|dir| workspace.expand(dir))
+        .collect::<Result<_>>()?;
+    folders.extend(agent.command_folders(workspace));
     for folder in folders {
-        for (name, existing) in commands::list(&folder)? {
+        for (name, existing) in slots::file::list(&folder)? {
             match existing.owner {
                 Owner::Adlc(_) => commands.ours.push(name),
                 Owner::Edited(_) => commands.edited.push(name),
@@ -147,19 +205,33 @@ fn survey(state: &State, goal: &Goal, plan: &Plan, agent: &Agent) -> Result<Agen
         }
     }
 
-    let hook_path = outcome.hook_file.as_deref().map(|file| site.resolve(&site.expand(file)?)).transpose()?;
-    let hooks_current = hook_path.is_none_or(|path| plan.steps.iter().all(|step| !step.path.starts_with(&path)));
-    let has_lifecycle =
-        goal.manifest.sources.values().any(|source| source.is_lifecycle() && source.agents.contains(&agent.id));
+    let hook_path = outcome
+        .hook_file
+        .as_deref()
+        .map(|file| workspace.resolve(&workspace.expand(file)?))
+        .transpose()?;
+    let hooks_current = hook_path.is_none_or(|path| {
+        plan.steps()
+            .iter()
+            .all(|step| !step.path.starts_with(&path))
+    });
+    let has_lifecycle = goal
+        .manifest
+        .sources
+        .values()
+        .any(|source| source.embedded().is_some() && source.agents.contains(&agent.id));
     let mut guard = has_lifecycle.then(|| Guard::of(agent, plan));
     if let Some(guard) = guard.as_mut().filter(|guard| guard.is_on && !hooks_current) {
-        *guard = Guard { is_on: false, message: "may be off, as its hooks are out of date; run `adlc sync`".into() };
+        *guard = Guard {
+            is_on: false,
+            message: "may be off, as its hooks are out of date; run `adlc sync`".into(),
+        };
     }
     Ok(AgentStatus {
         guard,
         id: agent.id.clone(),
         skills_only: goal.manifest.skills_only.contains(&agent.id),
-        skills_folder: skills_folder.map(|folder| site.show(&folder)),
+        skills_folder: skills_folder.map(|folder| workspace.show(&folder)),
         skills,
         commands,
         events: outcome.events.clone(),
@@ -172,18 +244,44 @@ fn print(agent: &AgentStatus) {
     let hooks = match &agent.hook_file {
         None => "none".into(),
         Some(file) => {
-            let place = if agent.hooks_current { "in" } else { "not all wired in" };
-            format!("{} {place} {file}", report::event_list(agent.events.iter().copied()))
+            let place = if agent.hooks_current {
+                "in"
+            } else {
+                "not all wired in"
+            };
+            format!(
+                "{} {place} {file}",
+                report::event_list(agent.events.iter().copied())
+            )
         }
     };
     let folder = agent.skills_folder.as_deref().unwrap_or("no folder");
     let mut lines = vec![
-        ("skills", format!("{} in {folder}", agent.skills.summary("unmanaged"))),
+        (
+            "skills",
+            format!("{} in {folder}", agent.skills.summary("unmanaged")),
+        ),
         ("commands", agent.commands.summary("yours")),
         ("hooks", hooks),
     ];
-    lines.extend(agent.guard.iter().map(|guard| ("guard", guard.message.clone())));
-    report::block(&format!("{}{}", agent.id, if agent.skills_only { " (skills only)" } else { "" }), &lines);
+    lines.extend(
+        agent
+            .guard
+            .iter()
+            .map(|guard| ("guard", guard.message.clone())),
+    );
+    report::block(
+        &format!(
+            "{}{}",
+            agent.id,
+            if agent.skills_only {
+                " (skills only)"
+            } else {
+                ""
+            }
+        ),
+        &lines,
+    );
 }
 
 #[derive(Serialize)]
@@ -198,7 +296,7 @@ struct Lifecycle {
 }
 
 impl Lifecycle {
-    fn of(project: &Project) -> Self {
+    fn of(project: &Workspace) -> Self {
         let (active, config) = (Active::find(project), Config::load(project));
         let ticket = active.ticket();
         Self {
@@ -207,19 +305,39 @@ impl Lifecycle {
             rails: ticket.map(Ticket::rails).unwrap_or_default(),
             enforced: active.is_enforced && !matches!(active.ticket, Ok(None)),
             advisory: config.as_ref().is_ok_and(|config| config.advisory_hooks),
-            unresolved: active.ticket.as_ref().err().or(config.as_ref().err()).map(|cause| cause.in_full()),
+            unresolved: active
+                .ticket
+                .as_ref()
+                .err()
+                .or(config.as_ref().err())
+                .map(|cause| cause.in_full()),
         }
     }
 
     fn print(&self) {
-        let ticket = self.ticket.iter().zip(&self.title).map(|(id, title)| format!("{id}: {title}")).next();
+        let ticket = self
+            .ticket
+            .iter()
+            .zip(&self.title)
+            .map(|(id, title)| format!("{id}: {title}"))
+            .next();
         let force = match (self.enforced, self.advisory) {
             (false, _) => "not enforced",
             (true, true) => "advisory: a write is only warned of",
             (true, false) => "enforced",
         };
         let lines = [
-            ("ticket", text::excerpt(&self.unresolved.clone().or(ticket).unwrap_or("none is active".into()), 400)),
+            (
+                "ticket",
+                text::excerpt(
+                    &self
+                        .unresolved
+                        .clone()
+                        .or(ticket)
+                        .unwrap_or("none is active".into()),
+                    400,
+                ),
+            ),
             ("rails", format!("{} ({force})", glob::listed(&self.rails))),
         ];
         report::block("lifecycle", &lines);
@@ -233,7 +351,11 @@ impl Ownership {
         for (names, label) in [(&self.edited, "edited"), (&self.unmanaged, others)] {
             if !names.is_empty() {
                 let more = if names.len() > NAMED { ", …" } else { "" };
-                parts.push(format!("{} {label} ({}{more})", names.len(), names[..names.len().min(NAMED)].join(", ")));
+                parts.push(format!(
+                    "{} {label} ({}{more})",
+                    names.len(),
+                    names[..names.len().min(NAMED)].join(", ")
+                ));
             }
         }
         parts.join(", ")

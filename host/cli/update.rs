@@ -2,14 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use adlc_agents::{AdapterArgs, Registry};
+use adlc_base::error::Result;
+use adlc_base::text;
+use adlc_base::workspace::Workspace;
+use adlc_install::{Goal, State, applied};
+
 use super::options::Writing;
-use super::{Verdict, names, report, sync, write};
-use crate::error::Result;
-use crate::install::{self, Goal, State, applied};
-use crate::registry::Registry;
-use crate::registry::search::Named;
-use crate::site::Site;
-use crate::{text, ui};
+pub use super::options::access;
+use super::verdict::Verdict;
+use super::{names, planning, report, sync, write};
+use crate::ui;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,14 +26,27 @@ pub struct Args {
     writing: Writing,
 }
 
-pub fn run(Args { names, global, writing }: Args, libraries: &Named) -> Result<Verdict> {
-    let mut state = State::open(Site::find(global)?, Registry::load(libraries)?, !writing.dry_run)?;
+pub fn run(
+    Args {
+        names,
+        global,
+        writing,
+    }: Args,
+    libraries: &AdapterArgs,
+) -> Result<Verdict> {
+    let mut state = State::open(
+        Workspace::find(global)?,
+        Registry::load(libraries)?,
+        !writing.dry_run,
+    )?;
     if state.manifest.sources.is_empty() {
         return Err(sync::no_manifest(&state));
     }
-    state.inherited = applied::read(&state.site);
-    let mut chosen: BTreeSet<&str> =
-        names.iter().map(|name| names::source_behind(&state, name)).collect::<Result<_>>()?;
+    state.inherited = applied::read(&state.workspace);
+    let mut chosen: BTreeSet<&str> = names
+        .iter()
+        .map(|name| names::source_behind(&state, name))
+        .collect::<Result<_>>()?;
     if names.is_empty() {
         chosen.extend(state.manifest.sources.keys().map(String::as_str));
     }
@@ -39,10 +55,17 @@ pub fn run(Args { names, global, writing }: Args, libraries: &Named) -> Result<V
     goal.cover_all(&state);
     goal.force = writing.force;
     let mut unreached = Vec::new();
-    for (name, source) in state.manifest.sources.iter().filter(|(name, _)| chosen.contains(name.as_str())) {
-        match source.fetch(&state.site, None, None) {
+    for (name, source) in state
+        .manifest
+        .sources
+        .iter()
+        .filter(|(name, _)| chosen.contains(name.as_str()))
+    {
+        match source.fetch(&state.workspace, None, None) {
             Ok(bundle) => _ = goal.fetched.insert(name.clone(), bundle),
-            Err(error) => unreached.push(error.within(format_args!("source `{name}` is not updated"))),
+            Err(error) => {
+                unreached.push(error.within(format_args!("source `{name}` is not updated")))
+            }
         }
     }
     goal.sources = goal.fetched.keys().cloned().collect();
@@ -51,16 +74,24 @@ pub fn run(Args { names, global, writing }: Args, libraries: &Named) -> Result<V
         return Ok(Verdict::Incomplete);
     }
 
-    let mut plan = install::plan(&state, &goal)?;
+    let mut plan = planning::plan(&state, &goal)?;
     plan.failures.extend(unreached);
     let changes = report::changes(&state, &plan, &goal.sources);
     if writing.dry_run && !writing.json && !changes.is_empty() {
         ui::say(format_args!("{}\n", changes.trim_start()));
     }
     write::apply_and_report(&state, &goal, &plan, &writing, |plan| {
-        let sources = goal.sources.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+        let sources = goal
+            .sources
+            .iter()
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(", ");
         match (changes.is_empty(), plan.failures.is_empty()) {
-            (false, _) => format!("Checked {}{changes}", text::count(goal.sources.len(), "source")),
+            (false, _) => format!(
+                "Checked {}{changes}",
+                text::count(goal.sources.len(), "source")
+            ),
             (true, true) => format!("Up to date: {sources}"),
             (true, false) => format!("Nothing new from {sources}"),
         }

@@ -1,11 +1,14 @@
 //! `adlc upgrade`: regenerates commands and hooks from the installed skills. It fetches nothing.
 
+use adlc_agents::AdapterArgs;
+use adlc_base::error::Result;
+use adlc_base::text;
+use adlc_install::{Goal, Unmanaged};
+
+pub use super::options::access;
 use super::options::{self, Target, Writing};
-use super::{Verdict, write};
-use crate::error::Result;
-use crate::install::{Goal, Unmanaged};
-use crate::registry::search::Named;
-use crate::text;
+use super::verdict::Verdict;
+use super::write;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,14 +18,14 @@ pub struct Args {
     writing: Writing,
 }
 
-pub fn run(Args { target, writing }: Args, libraries: &Named) -> Result<Verdict> {
+pub fn run(Args { target, writing }: Args, libraries: &AdapterArgs) -> Result<Verdict> {
     let state = target.open(libraries, Some(&writing))?;
     let mut goal = Goal::as_recorded(&state, target.named_or_in_use(&state)?);
     if goal.agents.is_empty() {
         return Err(options::no_agents(&state));
     }
     goal.unmanaged = Unmanaged::Generate;
-    goal.commands_dir = target.stored_commands_dir(&state.site)?;
+    goal.commands_dir = target.stored_commands_dir(&state.workspace)?;
     goal.force = writing.force;
 
     let known = state.manifest.agents();
@@ -34,13 +37,21 @@ pub fn run(Args { target, writing }: Args, libraries: &Named) -> Result<Verdict>
                 source.agents.push(id.clone());
             }
             if goal.commands_dir.is_some() && state.registry.require(&id)?.needs_commands_folder() {
-                source.per_agent.entry(id.clone()).or_default().commands_dir.clone_from(&goal.commands_dir);
+                source
+                    .per_agent
+                    .entry(id.clone())
+                    .or_default()
+                    .commands_dir
+                    .clone_from(&goal.commands_dir);
             }
         }
     }
     goal.manifest.tidy();
-    write::carry_out(&state, &goal, &writing, |plan| match plan.steps.len() {
+    write::carry_out(&state, &goal, &writing, |plan| match plan.steps().len() {
         0 => "Commands and hooks are up to date".into(),
-        changes => format!("Regenerated commands and hooks: {}", text::count(changes, "change")),
+        changes => format!(
+            "Regenerated commands and hooks: {}",
+            text::count(changes, "change")
+        ),
     })
 }

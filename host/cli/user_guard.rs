@@ -2,41 +2,75 @@
 
 use std::collections::BTreeSet;
 
-use super::diff;
+use adlc_agents::{AdapterArgs, Registry};
+use adlc_base::error::Result;
+use adlc_base::workspace::Workspace;
+use adlc_install::plan::Plan;
+use adlc_install::{State, user_guard};
+
 use super::options::Writing;
-use crate::error::Result;
-use crate::install::plan::Plan;
-use crate::install::{self, State, apply, user_guard};
-use crate::registry::Registry;
-use crate::registry::search::Named;
-use crate::site::Site;
+use super::{diff, planning};
 use crate::ui;
 
 /// Offers the entries for those of `agents` that need them.
-pub fn offer(project: &State, agents: &[String], writing: &Writing, libraries: &Named) -> Result<()> {
+pub fn offer(
+    project: &State,
+    agents: &[String],
+    writing: &Writing,
+    libraries: &AdapterArgs,
+) -> Result<()> {
     let mut accepted = BTreeSet::new();
-    for agent in agents.iter().filter_map(|id| project.registry.get(id)).filter(|agent| agent.has_only_user_hooks()) {
+    for agent in agents
+        .iter()
+        .filter_map(|id| project.registry.get(id))
+        .filter(|agent| agent.has_only_user_hooks())
+    {
         let question = format!(
             "{} reads hooks only from your own settings. Add the guard there? It does nothing outside adlc projects",
             agent.name
         );
-        if user_guard::is_installed(agent) || writing.yes || writing.may_ask() && ui::confirm(&question)? {
+        if user_guard::is_installed(agent)
+            || writing.yes
+            || writing.may_ask() && ui::confirm(&question)?
+        {
             accepted.insert(agent.id.clone());
         } else {
-            ui::warn(format_args!("{}; `adlc init -a {} -y` adds it", user_guard::absence(agent), agent.id));
+            ui::warn(format_args!(
+                "{}; `adlc init -a {} -y` adds it",
+                user_guard::absence(agent),
+                agent.id
+            ));
         }
     }
     change(project, accepted, true, writing, libraries)
 }
 
 /// Takes the entries out for the agents that `plan` has taken off the lifecycle, unless another project has them.
-pub fn withdraw(project: &State, plan: &Plan, writing: &Writing, libraries: &Named) -> Result<()> {
+pub fn withdraw(
+    project: &State,
+    plan: &Plan,
+    writing: &Writing,
+    libraries: &AdapterArgs,
+) -> Result<()> {
     let has_left = |id: &&String| {
-        !plan.lifecycle_agents.contains(*id)
-            && project.registry.get(id).is_some_and(|agent| agent.has_only_user_hooks())
+        !plan.builtin_agents.contains(*id)
+            && project
+                .registry
+                .get(id)
+                .is_some_and(|agent| agent.has_only_user_hooks())
     };
-    let agents = project.table.iter().flat_map(|table| table.lifecycle.keys()).filter(has_left);
-    change(project, agents.cloned().collect(), false, writing, libraries)
+    let agents = project
+        .table
+        .iter()
+        .flat_map(|table| table.builtin.keys())
+        .filter(has_left);
+    change(
+        project,
+        agents.cloned().collect(),
+        false,
+        writing,
+        libraries,
+    )
 }
 
 fn change(
@@ -44,26 +78,41 @@ fn change(
     agents: BTreeSet<String>,
     is_wanted: bool,
     writing: &Writing,
-    libraries: &Named,
+    libraries: &AdapterArgs,
 ) -> Result<()> {
     if agents.is_empty() {
         return Ok(());
     }
-    let user = State::open(Site::find(true)?, Registry::load(libraries)?, !writing.dry_run)?;
-    let goal = user_guard::goal(&user, &project.site.root, agents, is_wanted);
-    if user.table.as_ref().map_or(goal.guarded.is_empty(), |table| table.guarded == goal.guarded) && !is_wanted {
+    let user = State::open(
+        Workspace::user()?,
+        Registry::load(libraries)?,
+        !writing.dry_run,
+    )?;
+    let goal = user_guard::goal(&user, &project.workspace.root, agents, is_wanted);
+    if user
+        .table
+        .as_ref()
+        .map_or(goal.guarded.is_empty(), |table| {
+            table.guarded == goal.guarded
+        })
+        && !is_wanted
+    {
         return Ok(());
     }
-    let plan = install::plan(&user, &goal)?;
+    let plan = planning::plan(&user, &goal)?;
     plan.warnings.iter().for_each(ui::warn);
     if !writing.dry_run {
-        apply::apply(&user.site, &plan)?;
+        plan.apply(&user.workspace)?;
     } else if !writing.json {
-        diff::print(&user.site, &plan);
+        diff::print(&user.workspace, &plan);
         return Ok(());
     }
-    for step in &plan.steps {
-        ui::note(format_args!("In your own settings: {} {}", step.verb(), user.site.show(&step.path)));
+    for step in plan.steps() {
+        ui::note(format_args!(
+            "In your own settings: {} {}",
+            step.verb(),
+            user.workspace.show(&step.path)
+        ));
     }
     Ok(())
 }

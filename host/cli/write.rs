@@ -1,10 +1,12 @@
 //! The second half of every writing command: plan, show, ask, apply, report.
 
+use adlc_base::error::{Error, Result};
+use adlc_install::plan::{Plan, Script};
+use adlc_install::{Goal, State, applied};
+
 use super::options::Writing;
-use super::{Verdict, diff, report};
-use crate::error::{Error, Result};
-use crate::install::plan::{Plan, Script};
-use crate::install::{self, Goal, State, applied, apply};
+use super::verdict::Verdict;
+use super::{diff, planning, report};
 use crate::ui;
 
 /// Past this, a script is for the user to read in their editor.
@@ -17,7 +19,13 @@ pub fn carry_out(
     writing: &Writing,
     headline: impl FnOnce(&Plan) -> String,
 ) -> Result<Verdict> {
-    apply_and_report(state, goal, &install::plan(state, goal)?, writing, headline)
+    apply_and_report(
+        state,
+        goal,
+        &planning::plan(state, goal)?,
+        writing,
+        headline,
+    )
 }
 
 pub fn apply_and_report(
@@ -28,19 +36,41 @@ pub fn apply_and_report(
     headline: impl FnOnce(&Plan) -> String,
 ) -> Result<Verdict> {
     plan.warnings.iter().for_each(ui::warn);
-    plan.scripts.iter().for_each(|script| show_script(script, if writing.may_ask() { ui::show } else { ui::note }));
+    plan.scripts.iter().for_each(|script| {
+        show_script(
+            script,
+            if writing.may_ask() {
+                ui::show
+            } else {
+                ui::note
+            },
+        )
+    });
     if !writing.dry_run {
-        if state.lock.render > install::lock::RENDER && !plan.steps.is_empty() && !writing.force {
-            return Err(Error::new("a newer adlc wrote the files here, and this one would undo that")
-                .hint("install the latest adlc, or pass `--force`"));
+        if state.lock.render > adlc_install::records::lock::RENDER
+            && !plan.steps().is_empty()
+            && !writing.force
+        {
+            return Err(Error::new(
+                "a newer adlc wrote the files here, and this one would undo that",
+            )
+            .hint("install the latest adlc, or pass `--force`"));
         }
-        if !plan.scripts.is_empty() && writing.may_ask() && !ui::confirm("Let your agents run these scripts?")? {
-            return Err(
-                Error::new("nothing was written").hint("`adlc add --no-events` installs a source without its hooks")
-            );
+        if !plan.scripts.is_empty()
+            && writing.may_ask()
+            && !ui::confirm("Let your agents run these scripts?")?
+        {
+            return Err(Error::new("nothing was written")
+                .hint("`adlc add --no-events` installs a source without its hooks"));
         }
-        apply::apply(&state.site, plan)?;
-        plan.steps.iter().for_each(|step| ui::detail(format_args!("{} {}", step.verb(), state.site.show(&step.path))));
+        plan.apply(&state.workspace)?;
+        plan.steps().iter().for_each(|step| {
+            ui::detail(format_args!(
+                "{} {}",
+                step.verb(),
+                state.workspace.show(&step.path)
+            ))
+        });
         // Without it, a later `sync` keeps what it could have replaced, and says so.
         _ = applied::remember(state, goal, plan);
     }
@@ -48,7 +78,7 @@ pub fn apply_and_report(
     if writing.json {
         report::json(state, goal, plan, writing.dry_run);
     } else if writing.dry_run {
-        diff::print(&state.site, plan);
+        diff::print(&state.workspace, plan);
         report::dropped(&plan.dropped);
         report::conflicts(plan);
     } else {
@@ -58,15 +88,30 @@ pub fn apply_and_report(
         report::conflicts(plan);
     }
     plan.failures.iter().for_each(ui::error);
-    Ok(if plan.failures.is_empty() { Verdict::Done } else { Verdict::Incomplete })
+    Ok(if plan.failures.is_empty() {
+        Verdict::Done
+    } else {
+        Verdict::Incomplete
+    })
 }
 
-fn show_script(Script { event, skill, command, text }: &Script, show: fn(String)) {
+fn show_script(
+    Script {
+        event,
+        skill,
+        command,
+        text,
+    }: &Script,
+    show: fn(String),
+) {
     show(format!("On {event}, `{skill}` will run {command}:"));
     for line in text.lines().take(SCRIPT_LINES_SHOWN) {
         show(format!("  | {line}"));
     }
     if let Some(more @ 1..) = text.lines().count().checked_sub(SCRIPT_LINES_SHOWN) {
-        show(format!("  … and {}", crate::text::count(more, "more line")));
+        show(format!(
+            "  … and {}",
+            adlc_base::text::count(more, "more line")
+        ));
     }
 }

@@ -7,8 +7,13 @@ use crate::world::{Run, World, description_in, skill_text};
 #[test]
 fn the_example_installs_with_a_report_for_each_agent() {
     let world = World::new();
-    world.top.link("example", concat!(env!("CARGO_MANIFEST_DIR"), "/examples/skills"));
-    let run = world.adlc("add ../example -a opencode -a codex").says(&["will run scripts/check.sh", "exit 2"]);
+    world.top.link(
+        "example",
+        concat!(env!("CARGO_MANIFEST_DIR"), "/examples/skills"),
+    );
+    let run = world
+        .adlc("add ../example -a opencode -a codex")
+        .says(&["will run scripts/check.sh", "exit 2"]);
     insta::assert_snapshot!(run.stdout.split_once("\n\n").unwrap().1, @"
     codex
       skills    3 in .agents/skills; call one as $explain-error
@@ -23,8 +28,12 @@ fn the_example_installs_with_a_report_for_each_agent() {
       hooks     session_start, pre_tool_use in .opencode/plugin/adlc-agents-events.ts
     ");
     let write = |path: &str| json!({"tool_name": "write", "tool_input": {"filePath": path}});
-    world.hook("opencode pre_tool_use", &write("app/.env")).says(&["\"deny\""]);
-    world.hook("opencode pre_tool_use", &write("app/.env.example")).never_says("deny");
+    world
+        .hook("opencode pre_tool_use", &write("app/.env"))
+        .says(&["\"deny\""]);
+    world
+        .hook("opencode pre_tool_use", &write("app/.env.example"))
+        .never_says("deny");
 }
 
 #[test]
@@ -32,7 +41,12 @@ fn the_records_are_in_format_one() {
     let world = World::new();
     world.hooked_source("team", &["plan"]);
     world.adlc("add ../team -a claude --prefix t");
-    let records = ["adlc.toml", "adlc.lock", ".agents/adlc-hooks.json", ".claude/commands/t.plan.md"];
+    let records = [
+        "adlc.toml",
+        "adlc.lock",
+        ".agents/adlc-hooks.json",
+        ".claude/commands/t.plan.md",
+    ];
     insta::assert_snapshot!(records.map(|name| world.project.read(name)).join("\n"), @r#"
     # The skills that adlc installs here. Edit it freely: comments are kept.
     version = 1
@@ -89,7 +103,11 @@ fn the_records_are_in_format_one() {
 #[test]
 fn every_agent_gets_every_skill_and_remove_leaves_nothing() {
     let world = World::new();
-    world.hooked_source("team", &["plan", "review"]).skill("deploy", "disable-model-invocation: true\n", "Ship.");
+    world.hooked_source("team", &["plan", "review"]).skill(
+        "deploy",
+        "disable-model-invocation: true\n",
+        "Ship.",
+    );
     world.adlc("add ../team -a '*' --commands-dir prompts");
 
     for agent in world.adlc("agents --json").json().as_array().unwrap() {
@@ -97,22 +115,49 @@ fn every_agent_gets_every_skill_and_remove_leaves_nothing() {
             continue;
         }
         let skills = agent["skills"]["project"].as_str().unwrap();
-        assert_eq!(world.project.list(skills), ["deploy", "plan", "review"], "{agent}");
-        assert!(world.project.read(&format!("{skills}/plan/SKILL.md")).contains("Body of plan."));
+        assert_eq!(
+            world.project.list(skills),
+            ["deploy", "plan", "review"],
+            "{agent}"
+        );
+        assert!(
+            world
+                .project
+                .read(&format!("{skills}/plan/SKILL.md"))
+                .contains("Body of plan.")
+        );
         let folder = agent["commands"]["project"].as_str().unwrap_or("prompts");
-        for name in world.project.list(folder).iter().filter(|name| name.starts_with("plan")) {
+        for name in world
+            .project
+            .list(folder)
+            .iter()
+            .filter(|name| name.starts_with("plan"))
+        {
             let text = world.project.read(&format!("{folder}/{name}"));
             assert!(
-                description_in(name, &text).map_or(text.contains("About plan"), |found| found == "About plan"),
+                description_in(name, &text)
+                    .map_or(text.contains("About plan"), |found| found == "About plan"),
                 "{text}"
             );
         }
     }
     let top = world.top.0.to_str().unwrap();
-    assert_eq!(world.project.snapshot().values().find(|content| content.contains(top)), None);
+    assert_eq!(
+        world
+            .project
+            .snapshot()
+            .values()
+            .find(|content| content.contains(top)),
+        None
+    );
     assert_eq!(world.home.list(""), [""; 0]);
 
-    for line in ["add ../team -a '*' --commands-dir prompts", "add ../team", "upgrade", "status"] {
+    for line in [
+        "add ../team -a '*' --commands-dir prompts",
+        "add ../team",
+        "upgrade",
+        "status",
+    ] {
         world.changes_nothing(line);
     }
     world.adlc("remove --all");
@@ -124,14 +169,22 @@ fn agents_get_relative_links_or_copies() {
     let world = World::new();
     world.source("team", &["plan"]);
     world.adlc("add ../team -a claude-code");
-    assert_eq!(world.project.snapshot()[".claude/skills/plan"], "-> ../../.agents/skills/plan");
+    assert_eq!(
+        world.project.snapshot()[".claude/skills/plan"],
+        "-> ../../.agents/skills/plan"
+    );
     world.adlc("add ../team --copy");
     assert_eq!(world.project.snapshot()[".claude/skills/plan"], "folder");
     world.changes_nothing("upgrade");
 
     world.source("team", &[]).skill("plan", "", "Second draft.");
     world.adlc("add ../team");
-    assert!(world.project.read(".claude/skills/plan/SKILL.md").contains("Second draft."));
+    assert!(
+        world
+            .project
+            .read(".claude/skills/plan/SKILL.md")
+            .contains("Second draft.")
+    );
     world.adlc("add ../team --no-copy");
     assert!(world.project.path(".claude/skills/plan").is_symlink());
 }
@@ -142,16 +195,33 @@ fn a_global_install_follows_each_agents_variables() {
     world.hooked_source("team", &["plan"]);
     let moved = world.top.folder("moved");
     let run = |line: &str| {
-        let variables = [("CLAUDE_CONFIG_DIR", moved.path("claude")), ("XDG_CONFIG_HOME", moved.0.clone())];
+        let variables = [
+            ("CLAUDE_CONFIG_DIR", moved.path("claude")),
+            ("XDG_CONFIG_HOME", moved.0.clone()),
+        ];
         Run::of(world.adlc_command(line).envs(variables), "").exits(0)
     };
     run("add ../team -g -a claude-code opencode codex devin");
 
-    assert!(moved.read("claude/skills/plan/SKILL.md").contains("Body of plan."));
-    assert!(moved.has("opencode/commands/plan.md") && moved.has("opencode/plugin/adlc-agents-events.ts"));
+    assert!(
+        moved
+            .read("claude/skills/plan/SKILL.md")
+            .contains("Body of plan.")
+    );
+    assert!(
+        moved.has("opencode/commands/plan.md")
+            && moved.has("opencode/plugin/adlc-agents-events.ts")
+    );
     assert!(moved.json("devin/config.json")["hooks"]["SessionStart"].is_array());
-    assert!(world.home.read(".codex/config.toml").contains("adlc hook codex session_start --global"));
-    world.hook("codex session_start --global", &json!({})).says(&["Body of plan."]);
+    assert!(
+        world
+            .home
+            .read(".codex/config.toml")
+            .contains("adlc hook codex session_start --global")
+    );
+    world
+        .hook("codex session_start --global", &json!({}))
+        .says(&["Body of plan."]);
     assert_eq!(world.project.list(""), [""; 0]);
 
     run("remove --all -g");
@@ -185,7 +255,11 @@ fn a_second_agent_adds_only_its_files_and_the_record_of_it() {
 #[test]
 fn skills_are_selected_and_the_choice_is_remembered() {
     let world = World::new();
-    world.source("team", &["a", "b", "c"]).skill("hidden", "metadata:\n  internal: true\n", "Hush.");
+    world.source("team", &["a", "b", "c"]).skill(
+        "hidden",
+        "metadata:\n  internal: true\n",
+        "Hush.",
+    );
     for (line, expected) in [
         ("add -a amp -s A ../team", &["a"][..]),
         ("add ../team", &["a"]),
@@ -212,19 +286,36 @@ fn skills_are_found_where_repositories_keep_them() {
         ".claude/skills/borrowed",
     ]
     .into_iter()
-    .chain(["plugins/p/skills/bundled", "extra/sibling", "child/inner", "node_modules/vendored", "docs/a/stray"])
-    {
-        source.write(&format!("{path}/SKILL.md"), skill_text(path.rsplit('/').next().unwrap(), "", "Text."));
+    .chain([
+        "plugins/p/skills/bundled",
+        "extra/sibling",
+        "child/inner",
+        "node_modules/vendored",
+        "docs/a/stray",
+    ]) {
+        source.write(
+            &format!("{path}/SKILL.md"),
+            skill_text(path.rsplit('/').next().unwrap(), "", "Text."),
+        );
     }
-    source.write("skills-lock.json", r#"{"version":1,"skills":{"borrowed":{}}}"#);
-    source.write(".claude-plugin/plugin.json", r#"{"name":"p","skills":["./extra/listed"]}"#);
+    source.write(
+        "skills-lock.json",
+        r#"{"version":1,"skills":{"borrowed":{}}}"#,
+    );
+    source.write(
+        ".claude-plugin/plugin.json",
+        r#"{"name":"p","skills":["./extra/listed"]}"#,
+    );
     source.write(
         ".claude-plugin/marketplace.json",
         r#"{"metadata":{"pluginRoot":"./plugins"},"plugins":[{"source":"./p"}]}"#,
     );
 
     world.adlc("add ../team -a amp");
-    assert_eq!(world.project.list(".agents/skills"), ["bundled", "child", "curated", "deep", "dotted", "sibling"]);
+    assert_eq!(
+        world.project.list(".agents/skills"),
+        ["bundled", "child", "curated", "deep", "dotted", "sibling"]
+    );
     world.adlc("add ../team --full-depth");
     assert!(world.project.has(".agents/skills/inner") && world.project.has(".agents/skills/stray"));
     assert!(!world.project.has(".agents/skills/vendored"));
@@ -234,17 +325,28 @@ fn skills_are_found_where_repositories_keep_them() {
 fn a_dry_run_prints_diffs_and_writes_nothing() {
     let world = World::new();
     world.hooked_source("team", &["plan"]);
-    world.project.write(".claude/settings.json", "{\n  \"model\": \"x\"\n}\n");
-    world.changes_nothing("add ../team -a claude-code --dry-run").says(&[
-        "create .agents/skills/plan",
-        "link .claude/skills/plan",
-        "update .claude/settings.json",
-        "-  \"model\": \"x\"\n+  \"model\": \"x\",",
-    ]);
-    let planned = world.changes_nothing("add ../team -a claude-code --dry-run --json").json();
+    world
+        .project
+        .write(".claude/settings.json", "{\n  \"model\": \"x\"\n}\n");
+    world
+        .changes_nothing("add ../team -a claude-code --dry-run")
+        .says(&[
+            "create .agents/skills/plan",
+            "link .claude/skills/plan",
+            "update .claude/settings.json",
+            "-  \"model\": \"x\"\n+  \"model\": \"x\",",
+        ]);
+    let planned = world
+        .changes_nothing("add ../team -a claude-code --dry-run --json")
+        .json();
     let done = world.adlc("add ../team -a claude-code --json").json();
     let paths = |report: &serde_json::Value| {
-        report["changes"].as_array().unwrap().iter().map(|change| change["path"].clone()).collect::<Vec<_>>()
+        report["changes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|change| change["path"].clone())
+            .collect::<Vec<_>>()
     };
     assert_eq!(paths(&planned), paths(&done));
     assert_eq!(done["agents"][0]["commands"], json!(["/plan"]));
@@ -256,15 +358,27 @@ fn bad_input_is_named_and_nothing_is_written() {
     world.source("team", &["plan"]);
     world.source("empty", &[]);
     for (line, texts) in [
-        ("add ../team -a opencode -a claude-cod", &["unknown agent `claude-cod`", "did you mean `claude-code`?"][..]),
+        (
+            "add ../team -a opencode -a claude-cod",
+            &["unknown agent `claude-cod`", "did you mean `claude-code`?"][..],
+        ),
         ("add ../team", &["no agent is in use", "-a"]),
         ("add ../empty -a amp", &["../empty: no skills", "SKILL.md"]),
         ("add ../absent -a amp", &["../absent is not a folder"]),
-        ("add ../team -a amp -s plam", &["no skill `plam`", "did you mean `plan`?"]),
+        (
+            "add ../team -a amp -s plam",
+            &["no skill `plam`", "did you mean `plan`?"],
+        ),
         ("add ../team -a generic", &["--commands-dir"]),
-        ("add ../team -a opencode --prefix ../x", &["cannot be a prefix"]),
+        (
+            "add ../team -a opencode --prefix ../x",
+            &["cannot be a prefix"],
+        ),
         ("add ../team -a amp --mode sideways", &["invalid value"]),
-        ("add https://github.com/o/r/archive/main.zip -a amp", &["archive", "adlc add o/r"]),
+        (
+            "add https://github.com/o/r/archive/main.zip -a amp",
+            &["archive", "adlc add o/r"],
+        ),
         ("add -a amp", &["no source"]),
         ("upgrade", &["no agent is in use"]),
         ("remove nothing", &["no source or skill named `nothing`"]),
@@ -279,9 +393,25 @@ fn commands_work_from_a_subfolder_and_not_in_the_home() {
     world.source("team", &["plan"]);
     world.source("more", &["review"]);
     world.adlc("add ../team -a amp");
-    Run::of(world.adlc_command("add ../../more").current_dir(world.project.folder("src").0), "").exits(0);
-    assert_eq!(world.project.json("adlc.toml")["sources"]["more"]["source"], "../more");
-    Run::of(world.adlc_command("add ../team -a amp").current_dir(&world.home.0), "").exits(1).says(&["-g"]);
+    Run::of(
+        world
+            .adlc_command("add ../../more")
+            .current_dir(world.project.folder("src").0),
+        "",
+    )
+    .exits(0);
+    assert_eq!(
+        world.project.json("adlc.toml")["sources"]["more"]["source"],
+        "../more"
+    );
+    Run::of(
+        world
+            .adlc_command("add ../team -a amp")
+            .current_dir(&world.home.0),
+        "",
+    )
+    .exits(1)
+    .says(&["-g"]);
 }
 
 #[test]
@@ -289,7 +419,10 @@ fn a_source_in_the_home_is_stored_without_the_homes_path() {
     let world = World::new();
     world.home.folder("mine").skill("plan", "", "Text.");
     world.adlc("add ../home/mine -a amp");
-    assert_eq!(world.project.json("adlc.toml")["sources"]["mine"]["source"], "~/mine");
+    assert_eq!(
+        world.project.json("adlc.toml")["sources"]["mine"]["source"],
+        "~/mine"
+    );
 }
 
 #[test]
@@ -297,14 +430,20 @@ fn status_tells_ours_from_edited_from_the_users() {
     let world = World::new();
     world.hooked_source("team", &["a", "b"]);
     world.adlc("add ../team -a claude-code");
-    world.project.append(".claude/commands/a.md", "Mine.").append(".agents/skills/b/SKILL.md", "Mine.");
+    world
+        .project
+        .append(".claude/commands/a.md", "Mine.")
+        .append(".agents/skills/b/SKILL.md", "Mine.");
     world
         .project
         .write(".claude/commands/own.md", "Own.")
         .write(".claude/skills/own/SKILL.md", skill_text("own", "", ""));
     world.project.delete(".claude/settings.json");
 
-    let status = world.changes_nothing("status").says(&["Hooks find adlc at"]).stdout;
+    let status = world
+        .changes_nothing("status")
+        .says(&["Hooks find adlc at"])
+        .stdout;
     insta::assert_snapshot!(status.split_once("\n\n").unwrap().1, @"
     claude-code
       skills    1 ours, 1 edited (b), 1 unmanaged (own) in .claude/skills
@@ -313,7 +452,9 @@ fn status_tells_ours_from_edited_from_the_users() {
 
     2 files out of date; `adlc upgrade --dry-run` shows how.
     ");
-    let report = Run::of(world.adlc_command("status --json").env("PATH", ""), "").exits(0).json();
+    let report = Run::of(world.adlc_command("status --json").env("PATH", ""), "")
+        .exits(0)
+        .json();
     assert_eq!(report["agents"][0]["commands"]["edited"], json!(["a.md"]));
 }
 
@@ -324,7 +465,16 @@ fn another_render_version_is_named_instead_of_drift() {
     world.adlc("add ../team -a opencode");
     world
         .project
-        .write("adlc.lock", world.project.read("adlc.lock").replace("render = 1", "render = 9"))
+        .write(
+            "adlc.lock",
+            world
+                .project
+                .read("adlc.lock")
+                .replace("render = 1", "render = 9"),
+        )
         .delete(".opencode");
-    world.adlc("status").says(&["another release of adlc", "install the latest"]).never_says("out of date");
+    world
+        .adlc("status")
+        .says(&["another release of adlc", "install the latest"])
+        .never_says("out of date");
 }

@@ -9,7 +9,13 @@ fn every_built_in_adapter_keeps_the_contract() {
     // A binary that lost its registrations at link time would list none.
     assert_eq!(adapters.as_array().unwrap().len(), 35);
     for adapter in adapters.as_array().unwrap() {
-        world.adlc(&format!("adapters check {}", adapter["id"])).says(&["ok"]);
+        let report = world
+            .adlc(&format!("adapters check {}", adapter["id"]))
+            .stdout;
+        assert!(
+            !report.is_empty() && report.lines().all(|line| line.starts_with("ok  ")),
+            "{report}"
+        );
     }
 }
 
@@ -17,11 +23,31 @@ fn every_built_in_adapter_keeps_the_contract() {
 fn the_host_names_no_agent() {
     let host = crate::world::Folder(concat!(env!("CARGO_MANIFEST_DIR"), "/host").into());
     let agents = World::new().adlc("agents --json").json();
-    for (file, _) in host.snapshot().into_iter().filter(|(file, _)| file.ends_with(".rs")) {
+    let ids: Vec<&str> = agents
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|agent| agent["id"].as_str().unwrap())
+        .collect();
+    // The help has examples, and discovery the folders in which other people's repositories keep skills.
+    let is_checked = |file: &str| {
+        file.ends_with(".rs") && !["cli/help.rs", "bundle/src/discovery.rs"].contains(&file)
+    };
+    for (file, _) in host
+        .snapshot()
+        .into_iter()
+        .filter(|(file, _)| is_checked(file))
+    {
         let code = host.read(&file);
-        // `continue` is also a field in what a plugin's hook prints.
-        for id in agents.as_array().unwrap().iter().map(|agent| &agent["id"]).filter(|id| *id != "continue") {
-            assert!(!code.contains(&id.to_string()), "host/{file} names {id}");
+        let lines = code.lines().take_while(|line| *line != "#[cfg(test)]");
+        for line in lines.filter(|line| !line.trim_start().starts_with("//")) {
+            let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+            // `continue` is a keyword too.
+            assert_eq!(
+                words.find(|word| ids.contains(word) && *word != "continue"),
+                None,
+                "host/{file}: {line}"
+            );
         }
     }
 }

@@ -27,14 +27,24 @@ impl Stage {
     /// A project just before one command of the story, and its state after an undisturbed run.
     fn at(chapter: usize, skills: usize) -> Self {
         let world = World::new();
-        world.project.write(".claude/settings.json", "{}").write(".codex/config.toml", "model = 'x'\n");
+        world
+            .project
+            .write(".claude/settings.json", "{}")
+            .write(".codex/config.toml", "model = 'x'\n");
         let prepare = |draft: u8| {
             world.top.folder("team");
             world.top.delete("team");
             let source = world.hooked_source("team", &["start"]);
             for number in usize::from(draft) - 1..skills {
-                source.skill(&format!("s{number}"), "disable-model-invocation: true\n", &format!("Draft {draft}."));
-                source.write(&format!("skills/s{number}/docs/more.md"), format!("Draft {draft}. ").repeat(300));
+                source.skill(
+                    &format!("s{number}"),
+                    "disable-model-invocation: true\n",
+                    &format!("Draft {draft}."),
+                );
+                source.write(
+                    &format!("skills/s{number}/docs/more.md"),
+                    format!("Draft {draft}. ").repeat(300),
+                );
             }
         };
         for (draft, line) in &STORY[..chapter] {
@@ -46,11 +56,20 @@ impl Stage {
         Run::of(world.command("cp").args(["-a", ".", "../saved"]), "").exits(0);
         let before = world.project.snapshot();
         world.adlc(line);
-        Self { after: world.project.snapshot(), world, line, before }
+        Self {
+            after: world.project.snapshot(),
+            world,
+            line,
+            before,
+        }
     }
 
     fn rewind(&self) {
-        self.world.project.list("").iter().for_each(|name| _ = self.world.project.delete(name));
+        self.world
+            .project
+            .list("")
+            .iter()
+            .for_each(|name| _ = self.world.project.delete(name));
         Run::of(self.world.command("cp").args(["-a", "../saved/.", "."]), "").exits(0);
     }
 
@@ -58,26 +77,52 @@ impl Stage {
     #[track_caller]
     fn recover(&self, when: &str) {
         let now = self.world.project.snapshot();
-        for (path, content) in now.iter().filter(|(path, _)| !path.starts_with(".adlc-stage")) {
-            assert!([&self.before, &self.after].iter().any(|whole| whole.get(path) == Some(content)), "{path}, {when}");
+        for (path, content) in now
+            .iter()
+            .filter(|(path, _)| !path.starts_with(".adlc-stage"))
+        {
+            assert!(
+                [&self.before, &self.after]
+                    .iter()
+                    .any(|whole| whole.get(path) == Some(content)),
+                "{path}, {when}"
+            );
         }
         for skill in self.world.project.list(".agents/skills") {
             let within = |snapshot: &Snapshot| {
-                let files = snapshot.iter().filter(|(path, _)| path.starts_with(&format!(".agents/skills/{skill}/")));
-                files.map(|(path, content)| (path.clone(), content.clone())).collect::<Snapshot>()
+                let files = snapshot
+                    .iter()
+                    .filter(|(path, _)| path.starts_with(&format!(".agents/skills/{skill}/")));
+                files
+                    .map(|(path, content)| (path.clone(), content.clone()))
+                    .collect::<Snapshot>()
             };
-            assert!([&self.before, &self.after].iter().any(|whole| within(whole) == within(&now)), "{skill}, {when}");
+            assert!(
+                [&self.before, &self.after]
+                    .iter()
+                    .any(|whole| within(whole) == within(&now)),
+                "{skill}, {when}"
+            );
         }
         // A removal that had come to its end has nothing left to name.
         let run = self.world.run(self.line);
-        assert!(run.code == Some(0) || run.stderr.contains("no source or skill named"), "{run:?}, {when}");
-        assert_eq!(self.world.project.changed_since(&self.after), [""; 0], "`{}`, {when}", self.line);
+        assert!(
+            run.code == Some(0) || run.stderr.contains("no source or skill named"),
+            "{run:?}, {when}"
+        );
+        assert_eq!(
+            self.world.project.changed_since(&self.after),
+            [""; 0],
+            "`{}`, {when}",
+            self.line
+        );
     }
 }
 
 #[test]
 fn a_run_that_is_killed_at_random_is_finished_by_the_next() {
     let mut rng = fastrand::Rng::with_seed(9);
+    let mut landed = 0;
     for chapter in 0..STORY.len() {
         let stage = Stage::at(chapter, 12);
         stage.rewind();
@@ -86,14 +131,21 @@ fn a_run_that_is_killed_at_random_is_finished_by_the_next() {
         let whole_run = started.elapsed();
         for _ in 0..12 {
             stage.rewind();
-            let mut child =
-                stage.world.adlc_command(stage.line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            let mut child = stage
+                .world
+                .adlc_command(stage.line)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
             let delay = whole_run.mul_f64(0.4 + 0.6 * rng.f64());
             std::thread::sleep(delay);
-            child.kill().and_then(|()| child.wait()).unwrap();
+            let status = child.kill().and_then(|()| child.wait()).unwrap();
+            landed += usize::from(status.code().is_none());
             stage.recover(&format!("killed after {delay:?}"));
         }
     }
+    assert!(landed > 0, "every run had ended before it was killed");
 }
 
 /// Kills the run at each call that changes the disk, and fails each rename, one at a time.
@@ -103,9 +155,21 @@ fn a_fault_at_every_system_call_is_survived() {
     let mut faults = 0;
     for chapter in 0..STORY.len() {
         let stage = Stage::at(chapter, 2);
-        let kills = ["rename", "mkdir", "rmdir", "unlinkat", "symlink", "linkat", "write", "copy_file_range"]
-            .map(|call| (call, "signal=KILL"));
-        for (call, fault) in kills.into_iter().chain([("rename", "error=ENOSPC"), ("mkdir", "error=ENOSPC")]) {
+        let kills = [
+            "rename",
+            "mkdir",
+            "rmdir",
+            "unlinkat",
+            "symlink",
+            "linkat",
+            "write",
+            "copy_file_range",
+        ]
+        .map(|call| (call, "signal=KILL"));
+        for (call, fault) in kills
+            .into_iter()
+            .chain([("rename", "error=ENOSPC"), ("mkdir", "error=ENOSPC")])
+        {
             for count in 1.. {
                 stage.rewind();
                 let inject = format!("inject={call}:{fault}:when={count}");
@@ -133,8 +197,13 @@ fn a_full_disk_changes_nothing() {
         for blocks in [0, 1, 3] {
             stage.rewind();
             // Past this size a write fails, as on a full disk.
-            let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {}", stage.line);
-            Run::of(stage.world.command("sh").args(["-c", &script, ADLC]), "").exits(1).says(&["nothing was changed"]);
+            let script = format!(
+                "trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {}",
+                stage.line
+            );
+            Run::of(stage.world.command("sh").args(["-c", &script, ADLC]), "")
+                .exits(1)
+                .says(&["nothing was changed"]);
             assert_eq!(stage.world.project.changed_since(&stage.before), [""; 0]);
             stage.recover("after a full disk");
         }
@@ -153,16 +222,30 @@ fn a_second_run_waits_for_the_first() {
     let runs = ["first", "second"].map(|name| {
         source(name);
         let mut add = world.adlc_command(&format!("add ../{name} -a claude-code"));
-        let mut child = add.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = add
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut line = String::new();
-        std::io::BufRead::read_line(&mut std::io::BufReader::new(child.stderr.as_mut().unwrap()), &mut line).unwrap();
+        std::io::BufRead::read_line(
+            &mut std::io::BufReader::new(child.stderr.as_mut().unwrap()),
+            &mut line,
+        )
+        .unwrap();
         assert!(line.starts_with("Waiting for another adlc"), "{line}");
         child
     });
     assert_eq!(world.project.list(""), [""; 0]);
     held.unlock().unwrap();
-    assert!(runs.into_iter().all(|child| child.wait_with_output().unwrap().status.success()));
+    assert!(
+        runs.into_iter()
+            .all(|child| child.wait_with_output().unwrap().status.success())
+    );
 
     assert_eq!(world.project.list(".claude/skills").len(), 80);
-    assert_eq!(world.project.read("adlc.lock").matches("sha256:").count(), 80);
+    assert_eq!(
+        world.project.read("adlc.lock").matches("sha256:").count(),
+        80
+    );
 }

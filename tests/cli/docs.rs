@@ -15,17 +15,29 @@ fn assert_current(page: &str, text: &str) {
 fn reference(world: &World, command: &str) -> String {
     let help = world.adlc(&format!("{command} -h")).stdout;
     let headings = ["Commands:", "Install:", "Lifecycle:", "Gates:", "Other:"];
-    let groups = help.split("\n\n").filter(|group| headings.iter().any(|heading| group.starts_with(heading)));
+    let groups = help
+        .split("\n\n")
+        .filter(|group| headings.iter().any(|heading| group.starts_with(heading)));
     let listed = groups.flat_map(|group| group.lines().skip(1));
-    let names = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
-    let below: String =
-        names.filter(|name| *name != "help").map(|name| reference(world, &format!("{command} {name}"))).collect();
+    let names = listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next());
+    let below: String = names
+        .filter(|name| *name != "help")
+        .map(|name| reference(world, &format!("{command} {name}")))
+        .collect();
     format!("\n## adlc{command}\n\n```text\n{help}```\n{below}")
 }
 
 #[test]
 fn the_command_reference_is_current() {
-    assert_current("cli.md", &format!("# Command line\n\nGenerated from `adlc -h`.\n{}", reference(&World::new(), "")));
+    assert_current(
+        "cli.md",
+        &format!(
+            "# Command line\n\nGenerated from `adlc -h`.\n{}",
+            reference(&World::new(), "")
+        ),
+    );
 }
 
 /// What `adlc agents --json` calls each feature, and its column.
@@ -60,22 +72,42 @@ Generated from `adlc agents --json`.
 ";
 
 fn table(columns: &[&str], rows: Vec<Vec<String>>) -> String {
-    let rows: String = rows.iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();
-    format!("| {} |\n|{}\n{rows}", columns.join(" | "), "---|".repeat(columns.len()))
+    let rows: String = rows
+        .iter()
+        .map(|row| format!("| {} |\n", row.join(" | ")))
+        .collect();
+    format!(
+        "| {} |\n|{}\n{rows}",
+        columns.join(" | "),
+        "---|".repeat(columns.len())
+    )
 }
 
 fn code(value: &Value) -> String {
-    value.as_str().map_or("-".into(), |text| format!("`{text}`"))
+    value
+        .as_str()
+        .map_or("-".into(), |text| format!("`{text}`"))
 }
 
 fn feature_table(agents: &[&Value]) -> String {
     let (mut rows, mut reasons) = (Vec::new(), String::new());
     for agent in agents {
         let runs = agent["runs"].as_array().unwrap();
-        for run in if runs.is_empty() { &[Value::Null][..] } else { runs } {
-            let mut row = vec![code(&agent["id"]), run["release"].as_str().unwrap_or("-").into()];
+        for run in if runs.is_empty() {
+            &[Value::Null][..]
+        } else {
+            runs
+        } {
+            let mut row = vec![
+                code(&agent["id"]),
+                run["release"].as_str().unwrap_or("-").into(),
+            ];
             for (feature, column) in FEATURES {
-                let cell = if !agent["features"].as_array().unwrap().contains(&feature.into()) {
+                let cell = if !agent["features"]
+                    .as_array()
+                    .unwrap()
+                    .contains(&feature.into())
+                {
                     "-"
                 } else if let Some(reason) = run["gaps"][feature].as_str() {
                     reasons += &format!("- {}, {}: {reason}.\n", row[0], column.to_lowercase());
@@ -90,7 +122,11 @@ fn feature_table(agents: &[&Value]) -> String {
             rows.push(row);
         }
     }
-    let columns = [&["Agent", "Release"][..], &FEATURES.map(|(_, column)| column)].concat();
+    let columns = [
+        &["Agent", "Release"][..],
+        &FEATURES.map(|(_, column)| column),
+    ]
+    .concat();
     format!("{}\n{reasons}", table(&columns, rows))
 }
 
@@ -101,21 +137,36 @@ fn folder_table(agents: &[&Value], scope: &str) -> String {
         let places = ["skills", "commands", "hooks"].map(|kind| code(&agent[kind][scope]));
         [&[names.join(", ")][..], &places].concat()
     };
-    table(&["Agent and aliases", "Skills", "Commands", "Hooks"], agents.iter().map(row).collect())
+    table(
+        &["Agent and aliases", "Skills", "Commands", "Hooks"],
+        agents.iter().map(row).collect(),
+    )
 }
 
 #[test]
 fn the_agent_table_is_current() {
     let listed = World::new().adlc("agents --json").json();
-    let (retired, mut agents): (Vec<_>, Vec<_>) =
-        listed.as_array().unwrap().iter().partition(|agent| agent["successor"].is_string());
-    let (project, user) = (folder_table(&agents, "project"), folder_table(&agents, "user"));
+    let (retired, mut agents): (Vec<_>, Vec<_>) = listed
+        .as_array()
+        .unwrap()
+        .iter()
+        .partition(|agent| agent["successor"].is_string());
+    let (project, user) = (
+        folder_table(&agents, "project"),
+        folder_table(&agents, "user"),
+    );
     agents.sort_by_key(|agent| agent["verified_release"].is_null());
     let mut page = format!("{LEGEND}\n{}", feature_table(&agents));
     for agent in retired {
-        page += &format!("- {} now means {}.\n", code(&agent["id"]), code(&agent["successor"]));
+        page += &format!(
+            "- {} now means {}.\n",
+            code(&agent["id"]),
+            code(&agent["successor"])
+        );
     }
-    page += &format!("\n## Folders\n\n{project}\n## With `-g`\n\nAn agent's own variables move these.\n\n{user}");
+    page += &format!(
+        "\n## Folders\n\n{project}\n## With `-g`\n\nAn agent's own variables move these.\n\n{user}"
+    );
     assert_current("agents.md", &page);
 }
 
@@ -124,9 +175,28 @@ fn each_guarantee_names_a_test_that_exists() {
     let root = crate::world::Folder(env!("CARGO_MANIFEST_DIR").into());
     let page = root.read("docs/guarantees.md");
     let rows = page.lines().filter(|line| line.starts_with('|'));
-    let tests: Vec<_> = rows.flat_map(|row| row.split('`')).filter_map(|code| code.split_once("::")).collect();
+    let tests: Vec<_> = rows
+        .flat_map(|row| row.split('`'))
+        .filter_map(|code| code.split_once("::"))
+        .collect();
     assert!(tests.len() > 20);
     for (module, name) in tests {
-        assert!(root.read(&format!("tests/cli/{module}.rs")).contains(&format!("fn {name}()")), "{module}::{name}");
+        let code = root.read(&format!("tests/cli/{module}.rs"));
+        let (before, _) = code
+            .split_once(&format!("fn {name}()"))
+            .unwrap_or_else(|| panic!("{module}::{name}"));
+        assert!(
+            before.rsplit("\n\n").next().unwrap().contains("#[test]"),
+            "{module}::{name} is no test"
+        );
+    }
+    let live: String = root
+        .list("tests/live")
+        .iter()
+        .filter(|file| file.ends_with(".py"))
+        .map(|file| root.read(&format!("tests/live/{file}")))
+        .collect();
+    for name in page.split('`').filter(|code| code.starts_with("test_")) {
+        assert!(live.contains(&format!("def {name}(")), "{name}");
     }
 }

@@ -23,8 +23,18 @@ fn a_branch_a_tag_and_a_commit_are_each_resolved_and_locked() {
     ] {
         world.adlc("remove --all");
         world.adlc(&format!("add '{spelling}' -a amp"));
-        assert_eq!(world.project.json("adlc.lock")["sources"]["team"]["commit"], **commit, "{spelling}");
-        assert!(world.project.read(".agents/skills/plan/SKILL.md").contains(body), "{spelling}");
+        assert_eq!(
+            world.project.json("adlc.lock")["sources"]["team"]["commit"],
+            **commit,
+            "{spelling}"
+        );
+        assert!(
+            world
+                .project
+                .read(".agents/skills/plan/SKILL.md")
+                .contains(body),
+            "{spelling}"
+        );
     }
 }
 
@@ -34,9 +44,10 @@ fn shorthands_go_through_the_users_git_settings() {
     let source = world.source("hub/owner/repo.git", &["a", "b"]);
     world.commit(source.write("extra/c/SKILL.md", skill_text("c", "", "Text.")));
     let hub = world.top.folder("hub").url();
-    world
-        .home
-        .write(".gitconfig", format!("[url \"{hub}/\"]\ninsteadOf = https://github.com/\n[core]\nautocrlf = true\n"));
+    world.home.write(
+        ".gitconfig",
+        format!("[url \"{hub}/\"]\ninsteadOf = https://github.com/\n[core]\nautocrlf = true\n"),
+    );
 
     for (spelling, expected) in [
         ("owner/repo", &["a", "b"][..]),
@@ -45,9 +56,16 @@ fn shorthands_go_through_the_users_git_settings() {
         ("owner/repo/extra", &["c"]),
         ("https://github.com/owner/repo/tree/main/extra/c", &["c"]),
     ] {
-        world.adlc(&format!("add '{spelling}' -a amp")).says(&["Fetching https://github.com/owner/repo.git"]);
+        world
+            .adlc(&format!("add '{spelling}' -a amp"))
+            .says(&["Fetching https://github.com/owner/repo.git"]);
         assert_eq!(world.project.list(".agents/skills"), expected, "{spelling}");
-        assert!(!world.project.read(&format!(".agents/skills/{}/SKILL.md", expected[0])).contains('\r'));
+        assert!(
+            !world
+                .project
+                .read(&format!(".agents/skills/{}/SKILL.md", expected[0]))
+                .contains('\r')
+        );
         world.adlc("remove repo");
     }
 }
@@ -70,12 +88,23 @@ fn a_failed_fetch_says_why() {
     let source = world.source("team", &["plan"]);
     world.commit(&source);
     let url = source.url();
-    world.refused(&format!("add {url}-gone -a amp")).says(&["could not fetch", "git ls-remote"]);
-    world.refused(&format!("add '{url}#v9' -a amp")).says(&["v9"]);
-    world.refused(&format!("add '{url}#{}' -a amp", "a".repeat(40))).says(&["has no commit aaaa"]);
-    Run::of(world.adlc_command(&format!("add {url} -a amp")).env("PATH", ""), "")
-        .exits(1)
-        .says(&["git is not on PATH"]);
+    world
+        .refused(&format!("add {url}-gone -a amp"))
+        .says(&["could not fetch", "git ls-remote"]);
+    world
+        .refused(&format!("add '{url}#v9' -a amp"))
+        .says(&["v9"]);
+    world
+        .refused(&format!("add '{url}#{}' -a amp", "a".repeat(40)))
+        .says(&["has no commit aaaa"]);
+    Run::of(
+        world
+            .adlc_command(&format!("add {url} -a amp"))
+            .env("PATH", ""),
+        "",
+    )
+    .exits(1)
+    .says(&["git is not on PATH"]);
 }
 
 #[test]
@@ -86,7 +115,16 @@ fn inside_a_git_hook_the_users_repository_is_left_alone() {
     world.commit(world.project.write("README", "Hello."));
     let git = world.project.folder(".git");
     let before = git.snapshot();
-    let variables = [("GIT_DIR", git.0.clone()), ("GIT_INDEX_FILE", git.path("index"))];
-    Run::of(world.adlc_command(&format!("add {} -a amp", source.url())).envs(variables), "").exits(0);
+    let variables = [
+        ("GIT_DIR", git.0.clone()),
+        ("GIT_INDEX_FILE", git.path("index")),
+    ];
+    Run::of(
+        world
+            .adlc_command(&format!("add {} -a amp", source.url()))
+            .envs(variables),
+        "",
+    )
+    .exits(0);
     assert_eq!(git.snapshot(), before);
 }

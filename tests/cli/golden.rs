@@ -6,8 +6,14 @@ use serde_json::{Value, json};
 
 use crate::world::{Folder, Run, World};
 
-const EVENTS: [&str; 6] =
-    ["session_start", "user_prompt_submit", "pre_tool_use", "post_tool_use", "session_end", "stop"];
+const EVENTS: [&str; 6] = [
+    "session_start",
+    "user_prompt_submit",
+    "pre_tool_use",
+    "post_tool_use",
+    "session_end",
+    "stop",
+];
 /// Long text that every entry has, with what stands for it in a snapshot.
 const REPEATED: [(&str, &str); 3] = [
     (
@@ -31,7 +37,10 @@ const REPEATED: [(&str, &str); 3] = [
 fn source(world: &World) {
     let script = "case $ANSWER in context) echo 'Say \"hi\".';; deny) echo 'No \"way\".' >&2; exit 2;; \
                   *) tr -d '\\n' >>\"$HOME/../seen\"; echo >>\"$HOME/../seen\";; esac";
-    let events: serde_json::Map<_, _> = EVENTS.iter().map(|event| ((*event).into(), json!({"skill": "run"}))).collect();
+    let events: serde_json::Map<_, _> = EVENTS
+        .iter()
+        .map(|event| ((*event).into(), json!({"skill": "run"})))
+        .collect();
     world
         .source("team", &[])
         .skill(
@@ -43,7 +52,10 @@ fn source(world: &World) {
         .write(".events.json", json!({"events": events}).to_string())
         .write(".claude-plugin/plugin.json", "{}")
         .write("commands/greet.md", "Say hello.")
-        .write("agents/helper.md", "---\ndescription: Helps\ntools: Read, Grep, Edit, Bash\n---\nHelp.");
+        .write(
+            "agents/helper.md",
+            "---\ndescription: Helps\ntools: Read, Grep, Edit, Bash\n---\nHelp.",
+        );
 }
 
 /// What is in `folder` for the agent's sake. The lifecycle's prompts and plugins' code have tests of their own.
@@ -51,10 +63,11 @@ fn files(folder: &Folder, is_shown: impl Fn(&str) -> bool) -> String {
     let mut text = String::new();
     for (path, content) in folder.snapshot() {
         let name = path.rsplit('/').next().unwrap();
-        let is_adlcs =
-            [".adlc", ".cache", ".gitignore", "adlc.", ".agents/adlc"].iter().any(|own| path.starts_with(own));
-        let is_prompt =
-            path.contains("/prosecutor") || path.contains("/adlc") && !path.contains("hook") && !name.ends_with(".ts");
+        let is_adlcs = [".adlc", ".cache", ".gitignore", "adlc.", ".agents/adlc"]
+            .iter()
+            .any(|own| path.starts_with(own));
+        let is_prompt = path.contains("/prosecutor")
+            || path.contains("/adlc") && !path.contains("hook") && !name.ends_with(".ts");
         if content == "folder" || is_adlcs || is_prompt || path.contains("/run") {
             continue;
         }
@@ -74,8 +87,18 @@ fn answers(world: &World, id: &str, events: &[Value], flag: &str) -> String {
     for event in events.iter().map(|event| event.as_str().unwrap()) {
         for answer in ["context", "deny"] {
             let mut hook = world.adlc_command(&format!("hook {id} {event} {flag}"));
-            let Run { code, stdout, stderr } = Run::of(hook.env("ANSWER", answer), "{}");
-            writeln!(text, "{event}, {answer}: {} {stdout} | {}", code.unwrap(), stderr.trim_end()).unwrap();
+            let Run {
+                code,
+                stdout,
+                stderr,
+            } = Run::of(hook.env("ANSWER", answer), "{}");
+            writeln!(
+                text,
+                "{event}, {answer}: {} {stdout} | {}",
+                code.unwrap(),
+                stderr.trim_end()
+            )
+            .unwrap();
         }
     }
     text
@@ -84,36 +107,65 @@ fn answers(world: &World, id: &str, events: &[Value], flag: &str) -> String {
 fn everything(agent: &Value) -> String {
     let id = agent["id"].as_str().unwrap();
     let (global, local) = (World::new(), World::new());
-    let flags = if id == "generic" { "--commands-dir prompts" } else { "" };
+    let flags = if id == "generic" {
+        "--commands-dir prompts"
+    } else {
+        ""
+    };
     for (world, flag) in [(&global, "-g --commands never"), (&local, flags)] {
         source(world);
         world.adlc(&format!("add ../team -a {id} {flag}"));
     }
     let user_files = files(&global.home, |_| agent["hooks"]["project"].is_null());
-    let (hooked, flag) = if agent["hooks"]["project"].is_null() { (&global, "--global") } else { (&local, "") };
+    let (hooked, flag) = if agent["hooks"]["project"].is_null() {
+        (&global, "--global")
+    } else {
+        (&local, "")
+    };
     let answers = answers(hooked, id, agent["events"].as_array().unwrap(), flag);
 
     // No real agent is on this PATH, so none is asked for its release.
     let bin = hooked.top.folder("bin");
-    bin.link("adlc", crate::world::ADLC).link("sh", "/bin/sh").link("tr", "/usr/bin/tr");
-    Run::of(hooked.adlc_command(&format!("doctor --run-scripts {flag}")).env("PATH", &bin.0), "").exits(0);
+    bin.link("adlc", crate::world::ADLC)
+        .link("sh", "/bin/sh")
+        .link("tr", "/usr/bin/tr");
+    Run::of(
+        hooked
+            .adlc_command(&format!("doctor --run-scripts {flag}"))
+            .env("PATH", &bin.0),
+        "",
+    )
+    .exits(0);
     let samples = std::fs::read_to_string(hooked.top.path("seen")).unwrap_or_default();
     let brief = |line| {
         let seen: Value = serde_json::from_str(line).unwrap();
         format!("{} {} {}\n", seen["event"], seen["tool"], seen["args"])
     };
-    let samples = samples.lines().map(brief).collect::<String>().replace(hooked.top.0.to_str().unwrap(), "");
+    let samples = samples
+        .lines()
+        .map(brief)
+        .collect::<String>()
+        .replace(hooked.top.0.to_str().unwrap(), "");
 
     local.adlc(&format!("init -a {id} {flags}"));
     let project_files = files(&local.project, |_| true);
-    let text = format!("# Project\n{project_files}\n# User\n{user_files}\n# Answers\n{answers}\n# Samples\n{samples}");
-    REPEATED.iter().fold(text, |text, (long, short)| text.replace(long, short))
+    let text = format!(
+        "# Project\n{project_files}\n# User\n{user_files}\n# Answers\n{answers}\n# Samples\n{samples}"
+    );
+    REPEATED
+        .iter()
+        .fold(text, |text, (long, short)| text.replace(long, short))
 }
 
 #[test]
 fn each_agent_gets_what_it_got_before() {
     let agents = World::new().adlc("agents --json").json();
-    for agent in agents.as_array().unwrap().iter().filter(|agent| agent["successor"].is_null()) {
+    for agent in agents
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|agent| agent["successor"].is_null())
+    {
         insta::with_settings!({snapshot_path => "../golden", prepend_module_to_snapshot => false, omit_expression => true}, {
             insta::assert_snapshot!(agent["id"].as_str().unwrap(), everything(agent));
         });

@@ -21,11 +21,23 @@ fn world() -> World {
 
 /// Runs adlc with the folder of libraries on its search path.
 fn with_libraries(world: &World, fault: &str, line: &str) -> Run {
-    Run::of(world.adlc_command(line).env("ADLC_ADAPTER_PATH", world.top.path("libraries")).env("FAULT", fault), "{}")
+    Run::of(
+        world
+            .adlc_command(line)
+            .env("ADLC_ADAPTER_PATH", world.top.path("libraries"))
+            .env("FAULT", fault),
+        "{}",
+    )
 }
 
 fn listed(run: &Run, id: &str) -> Value {
-    run.json().as_array().unwrap().iter().find(|adapter| adapter["id"] == id).cloned().unwrap_or_default()
+    run.json()
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|adapter| adapter["id"] == id)
+        .cloned()
+        .unwrap_or_default()
 }
 
 #[test]
@@ -37,28 +49,49 @@ fn the_guide_leads_from_new_to_a_working_agent() {
     in_top().exits(1).says(&["adlc-adapter-zeta", "exists"]);
     let folder = world.top.folder("adlc-adapter-zeta");
     // The versions that this repository has built already.
-    std::fs::copy(Path::new(REPOSITORY).join("Cargo.lock"), folder.path("Cargo.lock")).unwrap();
-    let library = vendor::build(&folder.0, "zeta", &world.top).display().to_string();
+    std::fs::copy(
+        Path::new(REPOSITORY).join("Cargo.lock"),
+        folder.path("Cargo.lock"),
+    )
+    .unwrap();
+    let library = vendor::build(&folder.0, "zeta", &world.top)
+        .display()
+        .to_string();
 
-    world.adlc(&format!("adapters check {library}")).never_says("FAIL");
+    world
+        .adlc(&format!("adapters check {library}"))
+        .never_says("FAIL");
     world.adlc(&format!("adapters install {library}"));
     world.top.delete(&library_name("zeta"));
     world.adlc("add ../team -a zeta").never_says("warning");
-    assert!(world.project.has(".zeta/commands/plan.md") && world.project.has(".zeta/skills/plan/SKILL.md"));
+    assert!(
+        world.project.has(".zeta/commands/plan.md")
+            && world.project.has(".zeta/skills/plan/SKILL.md")
+    );
     let line = world.project.json(".zeta/settings.json")["hooks"]["SessionStart"][0]["hooks"][0]["command"].clone();
-    Run::of(world.command("sh").args(["-c", line.as_str().unwrap()]), "{}").exits(0).says(&["Body of plan."]);
+    Run::of(
+        world.command("sh").args(["-c", line.as_str().unwrap()]),
+        "{}",
+    )
+    .exits(0)
+    .says(&["Body of plan."]);
 
     let adapter = listed(&world.adlc("adapters list --json"), "zeta");
     assert_eq!(
         [&adapter["version"], &adapter["capabilities"]],
         [&json!("0.1.0"), &json!(["skills", "commands", "hooks"])]
     );
-    world.adlc("adapters info zeta").says(&["pre_tool_use as PreToolUse, can block", "~/.zeta/settings.json"]);
+    world.adlc("adapters info zeta").says(&[
+        "pre_tool_use as PreToolUse, can block",
+        "~/.zeta/settings.json",
+    ]);
     world.adlc("remove --all");
     assert_eq!(world.project.list(""), [""; 0]);
     world.adlc("adapters uninstall zeta");
     world.refused("adapters uninstall zeta");
-    world.refused("add ../team -a zeta").says(&["unknown agent `zeta`"]);
+    world
+        .refused("add ../team -a zeta")
+        .says(&["unknown agent `zeta`"]);
 }
 
 #[test]
@@ -69,26 +102,50 @@ fn the_example_has_its_own_hook_format_and_envelope_beside_another_library() {
     vendor::build_old("frozen", &[], &libraries);
     let adlc = |line: &str| with_libraries(&world, "", line).exits(0);
     adlc(&format!("adapters check {}", foo.display()));
-    world.project.write(".foo/hooks.conf", "# mine\r\non wake within 5 run ./hello");
+    world
+        .project
+        .write(".foo/hooks.conf", "# mine\r\non wake within 5 run ./hello");
     let before = world.project.snapshot();
 
     adlc("add ../team -a foo old opencode").says(&["call one as :guard", "Restart Foo"]);
     let config = world.project.read(".foo/hooks.conf");
     let run = |native: &str, path: &str, payload: Value| {
-        let line = config.lines().find_map(|line| line.strip_prefix(&format!("on {native} within 600 run "))).unwrap();
+        let line = config
+            .lines()
+            .find_map(|line| line.strip_prefix(&format!("on {native} within 600 run ")))
+            .unwrap();
         let mut shell = world.command("/bin/sh");
-        shell.args(["-c", &line.replace(":/", ":/nonexistent/")]).env("ADLC_ADAPTER_PATH", &libraries.0);
-        Run::of(shell.envs((!path.is_empty()).then_some(("PATH", path))), &payload.to_string())
+        shell
+            .args(["-c", &line.replace(":/", ":/nonexistent/")])
+            .env("ADLC_ADAPTER_PATH", &libraries.0);
+        Run::of(
+            shell.envs((!path.is_empty()).then_some(("PATH", path))),
+            &payload.to_string(),
+        )
     };
     assert_eq!(run("wake", "", json!({})).stdout, "NOTE\nBody of plan.");
-    assert!(run("wake", "/nonexistent", json!({})).stdout.starts_with("NOTE\nadlc was not found"));
-    assert_eq!(run("act", "", json!({"action": {"verb": "scribble"}})).exits(3).stderr, "frozen");
+    assert!(
+        run("wake", "/nonexistent", json!({}))
+            .stdout
+            .starts_with("NOTE\nadlc was not found")
+    );
+    assert_eq!(
+        run("act", "", json!({"action": {"verb": "scribble"}}))
+            .exits(3)
+            .stderr,
+        "frozen"
+    );
     run("act", "", json!({"action": {"verb": "spawn"}})).exits(0);
     assert_eq!(adlc("hook old session_start").stdout, "old: Body of plan.");
 
-    adlc("status").says(&["session_start, pre_tool_use in .foo/hooks.conf"]).never_says("out of date");
+    adlc("status")
+        .says(&["session_start, pre_tool_use in .foo/hooks.conf"])
+        .never_says("out of date");
     adlc("upgrade").says(&["up to date"]);
-    assert_eq!(listed(&adlc("agents --json"), "old")["checked"], "from docs");
+    assert_eq!(
+        listed(&adlc("agents --json"), "old")["checked"],
+        "from docs"
+    );
     adlc("remove --all");
     assert_eq!(world.project.snapshot(), before);
 }
@@ -101,22 +158,43 @@ fn a_vendors_agent_is_guarded_and_fails_closed() {
     vendor::build_old("frozen", &[], &libraries);
     with_libraries(&world, "", "init -a foo old").exits(0);
     let report = with_libraries(&world, "", "doctor").exits(0).stdout;
-    assert_eq!(report.matches("denied a sample write").count(), 2, "{report}");
+    assert_eq!(
+        report.matches("denied a sample write").count(),
+        2,
+        "{report}"
+    );
 
     assert_eq!(world.project.read(".old/servers"), "adlc mcp\n");
     with_libraries(&world, "", "coldstart --agent old").exits(0);
 
     let call = |agent: &str, fault: &str, payload: Value| {
-        let variables = [("ADLC_ADAPTER_PATH", libraries.0.to_str().unwrap()), ("FAULT", fault)];
-        world.run_with(&variables, &format!("hook {agent} pre_tool_use"), &payload.to_string())
+        let variables = [
+            ("ADLC_ADAPTER_PATH", libraries.0.to_str().unwrap()),
+            ("FAULT", fault),
+        ];
+        world.run_with(
+            &variables,
+            &format!("hook {agent} pre_tool_use"),
+            &payload.to_string(),
+        )
     };
-    call("foo", "", json!({"action": {"verb": "spawn", "with": {"cmd": "rm -r checks"}}})).exits(3).says(&["T1"]);
+    call(
+        "foo",
+        "",
+        json!({"action": {"verb": "spawn", "with": {"cmd": "rm -r checks"}}}),
+    )
+    .exits(3)
+    .says(&["T1"]);
     let beside = json!({"tool_name": "write", "tool_input": {"path": "notes/a"}});
     call("old", "", beside.clone()).exits(0);
-    call("old", "panic in describe", beside.clone()).exits(2).says(&["out of luck"]);
+    call("old", "panic in describe", beside.clone())
+        .exits(2)
+        .says(&["out of luck"]);
     call("old", "segfault in describe", beside.clone()).exits(2);
     libraries.delete(&library_name("old"));
-    call("old", "", beside.clone()).exits(2).says(&["not installed"]);
+    call("old", "", beside.clone())
+        .exits(2)
+        .says(&["not installed"]);
     world.adlc("ticket stop");
     call("old", "", beside).exits(0);
 }
@@ -125,10 +203,26 @@ fn a_vendors_agent_is_guarded_and_fails_closed() {
 fn libraries_of_earlier_and_later_1_x_releases_work() {
     let later = [
         ("Cargo.toml", "1.0.0", "1.7.0"),
-        ("src/description.rs", "    pub id: String,", "    pub id: String,\n    pub mascot: String,"),
-        ("src/command.rs", "    pub mode: Mode,", "    pub mode: Mode,\n    pub language: String,"),
-        ("src/abi.rs", "unknown =>", "\"subagents\" => answer(request, |()| Ok(1)),\nunknown =>"),
-        ("src/event.rs", "    PreToolUse,\n", "    #[serde(rename(serialize = \"pre_thought\"))]\n    PreToolUse,\n"),
+        (
+            "src/description.rs",
+            "    pub id: String,",
+            "    pub id: String,\n    pub mascot: String,",
+        ),
+        (
+            "src/command.rs",
+            "    pub mode: Mode,",
+            "    pub mode: Mode,\n    pub language: String,",
+        ),
+        (
+            "src/abi.rs",
+            "unknown =>",
+            "\"subagents\" => answer(request, |()| Ok(1)),\nunknown =>",
+        ),
+        (
+            "src/event.rs",
+            "    PreToolUse,\n",
+            "    #[serde(rename(serialize = \"pre_thought\"))]\n    PreToolUse,\n",
+        ),
     ];
     // As if today's adlc had gained these operations and this field since.
     let earlier = [
@@ -137,18 +231,36 @@ fn libraries_of_earlier_and_later_1_x_releases_work() {
             "\"read_event\" => answer(request, |call| self.0.read_event(&call)),",
             "\"\" => answer(request, |()| Ok(())),",
         ),
-        ("src/abi.rs", "\"skill_files\" => answer(request, |request| self.0.skill_files(&request)),", ""),
+        (
+            "src/abi.rs",
+            "\"skill_files\" => answer(request, |request| self.0.skill_files(&request)),",
+            "",
+        ),
         ("src/description.rs", "    pub programs: Vec<String>,\n", ""),
         ("src/hooks.rs", "    pub missing_notice: String,\n", ""),
     ];
-    for (variant, patches) in [("frozen", &[][..]), ("later", &later), ("earlier", &earlier)] {
+    for (variant, patches) in [
+        ("frozen", &[][..]),
+        ("later", &later),
+        ("earlier", &earlier),
+    ] {
         let world = world();
         let library = vendor::build_old(variant, patches, &world.top.folder("libraries"));
         let adlc = |line: &str| with_libraries(&world, "", line).exits(0);
         adlc(&format!("adapters check {}", library.display()));
         adlc("add ../team -a old");
-        assert!(world.project.read(".old/commands/plan.txt").ends_with("About plan\n"), "{variant}");
-        assert_eq!(adlc("hook old session_start").stdout, "old: Body of plan.", "{variant}");
+        assert!(
+            world
+                .project
+                .read(".old/commands/plan.txt")
+                .ends_with("About plan\n"),
+            "{variant}"
+        );
+        assert_eq!(
+            adlc("hook old session_start").stdout,
+            "old: Body of plan.",
+            "{variant}"
+        );
         adlc("remove --all");
         assert_eq!(world.project.list(""), [""; 0], "{variant}");
     }
@@ -158,7 +270,11 @@ fn libraries_of_earlier_and_later_1_x_releases_work() {
 #[track_caller]
 fn assert_harmless(world: &World, fault: &str, cause: &str) {
     let run = with_libraries(world, fault, "add ../team -a old -a opencode").exits(1);
-    let lines: Vec<&str> = run.stderr.lines().filter(|line| !line.starts_with("hint: ")).collect();
+    let lines: Vec<&str> = run
+        .stderr
+        .lines()
+        .filter(|line| !line.starts_with("hint: "))
+        .collect();
     assert!(
         matches!(lines[..], [line] if line.contains(&library_name("old")) && line.contains(cause)),
         "{fault}: {run:?}"
@@ -168,7 +284,9 @@ fn assert_harmless(world: &World, fault: &str, cause: &str) {
 
     with_libraries(world, fault, "adapters list").exits(0);
     with_libraries(world, fault, "add ../team -a opencode").exits(0);
-    with_libraries(world, fault, "hook opencode session_start").exits(0).says(&["Body of plan."]);
+    with_libraries(world, fault, "hook opencode session_start")
+        .exits(0)
+        .says(&["Body of plan."]);
     with_libraries(world, fault, "hook old session_start").exits(0);
     world.adlc("remove --all");
 }
@@ -176,15 +294,27 @@ fn assert_harmless(world: &World, fault: &str, cause: &str) {
 #[test]
 fn a_file_that_is_no_adapter_is_named_with_the_cause() {
     let world = world();
-    let read = |variant, patches: &[_]| std::fs::read(vendor::build_old(variant, patches, &world.top)).unwrap();
+    let read = |variant, patches: &[_]| {
+        std::fs::read(vendor::build_old(variant, patches, &world.top)).unwrap()
+    };
     let whole = read("frozen", &[]);
     for (content, cause) in [
-        (b"Just some text, long enough to be taken for a header of some kind or other.\n".to_vec(), "not a library"),
+        (
+            b"Just some text, long enough to be taken for a header of some kind or other.\n"
+                .to_vec(),
+            "not a library",
+        ),
         (Vec::new(), "not a library"),
         (whole[..4096].to_vec(), "truncated"),
         (whole[..whole.len() / 4].to_vec(), "truncated"),
-        (read("unexported", &[("src/abi.rs", "_1as_0lib", "other")]), "not an adlc adapter"),
-        (read("major", &[("Cargo.toml", "1.0.0", "2.0.0")]), "built for version 2.0.0"),
+        (
+            read("unexported", &[("src/abi.rs", "_1as_0lib", "other")]),
+            "not an adlc adapter",
+        ),
+        (
+            read("major", &[("Cargo.toml", "1.0.0", "2.0.0")]),
+            "built for version 2.0.0",
+        ),
         (
             read(
                 "layout",
@@ -205,7 +335,10 @@ fn a_file_that_is_no_adapter_is_named_with_the_cause() {
         assert_harmless(&world, "", cause);
         with_libraries(&world, "", "adapters list").says(&["not loaded: ", cause]);
         for verb in ["check", "install"] {
-            world.run(&format!("adapters {verb} {}", library.display())).exits(1).says(&[cause]);
+            world
+                .run(&format!("adapters {verb} {}", library.display()))
+                .exits(1)
+                .says(&[cause]);
         }
     }
 }
@@ -214,7 +347,10 @@ fn a_file_that_is_no_adapter_is_named_with_the_cause() {
 fn an_adapter_that_misbehaves_is_named_with_the_cause() {
     let world = world();
     let libraries = world.top.folder("libraries");
-    let check = format!("adapters check {}", vendor::build_old("frozen", &[], &libraries).display());
+    let check = format!(
+        "adapters check {}",
+        vendor::build_old("frozen", &[], &libraries).display()
+    );
     for (fault, cause) in [
         ("panic in load", "out of luck"),
         ("panic in describe", "it panicked at"),
@@ -235,7 +371,9 @@ fn an_adapter_that_misbehaves_is_named_with_the_cause() {
     ] {
         assert_harmless(&world, fault, cause);
         assert_ne!(
-            with_libraries(&world, fault, &check).says(&[cause.trim_end_matches("unreadable")]).code,
+            with_libraries(&world, fault, &check)
+                .says(&[cause.trim_end_matches("unreadable")])
+                .code,
             Some(0),
             "{fault}"
         );
@@ -246,7 +384,11 @@ fn an_adapter_that_misbehaves_is_named_with_the_cause() {
 
     vendor::build_old(
         "nonsense",
-        &[("src/command.rs", "pub struct File {\n    pub name", "pub struct File {\n#[serde(skip)]\npub name")],
+        &[(
+            "src/command.rs",
+            "pub struct File {\n    pub name",
+            "pub struct File {\n#[serde(skip)]\npub name",
+        )],
         &libraries,
     );
     assert_harmless(&world, "", "its answer makes no sense");
@@ -255,13 +397,21 @@ fn an_adapter_that_misbehaves_is_named_with_the_cause() {
 #[test]
 fn a_built_in_is_replaced_only_on_request() {
     let world = world();
-    let library = vendor::build_old("frozen", &[], &world.top.folder("libraries")).display().to_string();
+    let library = vendor::build_old("frozen", &[], &world.top.folder("libraries"))
+        .display()
+        .to_string();
     let is_builtin = |run: Run| listed(&run, "amp")["builtin"] == true;
     let adlc = |line: &str| with_libraries(&world, "built-in id", line);
 
-    assert!(is_builtin(adlc("adapters list --json").says(&["--replace-builtin"])));
-    assert!(is_builtin(adlc(&format!("adapters list --json --adapter {library}"))));
-    assert!(!is_builtin(adlc(&format!("adapters list --json --adapter {library} --replace-builtin"))));
+    assert!(is_builtin(
+        adlc("adapters list --json").says(&["--replace-builtin"])
+    ));
+    assert!(is_builtin(adlc(&format!(
+        "adapters list --json --adapter {library}"
+    ))));
+    assert!(!is_builtin(adlc(&format!(
+        "adapters list --json --adapter {library} --replace-builtin"
+    ))));
     adlc(&format!("adapters install {library}")).exits(1);
     adlc(&format!("adapters install {library} --replace-builtin")).exits(0);
     adlc("add ../team -a amp").exits(0);
@@ -275,11 +425,18 @@ fn nothing_is_loaded_from_the_project_and_a_hook_opens_no_other_library() {
     let world = world();
     let library = vendor::build_old("frozen", &[], &world.top.folder("libraries"));
     for folder in ["", "adlc/adapters", ".agents/adapters"] {
-        std::fs::copy(&library, world.project.folder(folder).path(&library_name("old"))).unwrap();
+        std::fs::copy(
+            &library,
+            world.project.folder(folder).path(&library_name("old")),
+        )
+        .unwrap();
     }
     for line in ["agents", "hook old session_start"] {
-        let variables =
-            [("ADLC_ADAPTER_PATH", ".::.agents/adapters"), ("XDG_DATA_HOME", "."), ("FAULT", "tattle in load")];
+        let variables = [
+            ("ADLC_ADAPTER_PATH", ".::.agents/adapters"),
+            ("XDG_DATA_HOME", "."),
+            ("FAULT", "tattle in load"),
+        ];
         Run::of(world.adlc_command(line).envs(variables), "{}").exits(0);
     }
     for line in ["hook opencode session_start", "hook absent session_start"] {
@@ -293,15 +450,22 @@ fn nothing_is_loaded_from_the_project_and_a_hook_opens_no_other_library() {
 #[test]
 fn without_its_library_an_agent_is_named_and_the_others_go_on() {
     let world = world();
-    let library = vendor::build_old("frozen", &[], &world.top).display().to_string();
+    let library = vendor::build_old("frozen", &[], &world.top)
+        .display()
+        .to_string();
     world
         .adlc(&format!("add ../team -a old opencode --adapter {library}"))
         .says(&["hooks will not load", "adapters install"]);
 
     for line in ["status", "upgrade", "add ../team"] {
-        world.changes_nothing(line).says(&["the files of `old` are left as they are", &library_name("old")]);
+        world.changes_nothing(line).says(&[
+            "the files of `old` are left as they are",
+            &library_name("old"),
+        ]);
     }
-    world.hook("old session_start", &json!({})).says(&[&format!("{} is not installed", library_name("old"))]);
+    world
+        .hook("old session_start", &json!({}))
+        .says(&[&format!("{} is not installed", library_name("old"))]);
     world.adlc("remove --all").says(&["`old`"]);
     assert!(!world.project.has(".opencode"));
     world.adlc(&format!("remove --all --adapter {library}"));

@@ -8,23 +8,47 @@ use crate::world::{Folder, Run, World};
 /// These two are run by tests of their own.
 const ELSEWHERE: [&str; 2] = ["walk-through.md", "adapters.md"];
 /// These take a project in mid-work for granted.
-const IN_MID_WORK: [&str; 6] = ["gates.md", "guard.md", "handoff.md", "ledger.md", "prosecution.md", "tickets.md"];
+const IN_MID_WORK: [&str; 6] = [
+    "gates.md",
+    "guard.md",
+    "handoff.md",
+    "ledger.md",
+    "prosecution.md",
+    "tickets.md",
+];
 
 fn blocks<'t>(page: &'t str, language: &str) -> Vec<&'t str> {
-    page.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
+    page.split(&format!("```{language}\n"))
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap())
+        .collect()
 }
 
 /// Every repository that the manual names is a local one, and every agent a script.
 fn world_for(page: &str) -> World {
-    let world = if IN_MID_WORK.contains(&page) { World::railed("") } else { World::new() };
+    let world = if IN_MID_WORK.contains(&page) {
+        World::railed("")
+    } else {
+        World::new()
+    };
     let source = world.hooked_source("hub/repo", &["plan"]);
     world.commit(&source);
-    let names = ["owner/repo", "obra/superpowers"].map(|name| format!("insteadOf = https://github.com/{name}.git\n"));
+    let names = ["owner/repo", "obra/superpowers"]
+        .map(|name| format!("insteadOf = https://github.com/{name}.git\n"));
     let user = "[user]\nname = test\nemail = test@example.invalid\n";
-    world.home.write(".gitconfig", format!("{user}[url \"{}\"]\n{}", source.url(), names.concat()));
-    world.stand_in("*) echo [];;").top.link("bin/codex", "claude");
+    world.home.write(
+        ".gitconfig",
+        format!("{user}[url \"{}\"]\n{}", source.url(), names.concat()),
+    );
+    world
+        .stand_in("*) echo [];;")
+        .top
+        .link("bin/codex", "claude");
     if IN_MID_WORK.contains(&page) {
         world.adlc("ticket create --id T2 --title Later --write");
+        if page == "guard.md" {
+            world.enforce(json!({"rails": ["tests/**"]}));
+        }
     }
     world.branch_with(&[("src/tax.rs", "const IS_DUE: bool = 1 < 2;\n")]);
     world
@@ -33,7 +57,10 @@ fn world_for(page: &str) -> World {
 #[test]
 fn every_command_line_runs() {
     let root = Folder(REPOSITORY.into());
-    let pages = root.list("docs").into_iter().filter(|page| !ELSEWHERE.contains(&page.as_str()));
+    let pages = root
+        .list("docs")
+        .into_iter()
+        .filter(|page| !ELSEWHERE.contains(&page.as_str()));
     let mut count = 0;
     for (name, page) in pages
         .map(|page| (root.read(&format!("docs/{page}")), page))
@@ -43,7 +70,11 @@ fn every_command_line_runs() {
         // Those that build or fetch adlc itself are the packaging test's.
         let lines = blocks(&page, "sh").into_iter().flat_map(str::lines);
         let lines: Vec<&str> = lines
-            .filter(|line| !["cargo ", "npm ", "npx ", "benches/"].iter().any(|start| line.starts_with(start)))
+            .filter(|line| {
+                !["cargo ", "npm ", "npx ", "benches/"]
+                    .iter()
+                    .any(|start| line.starts_with(start))
+            })
             .collect();
         if lines.is_empty() {
             continue;
@@ -52,8 +83,13 @@ fn every_command_line_runs() {
         for line in lines {
             let variables = [("ADLC_MANIFEST_KEY", "demo"), ("ADLC_AGENT", "claude-code")];
             let run = Run::of(world.command("sh").args(["-c", line]).envs(variables), "");
-            let may_fail = line.contains("adlc guard") || line.contains("review-calibration");
-            assert!(run.code == Some(0) || may_fail && run.code == Some(2), "{name}: {line}\n{run:?}");
+            // These two examples show a check that fails.
+            let fails = line.contains("adlc guard") || line.contains("review-calibration");
+            assert_eq!(
+                run.code,
+                Some(if fails { 2 } else { 0 }),
+                "{name}: {line}\n{run:?}"
+            );
             count += 1;
         }
     }
@@ -63,10 +99,17 @@ fn every_command_line_runs() {
 #[test]
 fn the_readme_shows_real_output() {
     let world = World::new();
-    let output = world.adlc(&format!("add '{REPOSITORY}/examples/skills' -a claude-code -a opencode")).stdout;
+    let output = world
+        .adlc(&format!(
+            "add '{REPOSITORY}/examples/skills' -a claude-code -a opencode"
+        ))
+        .stdout;
     let (_, report) = output.split_once('\n').unwrap();
     let readme = Folder(REPOSITORY.into()).read("README.md");
-    assert_eq!(blocks(&readme, "text")[0], format!("Installed 3 skills from ./examples/skills\n{report}"));
+    assert_eq!(
+        blocks(&readme, "text")[0],
+        format!("Installed 3 skills from ./examples/skills\n{report}")
+    );
 }
 
 #[test]
@@ -74,7 +117,12 @@ fn the_schemas_take_what_adlc_takes() {
     let world = World::new();
     let is_valid = |format: &str, value: &Value| {
         let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
-        compiler.add_resource("schema.json", world.adlc(&format!("schema {format}")).json()).unwrap();
+        compiler
+            .add_resource(
+                "schema.json",
+                world.adlc(&format!("schema {format}")).json(),
+            )
+            .unwrap();
         let schema = compiler.compile("schema.json", &mut schemas).unwrap();
         schemas.validate(value, schema).is_ok()
     };
@@ -90,8 +138,10 @@ fn the_schemas_take_what_adlc_takes() {
     ] {
         let manifest = whole.replace(old, new);
         world.project.write("adlc.toml", &manifest);
-        let verdicts =
-            [is_valid("manifest", &toml_edit::de::from_str(&manifest).unwrap()), world.run("list").code == Some(0)];
+        let verdicts = [
+            is_valid("manifest", &toml_edit::de::from_str(&manifest).unwrap()),
+            world.run("list").code == Some(0),
+        ];
         assert_eq!(verdicts, [old.is_empty(); 2], "{new}");
     }
 
@@ -107,7 +157,14 @@ fn the_schemas_take_what_adlc_takes() {
     ] {
         let file = json!({"$schema": "events.schema.json", "events": events});
         source.write(".events.json", file.to_string());
-        assert_eq!([is_valid("events", &file), world.run("lint ../team").code == Some(0)], [expected; 2], "{file}");
+        assert_eq!(
+            [
+                is_valid("events", &file),
+                world.run("lint ../team").code == Some(0)
+            ],
+            [expected; 2],
+            "{file}"
+        );
     }
     assert!(
         is_valid("ticket", &json!({"id": "T1", "title": "A", "rails": ["a"]}))

@@ -10,10 +10,18 @@ fn quiet_keeps_data_and_trouble_and_verbose_adds_each_step() {
     world.commit(&world.source("team", &["plan"]));
     let run = world.adlc("add '../team#main' -a codex --quiet");
     assert_eq!((&*run.stdout, &*run.stderr), ("", ""));
-    assert!(world.adlc("-q list --json").json().to_string().contains("plan"));
+    assert!(
+        world
+            .adlc("-q list --json")
+            .json()
+            .to_string()
+            .contains("plan")
+    );
     world.refused("add ./missing -q").says(&["error:"]);
     world.adlc("update --verbose").says(&["run git "]);
-    world.adlc("remove --all -v").says(&["remove .agents/skills/plan"]);
+    world
+        .adlc("remove --all -v")
+        .says(&["remove .agents/skills/plan"]);
 }
 
 #[test]
@@ -31,12 +39,27 @@ fn colour_is_for_terminals_and_yields_to_no_color() {
 
 #[test]
 fn a_closed_pipe_is_no_error() {
-    for line in ["agents", "--help", "completions zsh", "man", "schema events"] {
+    for line in [
+        "agents",
+        "--help",
+        "completions zsh",
+        "man",
+        "schema events",
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output =
-            World::new().adlc_command(line).current_dir("/").stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()), "{line}");
+        let output = World::new()
+            .adlc_command(line)
+            .current_dir("/")
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert_eq!(
+            (output.status.code(), output.stderr),
+            (Some(0), Vec::new()),
+            "{line}"
+        );
     }
 }
 
@@ -44,8 +67,16 @@ fn a_closed_pipe_is_no_error() {
 fn bash_completes_commands_and_each_has_a_manual_page() {
     let world = World::new();
     let script = "source <(adlc completions bash); COMP_WORDS=(adlc rails-); COMP_CWORD=1; _adlc adlc rails- adlc; echo ${COMPREPLY[@]}";
-    assert_eq!(Run::of(world.command("bash").args(["-c", script]), "").stdout, "rails-guard rails-guard-ci\n");
+    assert_eq!(
+        Run::of(world.command("bash").args(["-c", script]), "").stdout,
+        "rails-guard rails-guard-ci\n"
+    );
     world.adlc("man").says(&[".TH adlc 1"]);
     world.adlc("man --out-dir pages");
-    assert!(world.project.read("pages/adlc-ticket-start.1").contains("enforce"));
+    assert!(
+        world
+            .project
+            .read("pages/adlc-ticket-start.1")
+            .contains("enforce")
+    );
 }

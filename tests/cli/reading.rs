@@ -5,7 +5,10 @@ use crate::world::{World, description_in, skill_text, utf16};
 /// The ways in which editors save one text.
 fn saved(text: &str) -> [(&'static str, Vec<u8>); 5] {
     let crlf = text.replace('\n', "\r\n");
-    let big_endian = utf16(&crlf).chunks(2).flat_map(|pair| [pair[1], pair[0]]).collect();
+    let big_endian = utf16(&crlf)
+        .chunks(2)
+        .flat_map(|pair| [pair[1], pair[0]])
+        .collect();
     [
         ("crlf", crlf.clone().into()),
         ("bom", format!("\u{feff}{text}").into()),
@@ -18,79 +21,143 @@ fn saved(text: &str) -> [(&'static str, Vec<u8>); 5] {
 #[test]
 fn awkward_skills_all_install_with_their_descriptions() {
     let cases = [
-        ("crlf", "---\r\nname: crlf\r\ndescription: Saved on Windows\r\n---\r\n\r\nText.\r\n", "Saved on Windows"),
-        ("bom", "\u{feff}---\nname: bom\ndescription: Has a mark\n---\nText.", "Has a mark"),
-        ("folded", "---\nname: folded\ndescription: >-\n  Two lines\n  become one\n---\nText.", "Two lines become one"),
+        (
+            "crlf",
+            "---\r\nname: crlf\r\ndescription: Saved on Windows\r\n---\r\n\r\nText.\r\n",
+            "Saved on Windows",
+        ),
+        (
+            "bom",
+            "\u{feff}---\nname: bom\ndescription: Has a mark\n---\nText.",
+            "Has a mark",
+        ),
+        (
+            "folded",
+            "---\nname: folded\ndescription: >-\n  Two lines\n  become one\n---\nText.",
+            "Two lines become one",
+        ),
         (
             "colon",
             "---\nname: colon\ndescription: Use when: the build is red\n---\nText.",
             "Use when: the build is red",
         ),
-        ("hint", "---\nname: hint\ndescription: Two words\nargument-hint: [file] [reason]\n---\nText.", "Two words"),
+        (
+            "hint",
+            "---\nname: hint\ndescription: Two words\nargument-hint: [file] [reason]\n---\nText.",
+            "Two words",
+        ),
         (
             "quotes",
             "---\nname: quotes\ndescription: \"Says \\\"hi\\\" from C:\\\\tools\"\n---\n\\d+ \"\"\"three\"\"\" end\"",
             "Says \"hi\" from C:\\tools",
         ),
-        ("404", "---\nname: 404\ndescription: Not found\n---\nText.", "Not found"),
-        ("nameless", "---\ndescription: Named by its folder\n---\nText.", "Named by its folder"),
-        ("代码审查", "---\nname: 代码审查\ndescription: 审查代码\n---\nText.", "审查代码"),
-        ("制定计划", "---\nname: 制定计划\ndescription: 制定计划\n---\nText.", "制定计划"),
+        (
+            "404",
+            "---\nname: 404\ndescription: Not found\n---\nText.",
+            "Not found",
+        ),
+        (
+            "nameless",
+            "---\ndescription: Named by its folder\n---\nText.",
+            "Named by its folder",
+        ),
+        (
+            "代码审查",
+            "---\nname: 代码审查\ndescription: 审查代码\n---\nText.",
+            "审查代码",
+        ),
+        (
+            "制定计划",
+            "---\nname: 制定计划\ndescription: 制定计划\n---\nText.",
+            "制定计划",
+        ),
     ];
     let world = World::new();
     let source = world.source("team", &[]);
     for (name, text, _) in cases {
         source.write(&format!("skills/{name}/SKILL.md"), text);
     }
-    world.adlc("add ../team -a claude-code gemini-cli goose --mode inline").says(&[
-        "skills/colon/SKILL.md: line 3: `description` is not valid YAML",
-        "skills/hint/SKILL.md: line 4",
-        "it has no `name`, so it is installed as `nameless`",
-    ]);
+    world
+        .adlc("add ../team -a claude-code gemini-cli goose --mode inline")
+        .says(&[
+            "skills/colon/SKILL.md: line 3: `description` is not valid YAML",
+            "skills/hint/SKILL.md: line 4",
+            "it has no `name`, so it is installed as `nameless`",
+        ]);
     for (name, _, description) in cases {
         for file in [
             format!(".claude/commands/{name}.md"),
             format!(".gemini/commands/{name}.toml"),
             format!(".goose/recipes/{name}.yaml"),
         ] {
-            assert_eq!(description_in(&file, &world.project.read(&file)).as_deref(), Some(description));
+            assert_eq!(
+                description_in(&file, &world.project.read(&file)).as_deref(),
+                Some(description)
+            );
         }
     }
-    assert!(world.project.read(".claude/commands/hint.md").contains("argument-hint: \"[file] [reason]\""));
+    assert!(
+        world
+            .project
+            .read(".claude/commands/hint.md")
+            .contains("argument-hint: \"[file] [reason]\"")
+    );
     let prompt = world.project.json(".gemini/commands/quotes.toml")["prompt"].to_string();
-    assert!(prompt.contains(r#"\\d+ \"\"\"three\"\"\" end\""#), "{prompt}");
+    assert!(
+        prompt.contains(r#"\\d+ \"\"\"three\"\"\" end\""#),
+        "{prompt}"
+    );
 }
 
 #[test]
 fn a_skill_and_its_events_give_the_same_install_however_saved() {
     let install = |skill: &[u8], events: &[u8]| {
         let world = World::new();
-        world.source("team", &[]).write("skills/a/SKILL.md", skill).write(".events.json", events);
+        world
+            .source("team", &[])
+            .write("skills/a/SKILL.md", skill)
+            .write(".events.json", events);
         world.adlc("add ../team -a qwen-code");
         world.changes_nothing("add ../team");
         let installed = world.project.read(".agents/skills/a/SKILL.md");
-        (world.project.read(".qwen/commands/a.md"), world.start("qwen-code"), installed.starts_with("---"))
+        (
+            world.project.read(".qwen/commands/a.md"),
+            world.start("qwen-code"),
+            installed.starts_with("---"),
+        )
     };
-    let (skill, events) =
-        (skill_text("a", "", "Prüfe\nalles."), "{\n\"events\": {\"session_start\": {\"skill\": \"A\"}}\n}\n");
+    let (skill, events) = (
+        skill_text("a", "", "Prüfe\nalles."),
+        "{\n\"events\": {\"session_start\": {\"skill\": \"A\"}}\n}\n",
+    );
     let clean = install(skill.as_bytes(), events.as_bytes());
     for ((how, skill), (_, events)) in saved(&skill).into_iter().zip(saved(events)) {
         assert_eq!(install(&skill, &events), clean, "{how}");
     }
-    let commented = "{\n// at the start\n\"events\": {\"session_start\": [{\"skill\": \"a\"},]},\n}";
+    let commented =
+        "{\n// at the start\n\"events\": {\"session_start\": [{\"skill\": \"a\"},]},\n}";
     assert_eq!(install(skill.as_bytes(), commented.as_bytes()), clean);
-    assert_eq!(install(skill.replace('\n', "\r").as_bytes(), events.as_bytes()), clean);
+    assert_eq!(
+        install(skill.replace('\n', "\r").as_bytes(), events.as_bytes()),
+        clean
+    );
 }
 
 #[test]
 fn the_manifest_is_read_however_saved() {
-    for (how, bytes) in saved("[sources.team]\nsource = \"../team\"\nagents = [\"claude\"]\nprefix = \"é\"\n") {
+    for (how, bytes) in
+        saved("[sources.team]\nsource = \"../team\"\nagents = [\"claude\"]\nprefix = \"é\"\n")
+    {
         let world = World::new();
         world.source("team", &["a"]);
         world.project.write("adlc.toml", &bytes);
         world.adlc("add ../team");
         assert!(world.project.has(".claude/commands/é.a.md"), "{how}");
-        assert_eq!(std::fs::read(world.project.path("adlc.toml")).unwrap(), bytes, "{how}");
+        assert_eq!(
+            std::fs::read(world.project.path("adlc.toml")).unwrap(),
+            bytes,
+            "{how}"
+        );
     }
 }
 
@@ -109,23 +176,39 @@ fn scripts_dotfiles_and_binaries_are_copied_with_their_modes() {
         .write("skills/a/__pycache__/x.pyc", "")
         .write("skills/a/.git/HEAD", "");
     world.adlc("add ../team -a amp");
-    assert_eq!(world.project.folder(".agents/skills/a").snapshot(), expected);
+    assert_eq!(
+        world.project.folder(".agents/skills/a").snapshot(),
+        expected
+    );
 }
 
 #[test]
 fn one_bad_skill_is_named_and_the_rest_install() {
     for (content, cause) in [
-        (&b"---\nname: bad\ndescription: caf\xe9\n---\n"[..], "line 3: the encoding is not UTF-8"),
-        (b"# Just a heading", "line 1: the file does not open with `---`"),
+        (
+            &b"---\nname: bad\ndescription: caf\xe9\n---\n"[..],
+            "line 3: the encoding is not UTF-8",
+        ),
+        (
+            b"# Just a heading",
+            "line 1: the file does not open with `---`",
+        ),
         (b"---\nname: bad\n", "no closing `---`"),
         (b"---\nname: bad\n---\n", "no `description`"),
     ] {
         let world = World::new();
         let names: Vec<String> = (1..20).map(|number| format!("s{number}")).collect();
         world
-            .source("team", &names.iter().map(String::as_str).collect::<Vec<_>>())
+            .source(
+                "team",
+                &names.iter().map(String::as_str).collect::<Vec<_>>(),
+            )
             .write("skills/bad/SKILL.md", content);
-        world.run("add ../team -a amp").exits(1).says(&["skill `bad` is left out", "skills/bad/SKILL.md", cause]);
+        world.run("add ../team -a amp").exits(1).says(&[
+            "skill `bad` is left out",
+            "skills/bad/SKILL.md",
+            cause,
+        ]);
         assert_eq!(world.project.list(".agents/skills").len(), 19);
         world.adlc("add ../team --exclude bad");
     }
@@ -134,8 +217,12 @@ fn one_bad_skill_is_named_and_the_rest_install() {
 #[test]
 fn a_skill_at_the_root_is_the_only_one_unless_asked() {
     let world = World::new();
-    world.source("team", &["inner"]).write("SKILL.md", skill_text("outer", "", "Text."));
-    world.adlc("add ../team -a amp").says(&["1 more skill", "--full-depth"]);
+    world
+        .source("team", &["inner"])
+        .write("SKILL.md", skill_text("outer", "", "Text."));
+    world
+        .adlc("add ../team -a amp")
+        .says(&["1 more skill", "--full-depth"]);
     assert_eq!(world.project.list(".agents/skills"), ["outer"]);
     world.adlc("add ../team --full-depth");
     assert_eq!(world.project.list(".agents/skills"), ["inner", "outer"]);
@@ -144,15 +231,29 @@ fn a_skill_at_the_root_is_the_only_one_unless_asked() {
 #[test]
 fn a_broken_events_file_is_an_error_with_its_place() {
     for (events, cause) in [
-        ("{\n  \"events\": {\n    \"stop\": [,]\n", "line 3 column 14"),
-        ("{\"events\": {\"stop\": [\n{\"skil\": \"a\"}]}}", "missing field `skill` on line 2"),
+        (
+            "{\n  \"events\": {\n    \"stop\": [,]\n",
+            "line 3 column 14",
+        ),
+        (
+            "{\"events\": {\"stop\": [\n{\"skil\": \"a\"}]}}",
+            "missing field `skill` on line 2",
+        ),
         ("{\"events\": {\"stop\": \"a\"}}", "expected a handler"),
-        ("{\"events\": {\"stop\": {\"skill\": \"a\", \"timeout\": 0}}}", "above 0"),
-        ("{\"events\": {\"pre_tool_use\": {\"skill\": \"a\", \"matcher\": \"a)|(b\"}}}", "not a regular expression"),
+        (
+            "{\"events\": {\"stop\": {\"skill\": \"a\", \"timeout\": 0}}}",
+            "above 0",
+        ),
+        (
+            "{\"events\": {\"pre_tool_use\": {\"skill\": \"a\", \"matcher\": \"a)|(b\"}}}",
+            "not a regular expression",
+        ),
     ] {
         let world = World::new();
         world.source("team", &["a"]).write(".events.json", events);
-        world.refused("add ../team -a codex").says(&[".events.json", cause, "--no-events"]);
+        world
+            .refused("add ../team -a codex")
+            .says(&[".events.json", cause, "--no-events"]);
         world.adlc("add ../team -a codex --no-events");
     }
 }
@@ -172,7 +273,11 @@ fn broken_records_are_an_error_with_the_line() {
             "adlc.toml: line 3, column 1: unknown field `agent`",
         ),
         ("adlc.toml", "[sources.x\n", "adlc.toml: line 1"),
-        ("adlc.toml", "[sources.x]\nsource = \"./x\"\nagents = []\nprefix = \"../up\"\n", "cannot be a prefix"),
+        (
+            "adlc.toml",
+            "[sources.x]\nsource = \"./x\"\nagents = []\nprefix = \"../up\"\n",
+            "cannot be a prefix",
+        ),
     ] {
         let world = World::new();
         world.source("team", &["a"]);

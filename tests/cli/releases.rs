@@ -12,7 +12,9 @@ const KEY: (&str, &str) = ("ADLC_MANIFEST_KEY", "demo");
 fn unpack(mut pack: &str) -> World {
     let world = World::new();
     while let Some((heading, rest)) = pack.split_once('\n') {
-        let [_, kind, bytes, path] = heading.splitn(4, ' ').collect::<Vec<_>>()[..] else { panic!("{heading}") };
+        let [_, kind, bytes, path] = heading.splitn(4, ' ').collect::<Vec<_>>()[..] else {
+            panic!("{heading}")
+        };
         let (content, rest) = rest.split_at(bytes.parse().unwrap());
         match kind {
             "link" => world.project.link(path, content),
@@ -40,13 +42,25 @@ fn answers(world: &World, agent: &str, event: &str, payload: &Value) -> String {
         "gemini-cli" => ".gemini/settings.json",
         _ => ".cursor/hooks.json",
     });
-    let run = |line| Run::of(world.command("sh").args(["-c", line]).envs([KEY]), &payload.to_string()).exits(0).stdout;
-    lines(&config).into_iter().filter(|line| line.contains(&format!("adlc hook {agent} {event}"))).map(run).collect()
+    let run = |line| {
+        Run::of(
+            world.command("sh").args(["-c", line]).envs([KEY]),
+            &payload.to_string(),
+        )
+        .exits(0)
+        .stdout
+    };
+    lines(&config)
+        .into_iter()
+        .filter(|line| line.contains(&format!("adlc hook {agent} {event}")))
+        .map(run)
+        .collect()
 }
 
 /// What the agent is told of a write of `path` in `session`.
 fn write(world: &World, agent: &str, session: &str, path: &str) -> String {
-    let payload = json!({"session_id": session, "tool_name": "Write", "tool_input": {"file_path": path}});
+    let payload =
+        json!({"session_id": session, "tool_name": "Write", "tool_input": {"file_path": path}});
     answers(world, agent, "pre_tool_use", &payload)
 }
 
@@ -58,7 +72,12 @@ fn an_install_of_1_0_is_in_sync_and_its_hooks_run() {
     }
     for agent in ["claude-code", "codex", "gemini-cli"] {
         let context = answers(&world, agent, "session_start", &json!({}));
-        assert!(["Body of plan.", "From the kit.", "checks/**"].iter().all(|text| context.contains(text)), "{context}");
+        assert!(
+            ["Body of plan.", "From the kit.", "checks/**"]
+                .iter()
+                .all(|text| context.contains(text)),
+            "{context}"
+        );
         assert!(write(&world, agent, "new", ".env").contains("No secrets."));
     }
 }
@@ -67,21 +86,37 @@ fn an_install_of_1_0_is_in_sync_and_its_hooks_run() {
 fn both_ticket_stores_and_the_ledger_of_1_0_open_whole() {
     for (pack, agent) in [(SHARDED, "claude-code"), (FLAT, "cursor")] {
         let world = unpack(pack);
-        world.changes_nothing("ticket list").says(&["Round tax", "Print the total"]);
+        world
+            .changes_nothing("ticket list")
+            .says(&["Round tax", "Print the total"]);
         world.changes_nothing("ticket doctor");
         let shown = world.adlc("ticket show T1 --json").json();
-        assert_eq!(shown["ticketHash"], world.project.json(".adlc/current-ticket.json")["ticketHash"]);
+        assert_eq!(
+            shown["ticketHash"],
+            world.project.json(".adlc/current-ticket.json")["ticketHash"]
+        );
         assert_eq!(shown["ticket"]["edges"], json!([{"to": "T2"}]));
         assert!(
-            write(&world, agent, "new", "checks/total.txt").contains("frozen by the rail `checks/**` of ticket T1")
+            write(&world, agent, "new", "checks/total.txt")
+                .contains("frozen by the rail `checks/**` of ticket T1")
         );
 
-        world.run_with(&[KEY], "gate-manifest record hollow-test --ticket T1", "").exits(0);
+        world
+            .run_with(&[KEY], "gate-manifest record hollow-test --ticket T1", "")
+            .exits(0);
         world.run_with(&[KEY], "gate-manifest verify", "").exits(0);
         world.run_with(&[KEY], "run p3", "").exits(0);
-        world.run_with(&[("ADLC_MANIFEST_KEY", "another")], "gate-manifest verify", "").exits(2);
+        world
+            .run_with(
+                &[("ADLC_MANIFEST_KEY", "another")],
+                "gate-manifest verify",
+                "",
+            )
+            .exits(2);
     }
-    unpack(SHARDED).adlc("ticket restore T0 --authorize").says(&["T0"]);
+    unpack(SHARDED)
+        .adlc("ticket restore T0 --authorize")
+        .says(&["T0"]);
 }
 
 #[test]
@@ -98,9 +133,21 @@ fn all_that_1_0_installed_can_be_removed() {
         world.adlc("remove --all");
         assert_eq!(
             world.project.list(""),
-            [".adlc", ".claude", ".cursor", ".git", ".gitignore", "checks", "kit", "team"]
+            [
+                ".adlc",
+                ".claude",
+                ".cursor",
+                ".git",
+                ".gitignore",
+                "checks",
+                "kit",
+                "team"
+            ]
         );
-        assert_eq!(world.project.read(".claude/settings.json"), "{ \"model\": \"mine\" }\n");
+        assert_eq!(
+            world.project.read(".claude/settings.json"),
+            "{ \"model\": \"mine\" }\n"
+        );
         assert_eq!(world.project.read(".cursor/hooks.json"), "{}\n");
     }
 }
@@ -109,18 +156,36 @@ fn all_that_1_0_installed_can_be_removed() {
 fn what_1_0_got_wrong_is_called_stale_and_replaced() {
     for line in ["sync", "upgrade"] {
         let world = unpack(FLAT);
-        world.run("doctor -a opencode").exits(2).says(&["adlc-agents-events.ts is stale"]);
+        world
+            .run("doctor -a opencode")
+            .exits(2)
+            .says(&["adlc-agents-events.ts is stale"]);
         world.run("sync --check").exits(2);
         let call = json!({"agent_action_name": "pre_write_code", "tool_info": {"file_path": "checks/total.txt"}});
-        world.run_with(&[], "hook windsurf pre_tool_use", &call.to_string()).exits(2).says(&["is frozen"]);
+        world
+            .run_with(&[], "hook windsurf pre_tool_use", &call.to_string())
+            .exits(2)
+            .says(&["is frozen"]);
 
         world.adlc(line);
         world.changes_nothing("sync --check").never_says("warning");
         world.run("doctor").never_says("stale");
         assert!(!world.project.has(".windsurf"));
-        assert!(world.project.read(".devin/skills/plan/SKILL.md").contains("Body of plan."));
+        assert!(
+            world
+                .project
+                .read(".devin/skills/plan/SKILL.md")
+                .contains("Body of plan.")
+        );
         assert!(world.project.has(".pi/extensions/adlc-agents-events.ts"));
         let entries = &world.project.json(".cursor/hooks.json")["hooks"]["preToolUse"];
-        assert!(entries[0]["command"].as_str().unwrap().starts_with("sh -c ") && entries[1].is_null(), "{entries}");
+        assert!(
+            entries[0]["command"]
+                .as_str()
+                .unwrap()
+                .starts_with("sh -c ")
+                && entries[1].is_null(),
+            "{entries}"
+        );
     }
 }

@@ -18,7 +18,12 @@ fn team() -> (World, Folder) {
 }
 
 fn keep_only_the_records(world: &World) {
-    for name in world.project.list("").iter().filter(|name| !name.starts_with("adlc.")) {
+    for name in world
+        .project
+        .list("")
+        .iter()
+        .filter(|name| !name.starts_with("adlc."))
+    {
         world.project.delete(name);
     }
 }
@@ -32,11 +37,19 @@ fn edit(folder: &Folder, file: &str, old: &str, new: &str) {
 fn a_new_clone_gets_the_locked_bytes_however_far_upstream_has_moved() {
     let (world, source) = team();
     let installed = world.project.snapshot();
-    world.commit(source.skill("a", "", "Newer.").skill("c", "", "New.").delete("skills/b"));
+    world.commit(
+        source
+            .skill("a", "", "Newer.")
+            .skill("c", "", "New.")
+            .delete("skills/b"),
+    );
     keep_only_the_records(&world);
     world.home.delete(".cache");
 
-    world.run("sync --check").exits(2).says(&["missing   .agents/skills/a", ".claude/settings.json"]);
+    world
+        .run("sync --check")
+        .exits(2)
+        .says(&["missing   .agents/skills/a", ".claude/settings.json"]);
     assert_eq!(world.project.list(""), ["adlc.lock", "adlc.toml"]);
     world.adlc("sync");
     assert_eq!(world.project.snapshot(), installed);
@@ -73,7 +86,11 @@ fn the_check_names_each_file_that_has_drifted() {
         damage(&world.project, file);
         let damaged = world.project.snapshot();
         let drift = world.run("sync --check --json").exits(2).json()["drift"].clone();
-        assert_eq!((drift.as_array().unwrap().len(), &drift[0]["path"]), (1, &json!(file)), "{drift}");
+        assert_eq!(
+            (drift.as_array().unwrap().len(), &drift[0]["path"]),
+            (1, &json!(file)),
+            "{drift}"
+        );
         assert_eq!(world.project.snapshot(), damaged);
         world.adlc("sync --force");
         assert_eq!(world.project.snapshot(), installed, "{file}");
@@ -83,11 +100,19 @@ fn the_check_names_each_file_that_has_drifted() {
 #[test]
 fn sync_keeps_edits_and_leaves_unmanaged_skills_alone() {
     let (world, _) = team();
-    world.project.write(".agents/skills/mine/SKILL.md", skill_text("mine", "", "Mine."));
+    world.project.write(
+        ".agents/skills/mine/SKILL.md",
+        skill_text("mine", "", "Mine."),
+    );
     world.changes_nothing("sync --check");
-    world.project.append(".agents/skills/a/SKILL.md", "Edited.\n");
+    world
+        .project
+        .append(".agents/skills/a/SKILL.md", "Edited.\n");
     let skills = world.project.folder(".agents/skills").snapshot();
-    world.adlc("sync").says(&["kept .agents/skills/a (it was edited)", "a/SKILL.md differs"]);
+    world.adlc("sync").says(&[
+        "kept .agents/skills/a (it was edited)",
+        "a/SKILL.md differs",
+    ]);
     assert_eq!(world.project.folder(".agents/skills").snapshot(), skills);
 }
 
@@ -108,7 +133,10 @@ fn sync_follows_hand_edits_at_the_locked_commit() {
 
     follow("agents = [", "exclude = [\"b\"]\nagents = [\"cursor\", ");
     assert_eq!(
-        (project.list(".agents/skills"), project.list(".cursor/commands")),
+        (
+            project.list(".agents/skills"),
+            project.list(".cursor/commands")
+        ),
         (vec!["a".into()], vec!["a.md".into()])
     );
     follow("exclude = [\"b\"]", "prefix = \"p\"");
@@ -120,7 +148,10 @@ fn sync_follows_hand_edits_at_the_locked_commit() {
     assert!(world.start("codex").contains("Newer."));
 
     world.source("other", &["z"]);
-    follow("[sources.team]", "[sources.other]\nsource = \"../other\"\nagents = [\"amp\"]\n[sources.team]");
+    follow(
+        "[sources.team]",
+        "[sources.other]\nsource = \"../other\"\nagents = [\"amp\"]\n[sources.team]",
+    );
     assert!(project.has(".agents/skills/z"));
     project.write("adlc.toml", "version = 1\n");
     world.adlc("sync");
@@ -130,7 +161,12 @@ fn sync_follows_hand_edits_at_the_locked_commit() {
 #[test]
 fn what_remove_and_add_leave_is_in_sync() {
     let (world, _) = team();
-    for line in ["remove b", "remove a -a codex", "remove -a opencode", "upgrade -a cursor"] {
+    for line in [
+        "remove b",
+        "remove a -a codex",
+        "remove -a opencode",
+        "upgrade -a cursor",
+    ] {
         world.adlc(line);
         world.changes_nothing("sync --check").never_says("Fetching");
     }
@@ -141,8 +177,16 @@ fn a_skill_that_the_source_lacks_is_named_with_the_nearest() {
     let world = World::new();
     world.source("team", &["plan", "review"]);
     world.adlc("add ../team -a amp -s plan");
-    edit(&world.project, "adlc.toml", "\"plan\"", "\"plan\", \"reveiw\"");
-    world.run("sync").exits(1).says(&["no skill `reveiw`", "did you mean `review`?"]);
+    edit(
+        &world.project,
+        "adlc.toml",
+        "\"plan\"",
+        "\"plan\", \"reveiw\"",
+    );
+    world
+        .run("sync")
+        .exits(1)
+        .says(&["no skill `reveiw`", "did you mean `review`?"]);
 }
 
 #[test]
@@ -150,12 +194,24 @@ fn gits_checkout_settings_cause_no_drift() {
     for setting in ["core.autocrlf=true", "core.symlinks=false"] {
         let (world, _) = team();
         world.commit(&world.project);
-        world.git(&world.top, &format!("clone -q -c {setting} '{}' clone", world.project.0.display()));
+        world.git(
+            &world.top,
+            &format!(
+                "clone -q -c {setting} '{}' clone",
+                world.project.0.display()
+            ),
+        );
         std::fs::remove_dir_all(&world.project.0).unwrap();
         std::fs::rename(world.top.path("clone"), &world.project.0).unwrap();
         world.changes_nothing("sync --check");
         world.adlc("sync");
-        assert!(world.project.read(".claude/skills/a/SKILL.md").contains("Body of a."), "{setting}");
+        assert!(
+            world
+                .project
+                .read(".claude/skills/a/SKILL.md")
+                .contains("Body of a."),
+            "{setting}"
+        );
     }
 }
 
@@ -164,7 +220,15 @@ fn a_pulled_lock_replaces_skills_that_git_ignores() {
     let (world, source) = team();
     let (old_cache, before) = (world.top.path("old-cache"), world.top.path("before"));
     let copy = |from: &std::path::Path, to| {
-        assert!(world.command("cp").arg("-a").args([from, to]).status().unwrap().success())
+        assert!(
+            world
+                .command("cp")
+                .arg("-a")
+                .args([from, to])
+                .status()
+                .unwrap()
+                .success()
+        )
     };
     copy(&world.project.0, &before);
     copy(&world.home.path(".cache"), &old_cache);
@@ -172,7 +236,10 @@ fn a_pulled_lock_replaces_skills_that_git_ignores() {
     world.adlc("update");
     let (updated, lock) = (world.project.snapshot(), world.project.read("adlc.lock"));
 
-    for (saved, place) in [(before, world.project.0.clone()), (old_cache, world.home.path(".cache"))] {
+    for (saved, place) in [
+        (before, world.project.0.clone()),
+        (old_cache, world.home.path(".cache")),
+    ] {
         std::fs::remove_dir_all(&place).unwrap();
         std::fs::rename(saved, place).unwrap();
     }
@@ -184,18 +251,37 @@ fn a_pulled_lock_replaces_skills_that_git_ignores() {
 #[test]
 fn a_lock_that_cannot_be_honoured_writes_nothing() {
     let (world, _) = team();
-    let (lock, locked) = (world.project.read("adlc.lock"), world.project.json("adlc.lock")["sources"]["team"].clone());
-    let [hash, commit] = [&locked["skills"]["b"], &locked["commit"]].map(|text| text.as_str().unwrap());
+    let (lock, locked) = (
+        world.project.read("adlc.lock"),
+        world.project.json("adlc.lock")["sources"]["team"].clone(),
+    );
+    let [hash, commit] =
+        [&locked["skills"]["b"], &locked["commit"]].map(|text| text.as_str().unwrap());
     keep_only_the_records(&world);
     for (old, new, words) in [
         (
             hash,
             &*format!("sha256:{}", "0".repeat(64)),
-            ["the hash of the skill `b` does not match", "adlc update team"],
+            [
+                "the hash of the skill `b` does not match",
+                "adlc update team",
+            ],
         ),
-        (commit, &"a".repeat(40), ["has no commit aaaa", "adlc update team"]),
-        ("version = 1", "version = 2", ["a newer adlc", "install the latest"]),
-        ("version = 1", "<<<<<<< HEAD\nversion = 1", ["line 2: conflict markers", "resolve the conflict"]),
+        (
+            commit,
+            &"a".repeat(40),
+            ["has no commit aaaa", "adlc update team"],
+        ),
+        (
+            "version = 1",
+            "version = 2",
+            ["a newer adlc", "install the latest"],
+        ),
+        (
+            "version = 1",
+            "<<<<<<< HEAD\nversion = 1",
+            ["line 2: conflict markers", "resolve the conflict"],
+        ),
     ] {
         world.project.write("adlc.lock", lock.replace(old, new));
         world.refused("sync").says(&words);
@@ -217,7 +303,9 @@ fn a_local_folder_that_has_changed_is_not_taken_for_the_locked_one() {
     source.skill("a", "", "Changed.");
     world.changes_nothing("sync");
     keep_only_the_records(&world);
-    world.refused("sync").says(&["the folder has changed", "adlc update team"]);
+    world
+        .refused("sync")
+        .says(&["the folder has changed", "adlc update team"]);
     world.adlc("update").says(&["changed   a", "added     new"]);
 }
 
@@ -225,11 +313,23 @@ fn a_local_folder_that_has_changed_is_not_taken_for_the_locked_one() {
 fn update_lists_what_changed_and_shows_new_scripts() {
     let (world, source) = team();
     world.changes_nothing("update").says(&["Up to date: team"]);
-    source.delete("skills/b").skill("c", "", "Body of b.").script_skill("a", "echo CHANGED");
+    source
+        .delete("skills/b")
+        .skill("c", "", "Body of b.")
+        .script_skill("a", "echo CHANGED");
     let commit = world.commit(&source);
 
-    let listed = ["added     c", "changed   a", "removed   b", "| echo CHANGED", &format!("to {commit:.7}")];
-    world.changes_nothing("update --dry-run").says(&listed).says(&["-Body of a.", "+echo CHANGED"]);
+    let listed = [
+        "added     c",
+        "changed   a",
+        "removed   b",
+        "| echo CHANGED",
+        &format!("to {commit:.7}"),
+    ];
+    world
+        .changes_nothing("update --dry-run")
+        .says(&listed)
+        .says(&["-Body of a.", "+echo CHANGED"]);
     let changes = &world.changes_nothing("update --dry-run --json").json()["sources"][0];
     assert_eq!(
         [&changes["added"], &changes["removed"], &changes["to"]],
@@ -246,16 +346,27 @@ fn update_keeps_what_the_user_edited() {
     let (world, source) = team();
     world.commit(source.skill("a", "", "Newer.").delete("skills/b"));
     for skill in ["a", "b"] {
-        world.project.append(&format!(".agents/skills/{skill}/SKILL.md"), "Mine.");
+        world
+            .project
+            .append(&format!(".agents/skills/{skill}/SKILL.md"), "Mine.");
     }
-    world.adlc("update").says(&["kept .agents/skills/a (it was edited)", "kept .agents/skills/b (it was edited)"]);
-    assert!(
-        ["a", "b"]
-            .iter()
-            .all(|skill| world.project.read(&format!(".agents/skills/{skill}/SKILL.md")).ends_with("Mine."))
-    );
+    world.adlc("update").says(&[
+        "kept .agents/skills/a (it was edited)",
+        "kept .agents/skills/b (it was edited)",
+    ]);
+    assert!(["a", "b"].iter().all(|skill| {
+        world
+            .project
+            .read(&format!(".agents/skills/{skill}/SKILL.md"))
+            .ends_with("Mine.")
+    }));
     world.adlc("sync --force");
-    assert!(world.project.read(".agents/skills/a/SKILL.md").ends_with("Newer.\n"));
+    assert!(
+        world
+            .project
+            .read(".agents/skills/a/SKILL.md")
+            .ends_with("Newer.\n")
+    );
 }
 
 #[test]
@@ -271,8 +382,14 @@ fn update_moves_only_the_named_sources_and_fails_on_one_out_of_reach() {
 
     world.top.delete("team");
     other.skill("z", "", "Newest.");
-    world.refused("update team").says(&["source `team` is not updated"]).never_says("p to date");
-    world.run("update").exits(1).says(&["source `team` is not updated", "changed   z"]);
+    world
+        .refused("update team")
+        .says(&["source `team` is not updated"])
+        .never_says("p to date");
+    world
+        .run("update")
+        .exits(1)
+        .says(&["source `team` is not updated", "changed   z"]);
     world.refused("update").never_says("p to date");
 }
 
@@ -280,13 +397,21 @@ fn update_moves_only_the_named_sources_and_fails_on_one_out_of_reach() {
 fn list_gives_commit_agents_state_and_cost() {
     let world = World::new();
     let source = world.hooked_source("team", &["hooked"]);
-    source.skill("hooked", "", &"word ".repeat(800)).skill("plain", "", "Text.");
+    source
+        .skill("hooked", "", &"word ".repeat(800))
+        .skill("plain", "", "Text.");
     source.skill("quiet", "disable-model-invocation: true\n", "Text.");
     let commit = world.commit(&source);
     world.adlc(&format!("add {} -a codex amp", source.url()));
     world.adlc("remove plain -a amp");
-    world.project.append(".agents/skills/plain/SKILL.md", "Mine.").delete(".agents/skills/quiet");
-    world.project.write(".agents/skills/mine/SKILL.md", skill_text("mine", "", "Mine."));
+    world
+        .project
+        .append(".agents/skills/plain/SKILL.md", "Mine.")
+        .delete(".agents/skills/quiet");
+    world.project.write(
+        ".agents/skills/mine/SKILL.md",
+        skill_text("mine", "", "Mine."),
+    );
 
     let list = world.changes_nothing("list --json").json();
     assert_eq!(list["sources"][0]["commit"], commit);
@@ -295,16 +420,34 @@ fn list_gives_commit_agents_state_and_cost() {
         {"name": "plain", "agents": ["codex"], "state": "edited", "tokens": 4},
         {"name": "quiet", "agents": ["codex", "amp"], "state": "missing", "tokens": 0},
     ]);
-    assert_eq!((&list["sources"][0]["skills"], &list["unmanaged"][0]["name"]), (&skills, &json!("mine")));
-    world.adlc("list").says(&[&format!("at {commit:.7}"), "edited", "~1005", "About 1013 tokens"]);
+    assert_eq!(
+        (&list["sources"][0]["skills"], &list["unmanaged"][0]["name"]),
+        (&skills, &json!("mine"))
+    );
+    world.adlc("list").says(&[
+        &format!("at {commit:.7}"),
+        "edited",
+        "~1005",
+        "About 1013 tokens",
+    ]);
 }
 
 #[test]
 fn add_list_shows_the_offer_and_writes_nothing() {
     let world = World::new();
-    world.hooked_source("team", &["a", "b"]).skill("secret", "metadata:\n  internal: true\n", "Text.");
-    world.changes_nothing("add ../team --list").says(&["About a", "About b", "session_start"]).never_says("secret");
-    assert_eq!(world.changes_nothing("add ../team -l --json").json()["skills"][1]["description"], "About b");
+    world.hooked_source("team", &["a", "b"]).skill(
+        "secret",
+        "metadata:\n  internal: true\n",
+        "Text.",
+    );
+    world
+        .changes_nothing("add ../team --list")
+        .says(&["About a", "About b", "session_start"])
+        .never_says("secret");
+    assert_eq!(
+        world.changes_nothing("add ../team -l --json").json()["skills"][1]["description"],
+        "About b"
+    );
 }
 
 #[test]
@@ -312,7 +455,10 @@ fn on_a_terminal_the_user_picks_skills() {
     let world = World::new();
     world.source("team", &["a", "b", "c"]);
     assert!(converse(&world, "add ../team -a amp", &[("which skills?", "j \n")]).0);
-    assert_eq!(world.project.json("adlc.toml")["sources"]["team"]["skills"], json!(["a", "c"]));
+    assert_eq!(
+        world.project.json("adlc.toml")["sources"]["team"]["skills"],
+        json!(["a", "c"])
+    );
 }
 
 #[test]
@@ -321,25 +467,44 @@ fn sync_takes_over_from_npx_skills() {
     let world = World::new();
     let source = world.source("team", &["demo", "edited", "lost", "unwanted"]);
     world.commit(source.write("deep/er/still/SKILL.md", skill_text("still", "", "Deep.")));
-    let entry =
-        |hash| json!({"source": source.url(), "sourceUrl": source.url(), "sourceType": "git", "computedHash": hash});
+    let entry = |hash| json!({"source": source.url(), "sourceUrl": source.url(), "sourceType": "git", "computedHash": hash});
     let web = json!({"source": "example.invalid", "sourceType": "well-known"});
-    let skills =
-        json!({"demo": entry(HASH), "edited": entry("0"), "lost": entry("0"), "still": entry("0"), "web": web});
+    let skills = json!({"demo": entry(HASH), "edited": entry("0"), "lost": entry("0"), "still": entry("0"), "web": web});
     let theirs = json!({"version": 1, "skills": skills}).to_string();
     let project = world.project.write("skills-lock.json", &theirs);
     let demo = project.folder(".agents/skills/demo");
-    demo.write("metadata.json", "{}").write("references/a.md", "b\n").write("scripts/run.sh", "a\n");
+    demo.write("metadata.json", "{}")
+        .write("references/a.md", "b\n")
+        .write("scripts/run.sh", "a\n");
     demo.write("SKILL.md", "---\nname: demo\ndescription: d\n---\nhi\n");
-    project.write(".agents/skills/edited/SKILL.md", skill_text("edited", "", "Mine."));
+    project.write(
+        ".agents/skills/edited/SKILL.md",
+        skill_text("edited", "", "Mine."),
+    );
     project.link(".claude/skills/demo", "../../.agents/skills/demo");
 
-    world.adlc("sync").says(&["Took over 4 skills", "`web` stays unmanaged", "kept .agents/skills/edited"]);
-    assert_eq!(project.json("adlc.toml")["sources"]["team"]["agents"], json!(["claude-code"]));
-    assert_eq!(project.list(".claude/skills"), ["demo", "edited", "lost", "still"]);
-    assert!(demo.read("SKILL.md").contains("Body of demo.") && project.read("skills-lock.json") == theirs);
+    world.adlc("sync").says(&[
+        "Took over 4 skills",
+        "`web` stays unmanaged",
+        "kept .agents/skills/edited",
+    ]);
+    assert_eq!(
+        project.json("adlc.toml")["sources"]["team"]["agents"],
+        json!(["claude-code"])
+    );
+    assert_eq!(
+        project.list(".claude/skills"),
+        ["demo", "edited", "lost", "still"]
+    );
+    assert!(
+        demo.read("SKILL.md").contains("Body of demo.")
+            && project.read("skills-lock.json") == theirs
+    );
     world.adlc("remove --all");
-    assert_eq!((project.list(".agents/skills"), project.has(".claude")), (vec!["edited".into()], false));
+    assert_eq!(
+        (project.list(".agents/skills"), project.has(".claude")),
+        (vec!["edited".into()], false)
+    );
 }
 
 #[test]
@@ -348,7 +513,10 @@ fn their_lock_alone_is_enough() {
     world.source("team", &["a", "b"]);
     world.project.write("skills-lock.json", "{\"skills\": {");
     world.refused("sync").says(&["skills-lock.json", "line 1"]);
-    world.project.write("skills-lock.json", r#"{"skills": {"A": {"source": "../team", "sourceType": "local"}}}"#);
+    world.project.write(
+        "skills-lock.json",
+        r#"{"skills": {"A": {"source": "../team", "sourceType": "local"}}}"#,
+    );
     world.adlc("sync");
     assert_eq!(world.project.list(".agents/skills"), ["a"]);
     world.changes_nothing("sync --check");
@@ -361,8 +529,21 @@ fn a_project_that_is_up_to_date_is_not_written_to() {
     let add = "add ../team -a claude-code codex opencode";
     world.adlc(add);
     let stamps = || -> Vec<_> {
-        let stamp = |path: &str| world.top.path(path).symlink_metadata().unwrap().modified().unwrap();
-        world.top.snapshot().into_keys().map(|path| (stamp(&path), path)).collect()
+        let stamp = |path: &str| {
+            world
+                .top
+                .path(path)
+                .symlink_metadata()
+                .unwrap()
+                .modified()
+                .unwrap()
+        };
+        world
+            .top
+            .snapshot()
+            .into_keys()
+            .map(|path| (stamp(&path), path))
+            .collect()
     };
     let before = stamps();
     for line in [add, "status", "sync --check", "sync", "upgrade"] {

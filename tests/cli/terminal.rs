@@ -8,8 +8,14 @@ use crate::world::{ADLC, World};
 pub fn converse(world: &World, line: &str, answers: &[(&str, &str)]) -> (bool, String) {
     let (mut terminal, theirs) = pty_process::blocking::open().unwrap();
     terminal.resize(pty_process::Size::new(50, 160)).unwrap();
-    let command = pty_process::blocking::Command::new(ADLC).args(line.split(' ')).current_dir(&world.project.0);
-    let command = command.env_clear().env("HOME", &world.home.0).env("PATH", "/nonexistent").env("TERM", "xterm");
+    let command = pty_process::blocking::Command::new(ADLC)
+        .args(line.split(' '))
+        .current_dir(&world.project.0);
+    let command = command
+        .env_clear()
+        .env("HOME", &world.home.0)
+        .env("PATH", "/nonexistent")
+        .env("TERM", "xterm");
     let mut child = command.spawn(theirs).unwrap();
 
     let (mut screen, mut answers) = (String::new(), answers.iter().peekable());
@@ -29,17 +35,30 @@ fn new_or_changed_scripts_are_shown_and_asked_about() {
     const QUESTION: &str = "run these scripts?";
     let world = World::new();
     let source = world.source("team", &[]);
-    source.script_skill("check", "echo first").write(".events.json", r#"{"events": {"stop": {"skill": "check"}}}"#);
+    source.script_skill("check", "echo first").write(
+        ".events.json",
+        r#"{"events": {"stop": {"skill": "check"}}}"#,
+    );
 
     let (succeeded, screen) = converse(&world, "add ../team -a codex", &[(QUESTION, "n\n")]);
-    assert!(!succeeded && screen.contains("| echo first") && world.project.list("").is_empty(), "{screen}");
+    assert!(
+        !succeeded && screen.contains("| echo first") && world.project.list("").is_empty(),
+        "{screen}"
+    );
     assert!(converse(&world, "add ../team -a codex", &[(QUESTION, "y\n")]).0);
     assert!(converse(&world, "add ../team", &[]).0);
 
     source.script_skill("check", "echo second");
     assert!(!converse(&world, "add ../team", &[(QUESTION, "\n")]).0);
-    assert!(converse(&world, "add ../team -y", &[]).1.contains("| echo second"));
-    assert_eq!(world.project.read(".agents/skills/check/run.sh"), "echo second");
+    assert!(
+        converse(&world, "add ../team -y", &[])
+            .1
+            .contains("| echo second")
+    );
+    assert_eq!(
+        world.project.read(".agents/skills/check/run.sh"),
+        "echo second"
+    );
 }
 
 #[test]
@@ -49,5 +68,8 @@ fn with_no_agent_in_use_the_detected_ones_are_offered() {
     world.home.folder(".qwen");
     world.refused("add ../team").says(&["-a qwen-code"]);
     assert!(converse(&world, "add ../team", &[("which agents?", "\n")]).0);
-    assert_eq!(world.project.json("adlc.toml")["sources"]["team"]["agents"], serde_json::json!(["qwen-code"]));
+    assert_eq!(
+        world.project.json("adlc.toml")["sources"]["team"]["agents"],
+        serde_json::json!(["qwen-code"])
+    );
 }

@@ -25,12 +25,25 @@ fn build_with(prepare: impl FnOnce(), folder: &Path, id: &str, into: &Folder) ->
     turn.lock().unwrap();
     prepare();
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--quiet", "--package", &format!("adlc-adapter-{id}")]).current_dir(folder);
-    cargo.env("CARGO_TARGET_DIR", workshop.path("target")).env("CARGO_PROFILE_DEV_DEBUG", "false");
+    cargo
+        .args([
+            "build",
+            "--quiet",
+            "--package",
+            &format!("adlc-adapter-{id}"),
+        ])
+        .current_dir(folder);
+    cargo
+        .env("CARGO_TARGET_DIR", workshop.path("target"))
+        .env("CARGO_PROFILE_DEV_DEBUG", "false");
     let run = Run::of(&mut cargo, "").exits(0);
     assert!(!run.stderr.contains("warning"), "{}", run.stderr);
     let library = into.path(&library_name(id));
-    fs::copy(workshop.path("target/debug").join(library_name(id)), &library).unwrap();
+    fs::copy(
+        workshop.path("target/debug").join(library_name(id)),
+        &library,
+    )
+    .unwrap();
     library
 }
 
@@ -40,16 +53,24 @@ pub fn build(folder: &Path, id: &str, into: &Folder) -> PathBuf {
 
 /// The adapter `old`, against the frozen API with each `(file, old text, new text)` applied.
 pub fn build_old(variant: &str, patches: &[(&str, &str, &str)], into: &Folder) -> PathBuf {
-    let (frozen, copy) = (Folder(Path::new(REPOSITORY).join("tests/abi")), workshop().folder(variant));
+    let (frozen, copy) = (
+        Folder(Path::new(REPOSITORY).join("tests/abi")),
+        workshop().folder(variant),
+    );
     let prepare = || {
         let members = ["adapter", "api-1.0"].into_iter().flat_map(|member| {
-            let sources =
-                frozen.list(&format!("{member}/src")).into_iter().map(move |file| format!("{member}/src/{file}"));
+            let sources = frozen
+                .list(&format!("{member}/src"))
+                .into_iter()
+                .map(move |file| format!("{member}/src/{file}"));
             sources.chain([format!("{member}/Cargo.toml")])
         });
         for file in members.chain(["Cargo.toml".into(), "Cargo.lock".into()]) {
             let mut text = frozen.read(&file);
-            for (_, old, new) in patches.iter().filter(|(name, ..)| file == format!("api-1.0/{name}")) {
+            for (_, old, new) in patches
+                .iter()
+                .filter(|(name, ..)| file == format!("api-1.0/{name}"))
+            {
                 assert!(text.contains(old), "{file} lacks {old}");
                 text = text.replacen(old, new, 1);
             }

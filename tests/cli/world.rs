@@ -36,7 +36,12 @@ impl World {
     pub fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let top = Folder(scratch.path().canonicalize().unwrap());
-        Self { project: top.folder("my project [1]"), home: top.folder("home"), top, _scratch: scratch }
+        Self {
+            project: top.folder("my project [1]"),
+            home: top.folder("home"),
+            top,
+            _scratch: scratch,
+        }
     }
 
     /// A source with one plain skill for each name.
@@ -51,18 +56,28 @@ impl World {
     /// A source whose skills' bodies are given at session start.
     pub fn hooked_source(&self, name: &str, skills: &[&str]) -> Folder {
         let source = self.source(name, skills);
-        let handlers: Vec<Value> = skills.iter().map(|skill| serde_json::json!({"skill": skill})).collect();
-        source.write(".events.json", serde_json::json!({"events": {"session_start": handlers}}).to_string());
+        let handlers: Vec<Value> = skills
+            .iter()
+            .map(|skill| serde_json::json!({"skill": skill}))
+            .collect();
+        source.write(
+            ".events.json",
+            serde_json::json!({"events": {"session_start": handlers}}).to_string(),
+        );
         source
     }
 
     /// A program to run in the project, with `../bin` and adlc on `PATH`, and nothing else of this machine's user.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        let [own, adlc] =
-            [&self.top.path("bin"), Path::new(ADLC).parent().unwrap()].map(|folder| folder.display().to_string());
+        let [own, adlc] = [&self.top.path("bin"), Path::new(ADLC).parent().unwrap()]
+            .map(|folder| folder.display().to_string());
         let path = format!("{own}:{adlc}:{}", std::env::var("PATH").unwrap());
-        command.current_dir(&self.project.0).env_clear().env("HOME", &self.home.0).env("PATH", path);
+        command
+            .current_dir(&self.project.0)
+            .env_clear()
+            .env("HOME", &self.home.0)
+            .env("PATH", path);
         command.env("GIT_CONFIG_NOSYSTEM", "1").stdin(Stdio::null());
         command
     }
@@ -92,7 +107,11 @@ impl World {
     pub fn refused(&self, line: &str) -> Run {
         let before = self.project.snapshot();
         let run = self.run(line).exits(1);
-        assert_eq!(self.project.snapshot(), before, "`{line}` failed, yet wrote");
+        assert_eq!(
+            self.project.snapshot(),
+            before,
+            "`{line}` failed, yet wrote"
+        );
         run
     }
 
@@ -107,20 +126,34 @@ impl World {
 
     #[track_caller]
     pub fn hook(&self, agent_and_event: &str, payload: &Value) -> Run {
-        Run::of(&mut self.adlc_command(&format!("hook {agent_and_event}")), &payload.to_string()).exits(0)
+        Run::of(
+            &mut self.adlc_command(&format!("hook {agent_and_event}")),
+            &payload.to_string(),
+        )
+        .exits(0)
     }
 
     /// What the agent's session-start hook prints.
     #[track_caller]
     pub fn start(&self, agent: &str) -> String {
-        self.hook(&format!("{agent} session_start"), &serde_json::json!({})).stdout
+        self.hook(&format!("{agent} session_start"), &serde_json::json!({}))
+            .stdout
     }
 
     #[track_caller]
     pub fn git(&self, folder: &Folder, line: &str) -> String {
         let mut command = self.command("git");
-        command.current_dir(&folder.0).args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]);
-        Run::of(command.args(shlex::split(line).unwrap()), "").exits(0).stdout.trim().to_owned()
+        command.current_dir(&folder.0).args([
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+        ]);
+        Run::of(command.args(shlex::split(line).unwrap()), "")
+            .exits(0)
+            .stdout
+            .trim()
+            .to_owned()
     }
 
     /// Commits all that is in `folder`, and returns the commit.
@@ -171,16 +204,22 @@ impl Folder {
     }
 
     pub fn delete(&self, name: &str) -> &Self {
-        fs::remove_file(self.path(name)).or_else(|_| fs::remove_dir_all(self.path(name))).unwrap();
+        fs::remove_file(self.path(name))
+            .or_else(|_| fs::remove_dir_all(self.path(name)))
+            .unwrap();
         self
     }
 
     pub fn skill(&self, name: &str, frontmatter: &str, body: &str) -> &Self {
-        self.write(&format!("skills/{name}/SKILL.md"), skill_text(name, frontmatter, body))
+        self.write(
+            &format!("skills/{name}/SKILL.md"),
+            skill_text(name, frontmatter, body),
+        )
     }
 
     pub fn script_skill(&self, name: &str, script: &str) -> &Self {
-        self.skill(name, "scripts:\n  sh: run.sh\n", "Unused.").write(&format!("skills/{name}/run.sh"), script)
+        self.skill(name, "scripts:\n  sh: run.sh\n", "Unused.")
+            .write(&format!("skills/{name}/run.sh"), script)
     }
 
     #[track_caller]
@@ -204,7 +243,9 @@ impl Folder {
 
     pub fn list(&self, name: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(name)).into_iter().flatten();
-        let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<String> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names
     }
@@ -217,7 +258,11 @@ impl Folder {
             let content = if metadata.is_symlink() {
                 format!("-> {}", self.path(&name).read_link().unwrap().display())
             } else if metadata.is_dir() {
-                pending.extend(self.list(&name).into_iter().map(|child| format!("{name}/{child}")));
+                pending.extend(
+                    self.list(&name)
+                        .into_iter()
+                        .map(|child| format!("{name}/{child}")),
+                );
                 "folder".into()
             } else {
                 format!(
@@ -235,7 +280,11 @@ impl Folder {
     pub fn changed_since(&self, before: &Snapshot) -> Vec<String> {
         let now = self.snapshot();
         let paths: std::collections::BTreeSet<&String> = now.keys().chain(before.keys()).collect();
-        paths.into_iter().filter(|path| now.get(*path) != before.get(*path)).cloned().collect()
+        paths
+            .into_iter()
+            .filter(|path| now.get(*path) != before.get(*path))
+            .cloned()
+            .collect()
     }
 }
 
@@ -244,7 +293,10 @@ pub fn skill_text(name: &str, frontmatter: &str, body: &str) -> String {
 }
 
 pub fn utf16(text: &str) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect()
 }
 
 /// The description that a real parser finds in a command file, if its format has that field.
@@ -252,21 +304,32 @@ pub fn description_in(name: &str, text: &str) -> Option<String> {
     let fields: Value = match name.rsplit('.').next() {
         Some("toml") => toml_edit::de::from_str(text).unwrap(),
         Some("yaml") => serde_saphyr::from_str(text).unwrap(),
-        _ => serde_saphyr::from_str(text.strip_prefix("---\n")?.split_once("\n---\n").unwrap().0).unwrap(),
+        _ => serde_saphyr::from_str(text.strip_prefix("---\n")?.split_once("\n---\n").unwrap().0)
+            .unwrap(),
     };
     Some(fields["description"].as_str().unwrap().to_owned())
 }
 
 impl Run {
     pub fn of(command: &mut Command, stdin: &str) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut pipe = child.stdin.take().unwrap();
         let output = std::thread::scope(|scope| {
             scope.spawn(move || pipe.write_all(stdin.as_bytes()));
             child.wait_with_output().unwrap()
         });
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { code: output.status.code(), stdout, stderr }
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self {
+            code: output.status.code(),
+            stdout,
+            stderr,
+        }
     }
 
     #[track_caller]
@@ -278,12 +341,33 @@ impl Run {
     /// Each text must be on one of the two streams.
     #[track_caller]
     pub fn says(self, texts: &[&str]) -> Self {
+        let is_diagnostic = |line: &str| {
+            ["error: ", "warning: ", "hint: "]
+                .iter()
+                .any(|label| line.starts_with(label))
+        };
+        assert!(
+            !self.stdout.lines().any(is_diagnostic),
+            "standard output is for data: {self:?}"
+        );
         for text in texts {
             assert!(
                 self.stdout.contains(text) || self.stderr.contains(text),
                 "no {text:?} in\n{}{}",
                 self.stdout,
                 self.stderr
+            );
+        }
+        self
+    }
+
+    /// As [`says`](Self::says), on standard output alone.
+    #[track_caller]
+    pub fn prints(self, texts: &[&str]) -> Self {
+        for text in texts {
+            assert!(
+                self.stdout.contains(text),
+                "no {text:?} on stdout in {self:?}"
             );
         }
         self

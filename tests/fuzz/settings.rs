@@ -8,21 +8,33 @@ libfuzzer_sys::fuzz_target!(|original: &str| {
     let events = [Event::Stop.named("Stop")];
     let mut entry = HookEntry::new(Event::Stop, vec!["hook".into()]);
     entry.shell = "exec adlc hook".into();
-    for config in [Config::json(), Config::json().flat().version(1), Config::toml()] {
+    for config in [
+        Config::json(),
+        Config::json().flat().version(1),
+        Config::toml(),
+    ] {
         let merge = |text: &str| {
             let mut request = MergeRequest::default();
             (request.text, request.entries) = (text.to_owned(), vec![entry.clone()]);
             config.merge(&request, &events).map(|merged| merged.text)
         };
-        let Ok(merged) = merge(original) else { continue };
+        let Ok(merged) = merge(original) else {
+            continue;
+        };
         assert_eq!(merge(&merged).unwrap(), merged);
-        let undone = config.teardown(&TeardownRequest::new(Scope::Project, &merged)).unwrap().text;
+        let undone = config
+            .teardown(&TeardownRequest::new(Scope::Project, &merged))
+            .unwrap()
+            .text;
         if original.contains("adlc") {
             continue;
         }
         assert!(is_within(original, &merged), "{merged:?}");
         // A container that was already empty may go.
-        let may_shrink = original.contains("hooks") || original.replace(['\r', '\n', '\u{feff}'], "").starts_with("{}");
+        let may_shrink = original.contains("hooks")
+            || original
+                .replace(['\r', '\n', '\u{feff}'], "")
+                .starts_with("{}");
         match undone {
             Some(undone) if may_shrink => assert!(is_within(&undone, original), "{undone:?}"),
             Some(undone) => assert_eq!(undone, original),

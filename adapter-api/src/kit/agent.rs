@@ -2,10 +2,10 @@
 
 use super::{Commands, Hooks, Servers};
 use crate::{
-    Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, File, Finding, Headless,
-    HeadlessRequest, HookCall, Launcher, LiveRun, MergeRequest, Merged, Note, HookEvent, Place, Registered, Result,
-    Sample, ServerRequest, Settings, SkillRequest, SubagentRequest, Syntax, Teardown, TeardownRequest, ToolkitEntry,
-    UserPath,
+    Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, File, Finding,
+    Headless, HeadlessRequest, HookCall, HookEvent, Launcher, LiveRun, MergeRequest, Merged, Note,
+    Place, Registered, Result, Sample, ServerRequest, Settings, SkillRequest, SubagentRequest,
+    Syntax, Teardown, TeardownRequest, ToolkitEntry, UserPath,
 };
 
 type Operation<In, Out> = Option<Box<dyn Fn(&In) -> Out + Send + Sync>>;
@@ -27,7 +27,10 @@ pub struct Agent {
 impl Agent {
     /// An agent that reads `.agents/skills` and has nothing else yet.
     pub fn new(id: &str, name: &str) -> Self {
-        Self { description: Description::new(id, name), ..Self::default() }
+        Self {
+            description: Description::new(id, name),
+            ..Self::default()
+        }
     }
 
     /// Changes the hooks that it has, as to give those from a file some code.
@@ -36,7 +39,7 @@ impl Agent {
         self
     }
 
-/// Adds another spelling of the id.
+    /// Adds another spelling of the id.
     pub fn alias(mut self, alias: &str) -> Self {
         self.description.aliases.push(alias.into());
         self
@@ -57,7 +60,10 @@ impl Agent {
     /// Adds a release of the agent that adlc's live suite runs. The newest comes last.
     pub fn verified_live(mut self, release: &str) -> Self {
         self.description.verified_live = Some(release.into());
-        self.description.runs.push(LiveRun { release: release.into(), ..LiveRun::default() });
+        self.description.runs.push(LiveRun {
+            release: release.into(),
+            ..LiveRun::default()
+        });
         self
     }
 
@@ -75,7 +81,10 @@ impl Agent {
 
     /// Names the program that starts the agent, and its oldest release that works, if that is known.
     pub fn launcher(mut self, program: &str, oldest: Option<&str>) -> Self {
-        self.description.launcher = Some(Launcher { program: program.into(), oldest: oldest.map(String::from) });
+        self.description.launcher = Some(Launcher {
+            program: program.into(),
+            oldest: oldest.map(String::from),
+        });
         self
     }
 
@@ -137,7 +146,11 @@ impl Agent {
     /// Adds to [`Description::toolkit_entries`].
     pub fn toolkit_entry(mut self, path: &str, list: &str, names: &[&str]) -> Self {
         let names = names.iter().map(|name| (*name).to_owned()).collect();
-        self.description.toolkit_entries.push(ToolkitEntry { file: Place::project(path), list: list.into(), names });
+        self.description.toolkit_entries.push(ToolkitEntry {
+            file: Place::project(path),
+            list: list.into(),
+            names,
+        });
         self
     }
 
@@ -154,14 +167,22 @@ impl Agent {
     }
 
     /// Supplies [`Adapter::headless`]. `signs` are the [variables](Description::signs) of its shell.
-    pub fn reviewer(mut self, signs: &[&str], launch: fn(&HeadlessRequest) -> Result<Headless>) -> Self {
-        self.description.signs.extend(signs.iter().map(|sign| (*sign).to_owned()));
+    pub fn reviewer(
+        mut self,
+        signs: &[&str],
+        launch: fn(&HeadlessRequest) -> Result<Headless>,
+    ) -> Self {
+        self.description
+            .signs
+            .extend(signs.iter().map(|sign| (*sign).to_owned()));
         self.headless = Some(Box::new(launch));
         self
     }
 
     fn hooks_for(&self, operation: &str) -> Result<&Hooks> {
-        self.hooks.as_ref().ok_or_else(|| Error::unsupported(operation))
+        self.hooks
+            .as_ref()
+            .ok_or_else(|| Error::unsupported(operation))
     }
 }
 
@@ -185,8 +206,11 @@ impl Adapter for Agent {
         description
     }
 
-fn render_command(&self, request: &CommandRequest) -> Result<File> {
-        let commands = self.commands.as_ref().ok_or_else(|| Error::unsupported("render_command"))?;
+    fn render_command(&self, request: &CommandRequest) -> Result<File> {
+        let commands = self
+            .commands
+            .as_ref()
+            .ok_or_else(|| Error::unsupported("render_command"))?;
         Ok(commands.render(request))
     }
 
@@ -207,23 +231,39 @@ fn render_command(&self, request: &CommandRequest) -> Result<File> {
     }
 
     fn skill_files(&self, request: &SkillRequest) -> Result<Vec<File>> {
-        Ok(self.skill_files.iter().flat_map(|files| files(request)).collect())
+        Ok(self
+            .skill_files
+            .iter()
+            .flat_map(|files| files(request))
+            .collect())
     }
 
     fn render_subagent(&self, request: &SubagentRequest) -> Result<File> {
-        self.subagent.as_ref().map(|render| render(request)).ok_or_else(|| Error::unsupported("render_subagent"))
+        self.subagent
+            .as_ref()
+            .map(|render| render(request))
+            .ok_or_else(|| Error::unsupported("render_subagent"))
     }
 
     fn diagnose(&self, checkup: &Checkup) -> Result<Vec<Finding>> {
-        Ok(self.diagnosis.iter().flat_map(|diagnose| diagnose(checkup)).collect())
+        Ok(self
+            .diagnosis
+            .iter()
+            .flat_map(|diagnose| diagnose(checkup))
+            .collect())
     }
 
     fn register_server(&self, request: &ServerRequest) -> Result<Registered> {
-        self.servers.as_ref().ok_or_else(|| Error::unsupported("register_server"))?.register(request)
+        self.servers
+            .as_ref()
+            .ok_or_else(|| Error::unsupported("register_server"))?
+            .register(request)
     }
 
     fn headless(&self, request: &HeadlessRequest) -> Result<Headless> {
-        self.headless.as_ref().ok_or_else(|| Error::unsupported("headless"))?(request)
+        self.headless
+            .as_ref()
+            .ok_or_else(|| Error::unsupported("headless"))?(request)
     }
 
     fn sample_call(&self, sample: &Sample) -> Result<HookCall> {

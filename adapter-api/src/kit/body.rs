@@ -8,19 +8,30 @@ const ARGUMENTS: &str = "$ARGUMENTS";
 const SUMMARY_BYTES: usize = 600;
 
 /// Writes the prompt for `skill`, in which only `placeholder` is live.
-pub(super) fn prompt(skill: &Skill, mode: Mode, placeholder: Option<&str>, hazards: &[Hazard]) -> String {
+pub(super) fn prompt(
+    skill: &Skill,
+    mode: Mode,
+    placeholder: Option<&str>,
+    hazards: &[Hazard],
+) -> String {
     let Skill { title, folder, .. } = skill;
-    let base = format!("Base folder of this skill: `{folder}`\nRelative paths in the skill start there.");
+    let base =
+        format!("Base folder of this skill: `{folder}`\nRelative paths in the skill start there.");
     let body = skill.body.trim_matches('\n');
     let plain = match mode {
         _ if skill.stands_alone => body.to_owned(),
         Mode::Wrapper => format!("Invoke the `{title}` skill.\n\n{}", summary(skill)),
         Mode::Inline => format!("{base}\n\n{body}"),
-        Mode::Execution => format!("Carry out the steps below now. Do not just describe them.\n\n{base}\n\n{body}"),
+        Mode::Execution => {
+            format!("Carry out the steps below now. Do not just describe them.\n\n{base}\n\n{body}")
+        }
     };
 
     let pieces: Vec<&str> = plain.trim_end().split(ARGUMENTS).collect();
-    let inert: Vec<String> = pieces.iter().map(|piece| disarm(piece, placeholder, hazards)).collect();
+    let inert: Vec<String> = pieces
+        .iter()
+        .map(|piece| disarm(piece, placeholder, hazards))
+        .collect();
     let mut prompt = inert.join(placeholder.unwrap_or("the user's request"));
     if mode != Mode::Wrapper && !skill.stands_alone && inert != pieces {
         prompt += &format!(
@@ -35,9 +46,12 @@ pub(super) fn prompt(skill: &Skill, mode: Mode, placeholder: Option<&str>, hazar
 }
 
 fn disarm(text: &str, placeholder: Option<&str>, hazards: &[Hazard]) -> String {
-    let text = hazards.iter().fold(text.to_owned(), |text, hazard| hazard.disarm(&text));
+    let text = hazards
+        .iter()
+        .fold(text.to_owned(), |text, hazard| hazard.disarm(&text));
     // A skill that quotes this agent's placeholder does not mean the user's arguments.
-    match placeholder.and_then(|placeholder| Some((placeholder, placeholder.split_at_checked(1)?))) {
+    match placeholder.and_then(|placeholder| Some((placeholder, placeholder.split_at_checked(1)?)))
+    {
         Some((placeholder, (first, rest))) if !hazards.contains(&Hazard::Handlebars) => {
             text.replace(placeholder, &format!("{first} {rest}"))
         }
@@ -48,9 +62,15 @@ fn disarm(text: &str, placeholder: Option<&str>, hazards: &[Hazard]) -> String {
 /// The first paragraphs of prose, or the description if the skill opens with none.
 fn summary(skill: &Skill) -> String {
     let is_heading = |line: &str| line.starts_with('#');
-    let is_markup =
-        |line: &str| ["```", "~~~", "<", "|", "---"].iter().any(|start| line.trim_start().starts_with(start));
-    let opening = skill.body.lines().skip_while(|line| line.trim().is_empty() || is_heading(line));
+    let is_markup = |line: &str| {
+        ["```", "~~~", "<", "|", "---"]
+            .iter()
+            .any(|start| line.trim_start().starts_with(start))
+    };
+    let opening = skill
+        .body
+        .lines()
+        .skip_while(|line| line.trim().is_empty() || is_heading(line));
     let mut summary = String::new();
     for line in opening.take_while(|line| !is_heading(line) && !is_markup(line)) {
         summary.extend([line, "\n"]);

@@ -83,32 +83,47 @@ pub struct Commands {
 impl Commands {
     /// `NAME.md` with YAML frontmatter, and `$ARGUMENTS` for the arguments.
     pub fn markdown(folder: Place) -> Self {
-        Self { folder, ..Self::default() }
+        Self {
+            folder,
+            ..Self::default()
+        }
     }
 
     /// `NAME.md` with no frontmatter and no placeholder.
     pub fn plain(folder: Place) -> Self {
-        Self { format: Format::Plain, ..Self::markdown(folder) }
+        Self {
+            format: Format::Plain,
+            ..Self::markdown(folder)
+        }
     }
 
     /// `NAME.toml` with `description` and `prompt`, and `{{args}}` for the arguments.
     pub fn toml(folder: Place) -> Self {
-        Self { format: Format::Toml, ..Self::markdown(folder) }
+        Self {
+            format: Format::Toml,
+            ..Self::markdown(folder)
+        }
     }
 
     /// `NAME.yaml`, a Jinja-templated recipe with one optional parameter.
     pub fn recipe(folder: Place) -> Self {
-        Self { format: Format::Recipe, ..Self::markdown(folder) }.hazards(&[Hazard::Jinja])
+        Self {
+            format: Format::Recipe,
+            ..Self::markdown(folder)
+        }
+        .hazards(&[Hazard::Jinja])
     }
 
     /// Sets what follows the first dot after the command's name.
     pub fn extension(mut self, extension: &'static str) -> Self {
-        self.extension = Some(extension.into()); self
+        self.extension = Some(extension.into());
+        self
     }
 
     /// Sets what the agent replaces with the user's arguments.
     pub fn placeholder(mut self, placeholder: &'static str) -> Self {
-        self.placeholder = Some(placeholder.into()); self
+        self.placeholder = Some(placeholder.into());
+        self
     }
 
     /// The agent has no placeholder.
@@ -130,17 +145,20 @@ impl Commands {
 
     /// The agent forbids dots in a command's name, so hyphens are used.
     pub fn without_dots(mut self) -> Self {
-        self.no_dots = true; self
+        self.no_dots = true;
+        self
     }
 
     /// Names that a command must not have. Such a skill's command is called `NAME-skill`.
     pub fn reserved(mut self, reserved: &'static [&'static str]) -> Self {
-        self.reserved = reserved.iter().map(ToString::to_string).collect(); self
+        self.reserved = reserved.iter().map(ToString::to_string).collect();
+        self
     }
 
     /// The agent takes no longer file, so a longer skill's command points at its `SKILL.md`.
     pub fn at_most(mut self, characters: usize) -> Self {
-        self.most_characters = Some(characters); self
+        self.most_characters = Some(characters);
+        self
     }
 
     /// Makes wrapper the default mode, for an agent whose model can load skills.
@@ -208,13 +226,18 @@ impl Commands {
     /// Renders one command.
     pub fn render(&self, request: &CommandRequest) -> File {
         let file = self.render_whole(request);
-        let fits = self.most_characters.is_none_or(|most| file.text.encode_utf16().count() <= most);
+        let fits = self
+            .most_characters
+            .is_none_or(|most| file.text.encode_utf16().count() <= most);
         // One that stands alone has no `SKILL.md` to point at.
         if fits || request.skill.stands_alone {
             return file;
         }
         let mut pointer = request.clone();
-        pointer.skill.body = format!("Read all of `{}/SKILL.md`, and do as it says.", request.skill.folder);
+        pointer.skill.body = format!(
+            "Read all of `{}/SKILL.md`, and do as it says.",
+            request.skill.folder
+        );
         self.render_whole(&pointer)
     }
 
@@ -227,20 +250,31 @@ impl Commands {
             Format::Toml => ("toml", "{{args}}"),
             Format::Recipe => ("yaml", "{{ args }}"),
         };
-        let placeholder = Some(self.placeholder.as_deref().unwrap_or(placeholder)).filter(|text| !text.is_empty());
+        let placeholder = Some(self.placeholder.as_deref().unwrap_or(placeholder))
+            .filter(|text| !text.is_empty());
         let prompt = body::prompt(skill, request.mode, placeholder, &self.hazards);
         let description = quote::string(&skill.description);
         let text = match self.format {
             Format::Markdown => {
                 let fields = self.frontmatter(&name, request);
-                format!("---\ndescription: {description}\n{fields}---\n\n<!-- {marker} -->\n\n{prompt}")
+                format!(
+                    "---\ndescription: {description}\n{fields}---\n\n<!-- {marker} -->\n\n{prompt}"
+                )
             }
             Format::Plain => {
-                let lead = self.hazards.iter().fold(skill.description.clone(), |text, hazard| hazard.disarm(&text));
+                let lead = self
+                    .hazards
+                    .iter()
+                    .fold(skill.description.clone(), |text, hazard| {
+                        hazard.disarm(&text)
+                    });
                 format!("<!-- {marker} -->\n\n{lead}\n\n{prompt}")
             }
             Format::Toml => {
-                format!("# {marker}\ndescription = {description}\nprompt = {}\n", quote::toml_block(&prompt))
+                format!(
+                    "# {marker}\ndescription = {description}\nprompt = {}\n",
+                    quote::toml_block(&prompt)
+                )
             }
             Format::Recipe => format!(
                 "# {marker}\nversion: 1.0.0\ntitle: {}\ndescription: {description}\n{RECIPE_PARAMETERS}prompt: {}",
@@ -249,27 +283,38 @@ impl Commands {
             ),
         };
         let extension = self.extension.as_deref().unwrap_or(extension);
-File::new(format!("{name}.{extension}"), text)
+        File::new(format!("{name}.{extension}"), text)
     }
 
     fn name(&self, request: &CommandRequest) -> String {
         let name = match &request.prefix {
             Some(prefix) => format!("{prefix}.{}", request.skill.name),
-            None if self.reserved.contains(&request.skill.name) => format!("{}-skill", request.skill.name),
+            None if self.reserved.contains(&request.skill.name) => {
+                format!("{}-skill", request.skill.name)
+            }
             None => request.skill.name.clone(),
         };
-        if self.no_dots { name.replace('.', "-") } else { name }
+        if self.no_dots {
+            name.replace('.', "-")
+        } else {
+            name
+        }
     }
 
     fn frontmatter(&self, name: &str, CommandRequest { skill, .. }: &CommandRequest) -> String {
         let line = |field: &Field| match field {
             Field::Name => Some(format!("name: {}\n", quote::string(name))),
-            Field::ArgumentHint => Some(format!("argument-hint: {}\n", quote::string(skill.argument_hint.as_ref()?))),
-            Field::DisableModelInvocation => skill.user_invoked.then(|| "disable-model-invocation: true\n".into()),
+            Field::ArgumentHint => Some(format!(
+                "argument-hint: {}\n",
+                quote::string(skill.argument_hint.as_ref()?)
+            )),
+            Field::DisableModelInvocation => skill
+                .user_invoked
+                .then(|| "disable-model-invocation: true\n".into()),
             Field::Line(line) => Some(format!("{line}\n")),
         };
         let last = self.frontmatter.iter().map(|line| format!("{line}\n"));
-self.fields.iter().filter_map(line).chain(last).collect()
+        self.fields.iter().filter_map(line).chain(last).collect()
     }
 }
 

@@ -23,8 +23,15 @@ pub(super) struct Script;
 
 impl Editor for Script {
     fn merge(&self, request: &MergeRequest, _: &[EventSupport]) -> Result<Merged> {
-        let lines: String = request.entries.iter().map(|entry| format!("{}\n", entry.shell)).collect();
-        Ok(Merged::new(format!("#!/bin/sh\n# {}\n{lines}", request.marker)))
+        let lines: String = request
+            .entries
+            .iter()
+            .map(|entry| format!("{}\n", entry.shell))
+            .collect();
+        Ok(Merged::new(format!(
+            "#!/bin/sh\n# {}\n{lines}",
+            request.marker
+        )))
     }
 
     fn teardown(&self, _: &TeardownRequest) -> Result<Teardown> {

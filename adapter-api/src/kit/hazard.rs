@@ -48,17 +48,21 @@ impl Hazard {
                     && after.starts_with(|next: char| !next.is_whitespace())
             }),
             Self::Mention => quote_mentions(text),
-            Self::EscapablePositional => {
-                replace_where(text, '$', "\\$", |before, after| digit(after) && !before.ends_with('\\'))
-            }
+            Self::EscapablePositional => replace_where(text, '$', "\\$", |before, after| {
+                digit(after) && !before.ends_with('\\')
+            }),
             Self::Positional => brace_positionals(text),
             Self::ShellParameter => replace_where(text, '$', "$ ", |_, after| {
                 let name = after.strip_prefix('{').unwrap_or(after);
                 digit(name) || name.starts_with('@')
             }),
-            Self::NamedParameter => replace_where(text, '$', "$ ", |_, after| word_length(after) > 0),
+            Self::NamedParameter => {
+                replace_where(text, '$', "$ ", |_, after| word_length(after) > 0)
+            }
             Self::EditorVariable => replace_where(text, '$', "$ ", |_, after| {
-                ["{input:", "{file", "{select", "{workspaceFolder"].iter().any(|name| after.starts_with(name))
+                ["{input:", "{file", "{select", "{workspaceFolder"]
+                    .iter()
+                    .any(|name| after.starts_with(name))
             }),
             Self::Braces => replace_where(text, '{', "{ ", |_, after| {
                 let word = word_length(after);
@@ -67,17 +71,21 @@ impl Hazard {
             Self::UppercaseParameter => brace_uppercase_names(text),
             Self::Turbo => {
                 let is_directive = |line: &str| {
-                    line.trim().strip_prefix("//").is_some_and(|word| matches!(word.trim(), "turbo" | "turbo-all"))
+                    line.trim()
+                        .strip_prefix("//")
+                        .is_some_and(|word| matches!(word.trim(), "turbo" | "turbo-all"))
                 };
-                text.split_inclusive('\n').filter(|line| !is_directive(line)).collect()
+                text.split_inclusive('\n')
+                    .filter(|line| !is_directive(line))
+                    .collect()
             }
             // A backslash before the escape would cancel it.
             Self::Handlebars => text.replace("\\{{", "\\ {{").replace("{{", "\\{{"),
             // Goose also rewrites `: ""` before it renders.
-            Self::Jinja => {
-                replace_where(text, '{', "{{ '{' }}", |_, after| after.is_empty() || after.starts_with(['{', '%', '#']))
-                    .replace(": \"\"", ": {{ '\"\"' }}")
-            }
+            Self::Jinja => replace_where(text, '{', "{{ '{' }}", |_, after| {
+                after.is_empty() || after.starts_with(['{', '%', '#'])
+            })
+            .replace(": \"\"", ": {{ '\"\"' }}"),
         }
     }
 
@@ -89,11 +97,18 @@ impl Hazard {
 }
 
 fn word_length(text: &str) -> usize {
-    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
+    text.bytes()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+        .count()
 }
 
 /// Replaces each `sign` for which `is_live(text before, text after)` holds.
-fn replace_where(text: &str, sign: char, inert: &str, is_live: impl Fn(&str, &str) -> bool) -> String {
+fn replace_where(
+    text: &str,
+    sign: char,
+    inert: &str,
+    is_live: impl Fn(&str, &str) -> bool,
+) -> String {
     let mut result = String::with_capacity(text.len());
     let mut copied = 0;
     for (offset, _) in text.match_indices(sign) {
@@ -110,10 +125,13 @@ fn quote_mentions(text: &str) -> String {
     let mut pieces = text.split('@');
     let mut result = String::from(pieces.next().unwrap_or_default());
     for piece in pieces {
-        if result.ends_with(|last: char| last.is_ascii_alphanumeric() || matches!(last, '_' | '`')) {
+        if result.ends_with(|last: char| last.is_ascii_alphanumeric() || matches!(last, '_' | '`'))
+        {
             result.extend(["@", piece]);
         } else {
-            let end = piece.find(|next: char| next.is_whitespace() || next == '`').unwrap_or(piece.len());
+            let end = piece
+                .find(|next: char| next.is_whitespace() || next == '`')
+                .unwrap_or(piece.len());
             result.extend(["`@", &piece[..end], "`", &piece[end..]]);
         }
     }
@@ -158,20 +176,60 @@ mod tests {
     #[test]
     fn live_syntax_is_disarmed_and_the_rest_is_left_alone() {
         for (hazard, text, expected) in [
-            (BangBacktick, "!`id` \\!`id`\n```!\nid\n```", "! `id` \\! `id`\n``` !\nid\n```"),
+            (
+                BangBacktick,
+                "!`id` \\!`id`\n```!\nid\n```",
+                "! `id` \\! `id`\n``` !\nid\n```",
+            ),
             (BangBrace, "!{id} @{a} {b} a@b", "! {id} @ {a} {b} a@b"),
-            (EscapableMention, "@a b @c d@e @ `@f`", "\\@a b \\@c d@e @ `@f`"),
-            (Mention, "@a (@b/@c) d@e `@f` é@g", "`@a` (`@b/`@c) d@e `@f` é`@g`"),
-            (EscapablePositional, "$1 \\$2 $x $5.00", "\\$1 \\$2 $x \\$5.00"),
-            (Positional, "$1. $$2 $x $5.00 $100", "${1}. $${2} $x $ 5.00 $ 100"),
-            (ShellParameter, "$1 $@ ${1:-x} ${@:2} ${x}", "$ 1 $ @ $ {1:-x} $ {@:2} ${x}"),
+            (
+                EscapableMention,
+                "@a b @c d@e @ `@f`",
+                "\\@a b \\@c d@e @ `@f`",
+            ),
+            (
+                Mention,
+                "@a (@b/@c) d@e `@f` é@g",
+                "`@a` (`@b/`@c) d@e `@f` é`@g`",
+            ),
+            (
+                EscapablePositional,
+                "$1 \\$2 $x $5.00",
+                "\\$1 \\$2 $x \\$5.00",
+            ),
+            (
+                Positional,
+                "$1. $$2 $x $5.00 $100",
+                "${1}. $${2} $x $ 5.00 $ 100",
+            ),
+            (
+                ShellParameter,
+                "$1 $@ ${1:-x} ${@:2} ${x}",
+                "$ 1 $ @ $ {1:-x} $ {@:2} ${x}",
+            ),
             (NamedParameter, "$x $ ${x}", "$ x $ ${x}"),
-            (UppercaseParameter, "$HOME/a $Path_2. $x $1 ${B}", "${HOME}/a ${Path_2}. $x $1 ${B}"),
-            (Turbo, "a\n// turbo\nb\n  //turbo-all\r\n// turbofish", "a\nb\n// turbofish"),
-            (EditorVariable, "${input:x} ${file} ${HOME}", "$ {input:x} $ {file} ${HOME}"),
+            (
+                UppercaseParameter,
+                "$HOME/a $Path_2. $x $1 ${B}",
+                "${HOME}/a ${Path_2}. $x $1 ${B}",
+            ),
+            (
+                Turbo,
+                "a\n// turbo\nb\n  //turbo-all\r\n// turbofish",
+                "a\nb\n// turbofish",
+            ),
+            (
+                EditorVariable,
+                "${input:x} ${file} ${HOME}",
+                "$ {input:x} $ {file} ${HOME}",
+            ),
             (Braces, "{{x}} {y} {\"z\": 1}", "{ { x}} { y} {\"z\": 1}"),
             (Handlebars, "{{x}} \\{{y}}", "\\{{x}} \\ \\{{y}}"),
-            (Jinja, "{{x}} {% {# {y}", "{{ '{' }}{x}} {{ '{' }}% {{ '{' }}# {y}"),
+            (
+                Jinja,
+                "{{x}} {% {# {y}",
+                "{{ '{' }}{x}} {{ '{' }}% {{ '{' }}# {y}",
+            ),
         ] {
             assert_eq!(hazard.disarm(text), expected, "{hazard:?}");
         }

@@ -12,8 +12,8 @@ use super::template::Answers;
 use super::tools::{self, Case, Kind};
 use super::{Config, protocol};
 use crate::{
-    Envelope, EnvelopeRequest, EventSupport, HookCall, HookEvent, HookSupport, MergeRequest, Merged, Place, Reply,
-    Result, Sample, Teardown, TeardownRequest, ToolCall,
+    Envelope, EnvelopeRequest, EventSupport, HookCall, HookEvent, HookSupport, MergeRequest,
+    Merged, Place, Reply, Result, Sample, Teardown, TeardownRequest, ToolCall,
 };
 
 type Replier = fn(&EventSupport, &Reply) -> Envelope;
@@ -68,7 +68,11 @@ impl Hooks {
     /// Hooks kept in `file`, with no events yet. Until told otherwise, payloads are read by
     /// [`HookCall::read_common`] and answered by [`protocol::hook_specific_output`].
     pub fn new(file: Place, editor: impl Editor + 'static) -> Self {
-        Self { file, ..Self::default() }.edited_by(editor)
+        Self {
+            file,
+            ..Self::default()
+        }
+        .edited_by(editor)
     }
 
     /// Replaces how the hook file is edited.
@@ -77,7 +81,7 @@ impl Hooks {
         self
     }
 
-/// Adds an event.
+    /// Adds an event.
     pub fn on(mut self, event: EventSupport) -> Self {
         self.events.push(event);
         self
@@ -93,14 +97,14 @@ impl Hooks {
     /// Names tools that have no canonical name and [only read](crate::ToolEffect::Reads).
     pub fn reading_tools(mut self, natives: &[&'static str]) -> Self {
         let looks = self.tools.entry(Kind::Looks).or_default();
-looks.extend(natives.iter().map(ToString::to_string));
+        looks.extend(natives.iter().map(ToString::to_string));
         self
     }
 
     /// Names tools that have no canonical name and [change no file](crate::ToolEffect::Steers).
     pub fn steering_tools(mut self, natives: &[&'static str]) -> Self {
         let steers = self.tools.entry(Kind::Steers).or_default();
-steers.extend(natives.iter().map(ToString::to_string));
+        steers.extend(natives.iter().map(ToString::to_string));
         self
     }
 
@@ -119,7 +123,10 @@ steers.extend(natives.iter().map(ToString::to_string));
     /// Maps native argument names to [canonical](crate::ToolCall::canonical_args) ones, beyond the
     /// common spellings.
     pub fn arguments(mut self, pairs: &[(&'static str, &'static str)]) -> Self {
-        for (native, canonical) in pairs { self.arguments.insert(native.to_string(), canonical.to_string()); }
+        for (native, canonical) in pairs {
+            self.arguments
+                .insert(native.to_string(), canonical.to_string());
+        }
         self
     }
 
@@ -142,7 +149,11 @@ steers.extend(natives.iter().map(ToString::to_string));
     }
 
     /// Sets how replies are wrapped for calls of this [variant](HookEvent::variant).
-    pub fn variant(mut self, name: &'static str, replier: fn(&EventSupport, &Reply) -> Envelope) -> Self {
+    pub fn variant(
+        mut self,
+        name: &'static str,
+        replier: fn(&EventSupport, &Reply) -> Envelope,
+    ) -> Self {
         self.code.variants.push((name, replier));
         self
     }
@@ -196,7 +207,11 @@ steers.extend(natives.iter().map(ToString::to_string));
             None => call.read_common(),
         };
         let mut event = self.payload.read(call, event)?;
-        if let Some(folder) = self.project_variable.as_ref().and_then(|name| call.env.get(name)) {
+        if let Some(folder) = self
+            .project_variable
+            .as_ref()
+            .and_then(|name| call.env.get(name))
+        {
             event.project_folder = Some(folder.clone());
         }
         if let Some(tool) = &mut event.tool {
@@ -208,14 +223,28 @@ steers.extend(natives.iter().map(ToString::to_string));
 
     /// Each of the agent's names for a tool, with its kind.
     fn kinds(&self) -> impl Iterator<Item = (&str, Kind)> {
-        self.tools.iter().flat_map(|(kind, names)| names.iter().map(|name| (name.as_str(), *kind)))
+        self.tools
+            .iter()
+            .flat_map(|(kind, names)| names.iter().map(|name| (name.as_str(), *kind)))
     }
 
     fn classify(&self, tool: &mut ToolCall) {
-        let fits = |case: &&Case| case.tool == tool.native && case.at.finds(&tool.args, case.is.as_ref());
-        let listed = self.kinds().find(|(name, _)| tools::matches(name, &tool.native));
-        let kind = self.cases.iter().find(fits).map(|case| case.kind).or(listed.map(|(_, kind)| kind));
-        let paired = self.code.names.iter().filter(|(native, _)| *native == tool.native);
+        let fits =
+            |case: &&Case| case.tool == tool.native && case.at.finds(&tool.args, case.is.as_ref());
+        let listed = self
+            .kinds()
+            .find(|(name, _)| tools::matches(name, &tool.native));
+        let kind = self
+            .cases
+            .iter()
+            .find(fits)
+            .map(|case| case.kind)
+            .or(listed.map(|(_, kind)| kind));
+        let paired = self
+            .code
+            .names
+            .iter()
+            .filter(|(native, _)| *native == tool.native);
         let mut names: Vec<&str> = paired.map(|(_, canonical)| *canonical).collect();
         if let Some(kind) = kind {
             names.extend(kind.names());
@@ -228,25 +257,43 @@ steers.extend(natives.iter().map(ToString::to_string));
 
     pub(super) fn sample(&self, mut sample: Sample) -> HookCall {
         if let Some(tool) = &mut sample.tool {
-            let listed = self.kinds().flat_map(|(native, kind)| kind.names().iter().map(move |name| (native, *name)));
+            let listed = self
+                .kinds()
+                .flat_map(|(native, kind)| kind.names().iter().map(move |name| (native, *name)));
             let mut pairs = listed.chain(self.code.names.iter().copied());
             if let Some((native, _)) = pairs.find(|(_, canonical)| tool.is(canonical)) {
                 tool.native = native.into();
             }
         }
-        let pairs: Vec<(&str, &str)> = self.arguments.iter().map(|(a, b)| (a.as_str(), b.as_str())).collect();
+        let pairs: Vec<(&str, &str)> = self
+            .arguments
+            .iter()
+            .map(|(a, b)| (a.as_str(), b.as_str()))
+            .collect();
         let (event, folder) = (sample.event, sample.folder.clone());
         let mut payload = match self.code.sampler {
             Some(sampler) => sampler(sample.spelled(&pairs)),
             None => sample.spelled(&pairs).in_snake_case().common_payload(),
         };
         self.payload.write(&mut payload, &folder);
-        let env = self.project_variable.iter().map(|name| (name.clone(), folder.clone())).collect();
-        HookCall { event, payload, env }
+        let env = self
+            .project_variable
+            .iter()
+            .map(|name| (name.clone(), folder.clone()))
+            .collect();
+        HookCall {
+            event,
+            payload,
+            env,
+        }
     }
 
     pub(super) fn envelope(&self, request: &EnvelopeRequest) -> Envelope {
-        let Some(support) = self.events.iter().find(|support| support.event == request.event) else {
+        let Some(support) = self
+            .events
+            .iter()
+            .find(|support| support.event == request.event)
+        else {
             return Envelope::silent();
         };
         let reply = match &request.reply {
@@ -255,10 +302,14 @@ steers.extend(natives.iter().map(ToString::to_string));
             reply => reply,
         };
         let mut variants = self.code.variants.iter();
-        if let Some((_, replier)) = variants.find(|(name, _)| request.variant.as_deref() == Some(name)) {
+        if let Some((_, replier)) =
+            variants.find(|(name, _)| request.variant.as_deref() == Some(name))
+        {
             return replier(support, reply);
         }
         let replier = self.code.replier.unwrap_or(protocol::hook_specific_output);
-        self.answers.envelope(support, reply).unwrap_or_else(|| replier(support, reply))
+        self.answers
+            .envelope(support, reply)
+            .unwrap_or_else(|| replier(support, reply))
     }
 }

@@ -31,8 +31,8 @@ mod tools;
 pub use agent::Agent;
 pub use commands::{Commands, Field};
 pub use config::{Config, Servers};
-pub use hazard::Hazard;
 pub use editor::Editor;
+pub use hazard::Hazard;
 pub use hooks::Hooks;
 pub use spec::SCHEMA;
 

@@ -18,7 +18,9 @@ impl TryFrom<String> for Pointer {
         if pointer.is_empty() || pointer.starts_with('/') {
             return Ok(Self(pointer));
         }
-        Err(format!("a JSON pointer starts with a slash, as in `/{pointer}`"))
+        Err(format!(
+            "a JSON pointer starts with a slash, as in `/{pointer}`"
+        ))
     }
 }
 
@@ -29,7 +31,8 @@ impl Pointer {
 
     /// Whether `json` has a value here, and if `wanted` is given, that one.
     pub fn finds(&self, json: &Value, wanted: Option<&Value>) -> bool {
-        json.pointer(&self.0).is_some_and(|found| wanted.is_none_or(|wanted| wanted == found))
+        json.pointer(&self.0)
+            .is_some_and(|found| wanted.is_none_or(|wanted| wanted == found))
     }
 
     /// Sets the value here, making the objects and one-item lists on the way.
@@ -40,7 +43,11 @@ impl Pointer {
             } else if key != "0" && !json.is_object() {
                 *json = Value::Null;
             }
-            json = if key == "0" { &mut json[0] } else { &mut json[key] };
+            json = if key == "0" {
+                &mut json[0]
+            } else {
+                &mut json[key]
+            };
         }
         *json = value;
     }
@@ -101,7 +108,10 @@ struct Condition {
 impl Condition {
     fn holds(&self, call: &HookCall) -> bool {
         (self.events.is_empty() || self.events.contains(&call.event))
-            && self.at.iter().all(|at| at.finds(&call.payload, self.is.as_ref()))
+            && self
+                .at
+                .iter()
+                .all(|at| at.finds(&call.payload, self.is.as_ref()))
             && self.variable.iter().all(|name| call.env.contains_key(name))
     }
 }
@@ -139,7 +149,11 @@ impl Payload {
             if let (true, Some(Value::String(json))) = (self.result_is_json, &tool.result) {
                 tool.result = serde_json::from_str(json).ok().or(tool.result.take());
             }
-            if let Some(inner) = self.mcp_call.as_ref().and_then(|wrapper| wrapper.inner(tool)) {
+            if let Some(inner) = self
+                .mcp_call
+                .as_ref()
+                .and_then(|wrapper| wrapper.inner(tool))
+            {
                 *tool = inner;
             }
         }
@@ -157,12 +171,18 @@ impl Payload {
             (&self.result, "tool_response"),
         ] {
             if let Some(pointer) = pointer.as_ref().filter(|pointer| !pointer.0.is_empty())
-                && let Some(value) = payload.as_object_mut().and_then(|fields| fields.shift_remove(key))
+                && let Some(value) = payload
+                    .as_object_mut()
+                    .and_then(|fields| fields.shift_remove(key))
             {
                 pointer.put(payload, value);
             }
         }
-        if let Some(pointer) = self.project.as_ref().filter(|pointer| !pointer.0.is_empty()) {
+        if let Some(pointer) = self
+            .project
+            .as_ref()
+            .filter(|pointer| !pointer.0.is_empty())
+        {
             pointer.put(payload, project.into());
         }
     }
@@ -183,7 +203,12 @@ impl McpCall {
 }
 
 fn text(value: &Value) -> Option<String> {
-    let Value::Array(parts) = value else { return value.as_str().map(String::from) };
-    let texts: Vec<&str> = parts.iter().filter_map(|part| part["text"].as_str()).collect();
+    let Value::Array(parts) = value else {
+        return value.as_str().map(String::from);
+    };
+    let texts: Vec<&str> = parts
+        .iter()
+        .filter_map(|part| part["text"].as_str())
+        .collect();
     Some(texts.join("\n"))
 }

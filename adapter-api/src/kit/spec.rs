@@ -10,8 +10,8 @@ use super::payload::Pointer;
 use super::tools::Kind;
 use super::{Agent, Commands, Hooks, Servers};
 use crate::{
-    Checkup, Description, Error, File, Headless, HeadlessRequest, Launcher, LiveRun, Note, Place, Result, Settings,
-    SubagentRequest, ToolkitEntry, UserPath,
+    Checkup, Description, Error, File, Headless, HeadlessRequest, Launcher, LiveRun, Note, Place,
+    Result, Settings, SubagentRequest, ToolkitEntry, UserPath,
 };
 
 /// The JSON Schema of an agent's file.
@@ -128,11 +128,19 @@ impl Agent {
     /// assert_eq!(error.to_string(), "line 3, column 8: unknown field `projet`");
     /// ```
     pub fn from_toml(text: &str) -> Result<Self> {
-        let located = |error: toml_edit::de::Error| Error::at(text, error.span().unwrap_or_default().start, error.message());
+        let located = |error: toml_edit::de::Error| {
+            Error::at(
+                text,
+                error.span().unwrap_or_default().start,
+                error.message(),
+            )
+        };
         // The types that also cross the binary interface pass over what they do not know.
         let mut unknown = Vec::new();
         let file = toml_edit::de::Deserializer::parse(text).map_err(located)?;
-        let spec: AgentSpec = serde_ignored::deserialize(file, |path| unknown.push(path.to_string())).map_err(located)?;
+        let spec: AgentSpec =
+            serde_ignored::deserialize(file, |path| unknown.push(path.to_string()))
+                .map_err(located)?;
         if let Some(path) = unknown.first() {
             let offset = offset_of(path, &config::parse_toml(text)?);
             let key = path.rsplit('.').next().unwrap_or(path);
@@ -145,7 +153,10 @@ impl Agent {
 /// Where the key at the end of a dotted `path` stands.
 fn offset_of(path: &str, mut node: &Node) -> usize {
     for key in path.split('.') {
-        let item = key.parse().ok().and_then(|index: usize| node.children.get(index));
+        let item = key
+            .parse()
+            .ok()
+            .and_then(|index: usize| node.children.get(index));
         node = node.get(key).or(item).unwrap_or(node);
     }
     // A table that a dotted key makes has no place of its own.
@@ -180,7 +191,13 @@ impl AgentSpec {
             capabilities: self.capabilities,
             ..plain
         };
-        let mut agent = Agent { description, commands: self.commands, hooks: self.hooks, servers: self.mcp, ..Agent::default() };
+        let mut agent = Agent {
+            description,
+            commands: self.commands,
+            hooks: self.hooks,
+            servers: self.mcp,
+            ..Agent::default()
+        };
         if let Some(subagents) = self.subagents {
             agent.description.subagents = Some(subagents.folder.clone());
             agent.subagent = Some(Box::new(move |request| subagents.render(request)));
@@ -190,7 +207,8 @@ impl AgentSpec {
             agent.headless = Some(Box::new(move |request| Ok(reviewer.launch(request))));
         }
         if let Some(Switch { at, is }) = self.hooks_off {
-            let diagnose = move |checkup: &Checkup| Vec::from_iter(checkup.switched_off(at.as_str(), is));
+            let diagnose =
+                move |checkup: &Checkup| Vec::from_iter(checkup.switched_off(at.as_str(), is));
             agent.diagnosis = Some(Box::new(diagnose));
         }
         agent
@@ -201,12 +219,17 @@ impl Subagents {
     fn render(&self, request: &SubagentRequest) -> File {
         let extension = self.extension.as_deref().unwrap_or("md");
         if let Some(tools) = &self.tools {
-            let pairs = tools.iter().flat_map(|(kind, native)| kind.names().iter().map(|name| (native.as_str(), *name)));
+            let pairs = tools.iter().flat_map(|(kind, native)| {
+                kind.names().iter().map(|name| (native.as_str(), *name))
+            });
             return request.markdown_with_tools(extension, &pairs.collect::<Vec<_>>());
         }
-        let may_write = |tools: &Vec<String>| tools.iter().any(|tool| tool == "write" || tool == "edit");
+        let may_write =
+            |tools: &Vec<String>| tools.iter().any(|tool| tool == "write" || tool == "edit");
         match &self.read_only {
-            Some(line) if !request.tools.iter().all(may_write) => request.markdown(extension, &format!("{line}\n")),
+            Some(line) if !request.tools.iter().all(may_write) => {
+                request.markdown(extension, &format!("{line}\n"))
+            }
             _ => request.markdown(extension, ""),
         }
     }
@@ -215,7 +238,10 @@ impl Subagents {
 impl Reviewer {
     fn launch(&self, request: &HeadlessRequest) -> Headless {
         let arguments: Vec<&str> = self.arguments.iter().map(String::as_str).collect();
-        Headless { env: self.env.clone(), ..request.piped_to(&self.program, &arguments) }
+        Headless {
+            env: self.env.clone(),
+            ..request.piped_to(&self.program, &arguments)
+        }
     }
 }
 
@@ -235,10 +261,19 @@ mod tests {
             }
             schema.remove("default");
         });
-        let generator = SchemaSettings::draft07().with_transform(forbid_other_keys).into_generator();
-        let text = format!("{:#}\n", generator.into_root_schema_for::<AgentSpec>().as_value());
+        let generator = SchemaSettings::draft07()
+            .with_transform(forbid_other_keys)
+            .into_generator();
+        let text = format!(
+            "{:#}\n",
+            generator.into_root_schema_for::<AgentSpec>().as_value()
+        );
         if std::env::var_os("UPDATE_DOCS").is_some() {
-            std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/agent.schema.json"), text).unwrap();
+            std::fs::write(
+                concat!(env!("CARGO_MANIFEST_DIR"), "/agent.schema.json"),
+                text,
+            )
+            .unwrap();
         } else {
             assert_eq!(SCHEMA, text, "run the tests with UPDATE_DOCS=1");
         }
@@ -249,18 +284,32 @@ mod tests {
         for (lines, cause) in [
             ("\nhomes = '~/.z'", "unknown field `homes`"),
             ("[launcher]\nprogramme = 'z'", "unknown field `programme`"),
-            ("[commands]\nfolder = { project = 'a', usr = 'b' }", "unknown field `usr`"),
+            (
+                "[commands]\nfolder = { project = 'a', usr = 'b' }",
+                "unknown field `usr`",
+            ),
             ("[commands]\nhazards = ['bang']", "unknown variant `bang`"),
-            ("hooks.events = [\n{ event = 'stop', native = 'S', block = true }]", "unknown field `block`"),
-            ("hooks.events = [\n{ event = 'halt', native = 'S' }]", "unknown variant `halt`"),
+            (
+                "hooks.events = [\n{ event = 'stop', native = 'S', block = true }]",
+                "unknown field `block`",
+            ),
+            (
+                "hooks.events = [\n{ event = 'halt', native = 'S' }]",
+                "unknown variant `halt`",
+            ),
             ("[hooks.tools]\nshell = ['run']", "unknown variant `shell`"),
             ("[hooks.payload]\ntool = 'name'", "as in `/name`"),
             ("[hooks.answers]\ndeny.json = {}", "unknown field `json`"),
             ("\nhome = 3", "a path or a list of paths"),
             ("\nhome = '", "string"),
         ] {
-            let error = Agent::from_toml(&format!("id = 'z'\nname = 'Z'\n{lines}")).err().unwrap();
-            assert!(error.message.contains(cause) && error.position.unwrap().0 == 4, "{lines}: {error}");
+            let error = Agent::from_toml(&format!("id = 'z'\nname = 'Z'\n{lines}"))
+                .err()
+                .unwrap();
+            assert!(
+                error.message.contains(cause) && error.position.unwrap().0 == 4,
+                "{lines}: {error}"
+            );
         }
     }
 }

@@ -10,7 +10,10 @@ use crate::{Envelope, Event, EventSupport, Reply};
 pub(super) fn fill(template: &Value, values: &[(&str, Value)]) -> Value {
     match template {
         Value::Array(items) => items.iter().map(|item| fill(item, values)).collect(),
-        Value::Object(fields) => fields.iter().map(|(key, field)| (key, fill(field, values))).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, field)| (key, fill(field, values)))
+            .collect(),
         Value::String(text) => {
             let mut text = text.clone();
             for (placeholder, value) in values {
@@ -65,12 +68,19 @@ impl Answers {
             Reply::Context(text) => (self.context.as_ref()?, text.as_str()),
             Reply::Deny(text) => (own_denial.as_ref().or(self.deny.as_ref())?, text.as_str()),
         };
-        let values = [("{event}", support.native.as_str().into()), ("{text}", text.into())];
+        let values = [
+            ("{event}", support.native.as_str().into()),
+            ("{text}", text.into()),
+        ];
         let print = |template| match fill(template, &values) {
             Value::Null => String::new(),
             Value::String(text) => text,
             json => json.to_string(),
         };
-        Some(Envelope { stdout: print(&answer.stdout), stderr: print(&answer.stderr), status: answer.status })
+        Some(Envelope {
+            stdout: print(&answer.stdout),
+            stderr: print(&answer.stderr),
+            status: answer.status,
+        })
     }
 }

@@ -96,5 +96,7 @@ impl Kind {
 
 /// Whether `pattern` is the tool's name, or its start and a `*`.
 pub(super) fn matches(pattern: &str, tool: &str) -> bool {
-    pattern.strip_suffix('*').map_or(pattern == tool, |start| tool.starts_with(start))
+    pattern
+        .strip_suffix('*')
+        .map_or(pattern == tool, |start| tool.starts_with(start))
 }

@@ -2,8 +2,8 @@
 
 use adlc_adapter_api::kit::{Agent, Editor};
 use adlc_adapter_api::{
-    Envelope, EventSupport, FoundEntry, HookCall, MergeRequest, Merged, HookEvent, Reply, Result, Sample,
-    Teardown, TeardownRequest,
+    Envelope, EventSupport, FoundEntry, HookCall, HookEvent, MergeRequest, Merged, Reply, Result,
+    Sample, Teardown, TeardownRequest,
 };
 use serde_json::{Map, json};
 
@@ -17,7 +17,10 @@ const SETTINGS_DECLARATION: &str = "declare const SETTINGS: Settings;";
 pub fn extend(agent: Agent, source: &'static str) -> Agent {
     agent.map_hooks(|hooks| {
         let hooks = hooks.edited_by(Plugin(source)).notice_key("notice");
-        hooks.reader(read).sampler(Sample::common_payload).replier(reply)
+        hooks
+            .reader(read)
+            .sampler(Sample::common_payload)
+            .replier(reply)
     })
 }
 
@@ -39,8 +42,11 @@ struct Plugin(&'static str);
 
 impl Editor for Plugin {
     fn merge(&self, request: &MergeRequest, _: &[EventSupport]) -> Result<Merged> {
-        let calls: Map<_, _> =
-            request.entries.iter().map(|entry| (entry.event.to_string(), json!(entry.arguments))).collect();
+        let calls: Map<_, _> = request
+            .entries
+            .iter()
+            .map(|entry| (entry.event.to_string(), json!(entry.arguments)))
+            .collect();
         let settings = json!({
             "scope": request.scope,
             "calls": calls,
@@ -49,8 +55,14 @@ impl Editor for Plugin {
             "hasLifecycle": request.has_lifecycle,
             "tools": request.tools,
         });
-        let bridge = BRIDGE.replace(SETTINGS_DECLARATION, &format!("const SETTINGS: Settings = {settings:#};"));
-        Ok(Merged::new(format!("// {}\n{bridge}\n{}", request.marker, self.0)))
+        let bridge = BRIDGE.replace(
+            SETTINGS_DECLARATION,
+            &format!("const SETTINGS: Settings = {settings:#};"),
+        );
+        Ok(Merged::new(format!(
+            "// {}\n{bridge}\n{}",
+            request.marker, self.0
+        )))
     }
 
     fn teardown(&self, TeardownRequest { text, .. }: &TeardownRequest) -> Result<Teardown> {
@@ -68,14 +80,32 @@ impl Editor for Plugin {
 /// `runEvent("SKILL", "EVENT", TIMEOUT)`, whose first argument may be a `_key` set just before.
 fn former_entries(plugin: &str) -> Vec<FoundEntry> {
     let entry = |(offset, call): (usize, &str)| {
-        let arguments: Vec<&str> = plugin[offset + call.len()..].split(')').next()?.split(',').map(str::trim).collect();
-        let [skill, event, timeout, ..] = arguments[..] else { return None };
-        let skill = if skill == "_key" { plugin[..offset].rsplit_once("_key = ")?.1 } else { skill };
-        let [skill, event] = [skill, event].map(|literal| literal.strip_prefix('"')?.split('"').next());
+        let arguments: Vec<&str> = plugin[offset + call.len()..]
+            .split(')')
+            .next()?
+            .split(',')
+            .map(str::trim)
+            .collect();
+        let [skill, event, timeout, ..] = arguments[..] else {
+            return None;
+        };
+        let skill = if skill == "_key" {
+            plugin[..offset].rsplit_once("_key = ")?.1
+        } else {
+            skill
+        };
+        let [skill, event] =
+            [skill, event].map(|literal| literal.strip_prefix('"')?.split('"').next());
         Some(FoundEntry::new(
-            format!("node .agents/dispatcher.mjs {} {} .agents/skills {timeout}", event?, skill?),
+            format!(
+                "node .agents/dispatcher.mjs {} {} .agents/skills {timeout}",
+                event?, skill?
+            ),
             None,
         ))
     };
-    plugin.match_indices("runEvent(").filter_map(entry).collect()
+    plugin
+        .match_indices("runEvent(")
+        .filter_map(entry)
+        .collect()
 }

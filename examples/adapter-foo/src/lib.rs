@@ -7,8 +7,8 @@
 use adlc_adapter_api::kit::{Agent, Commands, Editor, Hazard, Hooks};
 use adlc_adapter_api::serde_json::{Value, json};
 use adlc_adapter_api::{
-    Envelope, Error, Event, EventSupport, HookCall, HookEntry, MergeRequest, Merged, HookEvent, Place, Reply, Result,
-    Sample, Teardown, TeardownRequest, ToolCall, Topic, export_adapter,
+    Envelope, Error, Event, EventSupport, HookCall, HookEntry, HookEvent, MergeRequest, Merged,
+    Place, Reply, Result, Sample, Teardown, TeardownRequest, ToolCall, Topic, export_adapter,
 };
 
 export_adapter!(
@@ -16,11 +16,18 @@ export_adapter!(
         .version(env!("CARGO_PKG_VERSION"))
         .home(["$FOO_HOME", "~/.foo"])
         .skills(".foo/skills", "skills")
-        .commands(Commands::toml(Place::new(".foo/macros", "macros")).call(":{name}").hazards(&[Hazard::BangBrace]))
+        .commands(
+            Commands::toml(Place::new(".foo/macros", "macros"))
+                .call(":{name}")
+                .hazards(&[Hazard::BangBrace])
+        )
         .hooks(
             Hooks::new(Place::new(".foo/hooks.conf", "hooks.conf"), Lines)
                 .on(Event::SessionStart.named("wake").with_context())
-                .on(Event::UserPromptSubmit.named("hear").with_context().blocking())
+                .on(Event::UserPromptSubmit
+                    .named("hear")
+                    .with_context()
+                    .blocking())
                 .on(Event::PreToolUse.named("act").blocking())
                 .tools(&[("scribble", "write"), ("spawn", "bash")])
                 .reader(read)
@@ -34,7 +41,9 @@ fn read(call: &HookCall) -> Option<HookEvent> {
     let mut occurrence = HookEvent::default();
     occurrence.prompt = call.text("say").map(String::from);
     let action = &call.payload["action"];
-    occurrence.tool = action["verb"].as_str().map(|verb| ToolCall::new(verb, action["with"].clone()));
+    occurrence.tool = action["verb"]
+        .as_str()
+        .map(|verb| ToolCall::new(verb, action["with"].clone()));
     Some(occurrence)
 }
 
@@ -65,8 +74,11 @@ impl Editor for Lines {
             if !text.lines().any(|line| entry.is_run_by(line)) {
                 let line = line_for(entry, events)?;
                 // A file that ends without a line break still does afterwards.
-                text +=
-                    &if text.is_empty() || text.ends_with('\n') { format!("{line}\n") } else { format!("\n{line}") };
+                text += &if text.is_empty() || text.ends_with('\n') {
+                    format!("{line}\n")
+                } else {
+                    format!("\n{line}")
+                };
             }
         }
         Ok(Merged::new(text))
@@ -74,16 +86,28 @@ impl Editor for Lines {
 
     fn teardown(&self, TeardownRequest { text, .. }: &TeardownRequest) -> Result<Teardown> {
         let rest = without(text, is_ours);
-        Ok(if rest.is_empty() { Teardown::delete() } else { Teardown::keep(rest) })
+        Ok(if rest.is_empty() {
+            Teardown::delete()
+        } else {
+            Teardown::keep(rest)
+        })
     }
 }
 
 fn line_for(entry: &HookEntry, events: &[EventSupport]) -> Result<String> {
     let support = events.iter().find(|support| support.event == entry.event);
-    let native = &support.ok_or_else(|| Error::new("Foo has no such event"))?.native;
-    Ok(format!("on {native} within {} run {}", entry.timeout_seconds, entry.shell))
+    let native = &support
+        .ok_or_else(|| Error::new("Foo has no such event"))?
+        .native;
+    Ok(format!(
+        "on {native} within {} run {}",
+        entry.timeout_seconds, entry.shell
+    ))
 }
 
 fn without(text: &str, goes: impl Fn(&str) -> bool) -> String {
-    text.split('\n').filter(|line| !goes(line)).collect::<Vec<_>>().join("\n")
+    text.split('\n')
+        .filter(|line| !goes(line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }

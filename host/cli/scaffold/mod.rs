@@ -1,44 +1,86 @@
-//! `adlc adapters new`: a vendor's crate that builds and passes the contract as it stands.
+//! `adlc adapters new`: a vendor's file or crate that passes the contract as it stands.
 
+use std::io::Write;
 use std::path::PathBuf;
 
-use adlc_adapter_api::kit::quote;
+use adlc_adapter_api::quote;
+use adlc_agents::{Agent, registry, search};
+use adlc_base::error::{Error, Result};
+use adlc_base::text;
 
-use crate::error::{Error, Result};
-use crate::registry::{self, Agent, search};
-use crate::{text, ui};
+use crate::ui;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The agent's id: lower-case letters, digits and hyphens
     name: String,
+    /// Write one TOML file, which needs no compiler, instead of a crate
+    #[arg(long, conflicts_with = "api_path")]
+    data: bool,
     /// Depend on this local copy of adlc-adapter-api instead of the published crate
     #[arg(long, value_name = "DIR")]
     api_path: Option<PathBuf>,
 }
 
-pub fn run(Args { name, api_path }: &Args) -> Result<()> {
+pub fn run(
+    Args {
+        name,
+        data,
+        api_path,
+    }: &Args,
+) -> Result<()> {
     Agent::check_id(name)?;
+    let flag = if registry::builtin(name).is_some() {
+        " --replace-builtin"
+    } else {
+        ""
+    };
+    if *data {
+        let file = format!("{name}.toml");
+        fs_err::File::create_new(&file)?.write_all(
+            include_str!("agent.template")
+                .replace("NAME", name)
+                .as_bytes(),
+        )?;
+        ui::say(format_args!(
+            "Created {file}. Describe the agent there, then:\n\n  adlc adapters check {file}\n  adlc adapters install {file}{flag}"
+        ));
+        return Ok(());
+    }
     let api = match api_path {
         Some(folder) if folder.join("Cargo.toml").is_file() => {
-            format!("{{ path = {} }}", quote::string(&text::slashed(&fs_err::canonicalize(folder)?)))
+            format!(
+                "{{ path = {} }}",
+                quote::string(&text::slashed(&fs_err::canonicalize(folder)?))
+            )
         }
         Some(folder) => {
-            return Err(Error::new(format!("{} has no Cargo.toml", folder.display()))
-                .hint("name the folder of adlc-adapter-api"));
+            return Err(
+                Error::new(format!("{} has no Cargo.toml", folder.display()))
+                    .hint("name the folder of adlc-adapter-api"),
+            );
         }
         None => "\"1\"".into(),
     };
     let folder = PathBuf::from(format!("adlc-adapter-{name}"));
     fs_err::create_dir(&folder)?;
     fs_err::create_dir(folder.join("src"))?;
-    let fill = |template: &str| template.replace("NAME", name).replace("API_DEPENDENCY", &api);
-    fs_err::write(folder.join("Cargo.toml"), fill(include_str!("manifest.template")))?;
-    fs_err::write(folder.join("src/lib.rs"), fill(include_str!("lib.template")))?;
+    let fill = |template: &str| {
+        template
+            .replace("NAME", name)
+            .replace("API_DEPENDENCY", &api)
+    };
+    fs_err::write(
+        folder.join("Cargo.toml"),
+        fill(include_str!("manifest.template")),
+    )?;
+    fs_err::write(
+        folder.join("src/lib.rs"),
+        fill(include_str!("lib.template")),
+    )?;
     fs_err::write(folder.join(".gitignore"), "/target\n")?;
 
     let library = format!("target/debug/{}", search::file_name(name));
-    let flag = if registry::builtin(name).is_some() { " --replace-builtin" } else { "" };
     ui::say(format_args!(
         "Created {0}. Describe the agent in src/lib.rs, then:\n\n  cd {0}\n  cargo build\n  adlc adapters check {library}\n  adlc adapters install {library}{flag}",
         folder.display()

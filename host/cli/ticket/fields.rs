@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use adlc_base::error::{Error, Result};
+use adlc_base::process::variable;
+use adlc_base::workspace::Workspace;
+use adlc_base::{files, limits, text};
+use adlc_lifecycle::ticket::Ticket;
 use serde_json::{Map, Value, json};
-
-use crate::error::{Error, Result};
-use crate::files;
-use crate::lifecycle::ticket::Ticket;
-use crate::lifecycle::{Project, variable};
-use crate::{limits, text};
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = true)]
@@ -54,32 +53,55 @@ impl Fields {
     pub fn read_input(&self) -> Result<Option<Value>> {
         // What `show --json` prints has the ticket inside it.
         let unwrapped = |mut value: Value| {
-            if value["ticket"].is_object() && value["id"].is_null() { value["ticket"].take() } else { value }
+            if value["ticket"].is_object() && value["id"].is_null() {
+                value["ticket"].take()
+            } else {
+                value
+            }
         };
         Ok(self.input.as_deref().map(read).transpose()?.map(unwrapped))
     }
 
     /// `base` with the flags' values in place of its own.
     pub fn over(&self, base: Value) -> Result<Value> {
-        let Value::Object(mut fields) = base else { return Ok(base) };
-        let body = self.body_file.as_deref().map(|file| text::read_argument(file, &limits::TICKETS)).transpose()?;
-        let root = format!("{}/", Project::here()?.root.display());
+        let Value::Object(mut fields) = base else {
+            return Ok(base);
+        };
+        let body = self
+            .body_file
+            .as_deref()
+            .map(|file| text::read_argument(file, &limits::TICKETS))
+            .transpose()?;
+        let root = format!("{}/", Workspace::here()?.root.display());
         let list = |items: Vec<Value>| (!items.is_empty()).then(|| items.into());
-        let globs =
-            |globs: &[String]| list(globs.iter().map(|glob| json!(glob.strip_prefix(&root).unwrap_or(glob))).collect());
+        let globs = |globs: &[String]| {
+            list(
+                globs
+                    .iter()
+                    .map(|glob| json!(glob.strip_prefix(&root).unwrap_or(glob)))
+                    .collect(),
+            )
+        };
         let budget = |budget: &String| budget.parse::<u64>().map_or(json!(budget), Value::from);
         let given: [(&str, Option<Value>); 9] = [
             ("title", self.title.as_deref().map(Value::from)),
             ("body", body.or(self.body.clone()).map(Value::from)),
             ("scope", globs(&self.scope)),
             ("rails", globs(&self.rail)),
-            ("edges", list(self.before.iter().map(|to| json!({"to": to})).collect())),
+            (
+                "edges",
+                list(self.before.iter().map(|to| json!({"to": to})).collect()),
+            ),
             ("category", self.category.as_deref().map(Value::from)),
             ("duration", self.duration.clone().map(Value::from)),
             ("budget", self.budget.as_ref().map(budget)),
             ("risk", self.risk.as_deref().map(Value::from)),
         ];
-        fields.extend(given.into_iter().filter_map(|(field, value)| Some((field.to_owned(), value?))));
+        fields.extend(
+            given
+                .into_iter()
+                .filter_map(|(field, value)| Some((field.to_owned(), value?))),
+        );
         Ok(fields.into())
     }
 }
@@ -90,19 +112,38 @@ pub fn blank() -> Value {
 
 pub fn read(file: &Path) -> Result<Value> {
     let json = text::read_argument(file, &limits::TICKETS)?;
-    text::parse_jsonc(&json).map_err(|error| error.within(format_args!("the JSON in {}", file.display())).refused())
+    text::parse_jsonc(&json).map_err(|error| {
+        error
+            .within(format_args!("the JSON in {}", file.display()))
+            .refused()
+    })
 }
 
 /// Lets the user edit a copy of the ticket, and returns that file. The caller deletes it.
 pub fn edit(ticket: &Ticket) -> Result<PathBuf> {
     let editor = variable("VISUAL").or(variable("EDITOR"));
-    let words = editor.and_then(|editor| shlex::split(&editor)).filter(|words| !words.is_empty());
-    let words = words.ok_or_else(|| Error::new("no editor is set").hint("set EDITOR, or use `adlc ticket update`"))?;
-    let draft = tempfile::Builder::new().prefix("adlc-ticket-").suffix(".json").tempfile()?.into_temp_path();
+    let words = editor
+        .and_then(|editor| shlex::split(&editor))
+        .filter(|words| !words.is_empty());
+    let words = words.ok_or_else(|| {
+        Error::new("no editor is set").hint("set EDITOR, or use `adlc ticket update`")
+    })?;
+    let draft = tempfile::Builder::new()
+        .prefix("adlc-ticket-")
+        .suffix(".json")
+        .tempfile()?
+        .into_temp_path();
     fs_err::write(&draft, files::pretty(ticket))?;
-    let status = Command::new(&words[0]).args(&words[1..]).arg(&draft).status();
-    match status.map_err(|cause| Error::new(format!("the editor {} does not start: {cause}", words[0])))? {
+    let status = Command::new(&words[0])
+        .args(&words[1..])
+        .arg(&draft)
+        .status();
+    match status
+        .map_err(|cause| Error::new(format!("the editor {} does not start: {cause}", words[0])))?
+    {
         status if status.success() => draft.keep().map_err(Error::new),
-        status => Err(Error::new(format!("the editor ended with {status}, so nothing was changed"))),
+        status => Err(Error::new(format!(
+            "the editor ended with {status}, so nothing was changed"
+        ))),
     }
 }

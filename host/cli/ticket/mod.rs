@@ -1,21 +1,25 @@
 //! `adlc ticket`: writes, changes and starts tickets.
 
 mod fields;
+mod options;
 mod store;
 
 use std::fmt::Display;
-use std::path::PathBuf;
 
+use adlc_base::error::{Error, Result};
+use adlc_base::process::is_on;
+use adlc_base::workspace::Workspace;
+use adlc_base::{files, text};
+use adlc_lifecycle::access::{Access, Line};
+use adlc_lifecycle::glob;
+use adlc_lifecycle::ticket::change::{Change, Editor};
+use adlc_lifecycle::ticket::{self, Active, Pointer, Store, Ticket};
 use serde_json::{Value, json};
 
 use self::fields::Fields;
-use super::Verdict;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::lifecycle::ticket::change::{Change, Editor};
-use crate::lifecycle::ticket::{self, Active, Pointer, Store, Ticket};
-use crate::lifecycle::{Project, glob, is_on};
-use crate::{text, ui};
+use self::options::Options;
+use super::verdict::Verdict;
+use crate::ui;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,23 +27,6 @@ pub struct Args {
     verb: Verb,
     #[command(flatten)]
     options: Options,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Options of every verb")]
-struct Options {
-    /// Make the change; without this, only its plan is printed
-    #[arg(long, global = true)]
-    write: bool,
-    /// Allow dropping a rail, widening a scope, changing `completed`, archiving and restoring
-    #[arg(long, global = true)]
-    authorize: bool,
-    /// The ticket store, if it is not in .adlc
-    #[arg(long, global = true, alias = "ticket-store", value_name = "PATH")]
-    tickets: Option<PathBuf>,
-    /// Report in JSON
-    #[arg(long, global = true)]
-    json: bool,
 }
 
 #[derive(clap::Subcommand)]
@@ -101,8 +88,18 @@ enum Verb {
     Store(store::Verb),
 }
 
+pub fn access(line: &Line) -> Access {
+    match line.verb {
+        Some("list" | "show" | "schema") => Access::Reads,
+        Some("start" | "stop") | None => Access::ChangesGuard,
+        _ if line.may_write() => Access::ChangesGuard,
+        Some("doctor") => Access::Reads,
+        _ => Access::Checks,
+    }
+}
+
 pub fn run(Args { verb, options }: Args) -> Result<Verdict> {
-    let project = &Project::here()?;
+    let project = &Workspace::here()?;
     match verb {
         Verb::List => list(project, &options)?,
         Verb::Show { id } => {
@@ -110,22 +107,39 @@ pub fn run(Args { verb, options }: Args) -> Result<Verdict> {
             let ticket = store.require_ticket(&id)?;
             let hash = ticket.hash();
             let words = format!("{}hash {hash}", files::pretty(&ticket));
-            options.report(&json!({"ticket": ticket, "ticketHash": hash, "storeHash": store.hash()}), words);
+            options.report(
+                &json!({"ticket": ticket, "ticketHash": hash, "storeHash": store.hash()}),
+                words,
+            );
         }
         Verb::Create { id, fields } => {
-            let base = fields.read_input()?.or(id.map(|id| json!({"id": id}))).unwrap_or_else(fields::blank);
+            let base = fields
+                .read_input()?
+                .or(id.map(|id| json!({"id": id})))
+                .unwrap_or_else(fields::blank);
             let ticket = fields.over(base)?;
             options.carry_out(&options.open(project)?.create(ticket)?)?;
         }
-        Verb::Update { id, fields, expect, force } => {
+        Verb::Update {
+            id,
+            fields,
+            expect,
+            force,
+        } => {
             let input = fields.read_input()?;
             if input.is_some() && expect.is_none() && !force && options.write {
-                return Err(Error::refusal("replacing a ticket needs the hash that it had when it was read")
-                    .hint("add `--expect HASH` from `adlc ticket show`, or `--force`"));
+                return Err(Error::refusal(
+                    "replacing a ticket needs the hash that it had when it was read",
+                )
+                .hint("add `--expect HASH` from `adlc ticket show`, or `--force`"));
             }
             let editor = options.open(project)?;
             let ticket = fields.over(input.unwrap_or(json!(editor.store.require_ticket(&id)?)))?;
-            options.carry_out(&editor.update(&id, ticket, expect.as_deref().filter(|_| !force))?)?;
+            options.carry_out(&editor.update(
+                &id,
+                ticket,
+                expect.as_deref().filter(|_| !force),
+            )?)?;
         }
         Verb::Edit { id } => edit(project, &id, &options)?,
         Verb::Start { id, enforce } => start(project, &id, enforce, &options)?,
@@ -138,7 +152,9 @@ pub fn run(Args { verb, options }: Args) -> Result<Verdict> {
         }
         Verb::Complete { id } => options.carry_out(&options.open(project)?.complete(&id)?)?,
         Verb::Discard { id } => options.carry_out(&options.open(project)?.discard(&id)?)?,
-        Verb::Archive { id, reason } => options.carry_out(&options.open(project)?.archive(&id, &reason)?)?,
+        Verb::Archive { id, reason } => {
+            options.carry_out(&options.open(project)?.archive(&id, &reason)?)?
+        }
         Verb::Restore { id } => options.carry_out(&options.open(project)?.restore(&id)?)?,
         Verb::Doctor => return Ok(store::doctor(project, &options)),
         Verb::Schema => ui::say(ticket::SCHEMA.trim_end()),
@@ -148,23 +164,29 @@ pub fn run(Args { verb, options }: Args) -> Result<Verdict> {
 }
 
 impl Options {
-    fn store(&self, project: &Project) -> Result<Store> {
+    fn store(&self, project: &Workspace) -> Result<Store> {
         Store::require(project, self.tickets.as_deref())
     }
 
-    fn open<'a>(&self, project: &'a Project) -> Result<Editor<'a>> {
+    fn open<'a>(&self, project: &'a Workspace) -> Result<Editor<'a>> {
         Editor::open(project, self.tickets.as_deref(), self.write, self.authorize)
     }
 
     fn report(&self, value: &Value, words: impl Display) {
-        if self.json { ui::json(value) } else { ui::say(words) }
+        if self.json {
+            ui::json(value)
+        } else {
+            ui::say(words)
+        }
     }
 
     fn carry_out(&self, change: &Change) -> Result<()> {
         let is_written = change.commit()?;
         let rails = change.after.iter().flat_map(Ticket::rails);
         for rail in rails.filter(|rail| rail.as_str().contains(['{', '?', '!', ','])) {
-            ui::warn(format_args!("in the rail `{rail}`, only `*` and `**` are wildcards; give each glob by itself"));
+            ui::warn(format_args!(
+                "in the rail `{rail}`, only `*` and `**` are wildcards; give each glob by itself"
+            ));
         }
         let (id, edits) = (change.ticket().map(Ticket::id), &change.journal.edits);
         let evidence = change.journal.evidence.as_ref().map(|draft| &draft.gate);
@@ -184,12 +206,21 @@ impl Options {
             (true, _) => "Nothing changes".into(),
             (false, true) => format!("Done: {what}"),
             (false, false) => {
-                let [before, after] =
-                    [&change.before, &change.after].map(|side| side.iter().map(files::pretty).collect::<String>());
-                let diff = similar::TextDiff::from_lines(&before, &after).unified_diff().to_string();
-                let files: String = edits.iter().map(|edit| format!("  {} {}\n", edit.verb(), edit.path)).collect();
-                let logged = evidence.map(|gate| format!("  record {gate}\n")).unwrap_or_default();
-                format!("Plan: {what}\n{files}{logged}{diff}Nothing was written; add --write to do it")
+                let [before, after] = [&change.before, &change.after]
+                    .map(|side| side.iter().map(files::pretty).collect::<String>());
+                let diff = similar::TextDiff::from_lines(&before, &after)
+                    .unified_diff()
+                    .to_string();
+                let files: String = edits
+                    .iter()
+                    .map(|edit| format!("  {} {}\n", edit.verb(), edit.path))
+                    .collect();
+                let logged = evidence
+                    .map(|gate| format!("  record {gate}\n"))
+                    .unwrap_or_default();
+                format!(
+                    "Plan: {what}\n{files}{logged}{diff}Nothing was written; add --write to do it"
+                )
             }
         };
         self.report(&summary, words);
@@ -197,8 +228,11 @@ impl Options {
     }
 }
 
-fn list(project: &Project, options: &Options) -> Result<()> {
-    let (store, active) = (options.store(project)?, ticket::active_id(project).ok().flatten());
+fn list(project: &Workspace, options: &Options) -> Result<()> {
+    let (store, active) = (
+        options.store(project)?,
+        ticket::active_id(project).ok().flatten(),
+    );
     let state = |ticket: &Ticket| match ticket.is_completed() {
         _ if active.as_deref() == Some(ticket.id()) => "active",
         true => "completed",
@@ -213,29 +247,43 @@ fn list(project: &Project, options: &Options) -> Result<()> {
         return Ok(());
     }
     let row = |ticket: &Ticket| {
-        [ticket.id().into(), state(ticket).into(), text::excerpt(ticket.title(), 60), glob::listed(&ticket.rails())]
+        [
+            ticket.id().into(),
+            state(ticket).into(),
+            text::excerpt(ticket.title(), 60),
+            glob::listed(&ticket.rails()),
+        ]
     };
     let headings = ["Id", "State", "Title", "Rails"].map(String::from);
-    ui::table(&[headings].into_iter().chain(store.tickets.iter().map(row)).collect::<Vec<_>>());
+    ui::table(
+        &[headings]
+            .into_iter()
+            .chain(store.tickets.iter().map(row))
+            .collect::<Vec<_>>(),
+    );
     Ok(())
 }
 
-fn edit(project: &Project, id: &str, options: &Options) -> Result<()> {
+fn edit(project: &Workspace, id: &str, options: &Options) -> Result<()> {
     let ticket = options.store(project)?.require_ticket(id)?;
     let (draft, hash) = (fields::edit(&ticket)?, ticket.hash());
-    let outcome = fields::read(&draft)
-        .and_then(|fields| options.carry_out(&options.open(project)?.update(id, fields, Some(&hash))?));
+    let outcome = fields::read(&draft).and_then(|fields| {
+        options.carry_out(&options.open(project)?.update(id, fields, Some(&hash))?)
+    });
     if outcome.is_ok() && options.write {
         return files::put(&draft, None);
     }
     let [id, draft] = [id, &draft.to_string_lossy()].map(text::quoted);
-    ui::note(format_args!("Your edit is kept: adlc ticket update {id} --input {draft} --expect {hash} --write"));
+    ui::note(format_args!(
+        "Your edit is kept: adlc ticket update {id} --input {draft} --expect {hash} --write"
+    ));
     outcome
 }
 
-fn start(project: &Project, id: &str, enforces: bool, options: &Options) -> Result<()> {
+fn start(project: &Workspace, id: &str, enforces: bool, options: &Options) -> Result<()> {
     if options.tickets.is_some() {
-        return Err(Error::new("the guard would not find that store").hint("name it in ADLC_TICKET_STORE instead"));
+        return Err(Error::new("the guard would not find that store")
+            .hint("name it in ADLC_TICKET_STORE instead"));
     }
     let ticket = options.store(project)?.require_ticket(id)?;
     Pointer::write(project, &ticket, enforces)?;
@@ -243,11 +291,22 @@ fn start(project: &Project, id: &str, enforces: bool, options: &Options) -> Resu
         ui::warn(conflict.in_full());
     }
     let rails = ticket.rails();
-    for rail in rails.iter().filter(|rail| !project.files(rail.stem()).iter().any(|file| rail.matches(file))) {
-        ui::warn(format_args!("the rail `{rail}` matches no file yet; globs start at the project's root"));
+    for rail in rails.iter().filter(|rail| {
+        !project
+            .files(rail.stem())
+            .iter()
+            .any(|file| rail.matches(file))
+    }) {
+        ui::warn(format_args!(
+            "the rail `{rail}` matches no file yet; globs start at the project's root"
+        ));
     }
     let is_enforced = enforces || is_on(ticket::ENFORCEMENT_VARIABLE);
-    let state = if is_enforced { "enforced" } else { "not enforced; add --enforce for that" };
+    let state = if is_enforced {
+        "enforced"
+    } else {
+        "not enforced; add --enforce for that"
+    };
     options.report(
         &json!({"active": id, "ticketHash": ticket.hash(), "rails": rails, "enforced": is_enforced}),
         format_args!("Started {id}: {}\nRails: {} ({state})", ticket.title(), glob::listed(&rails)),

@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
+use adlc_base::error::{Error, Result};
+use adlc_base::workspace::Workspace;
+use adlc_base::{files, text};
+use adlc_lifecycle::ledger::Ledger;
+use adlc_lifecycle::ticket::journal::{self, Journal};
+use adlc_lifecycle::ticket::{self, Layout, Location, Pointer, Store, change};
 use serde_json::{Value, json};
 
-use super::{Options, Verdict};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::lifecycle::Project;
-use crate::lifecycle::ledger::Ledger;
-use crate::lifecycle::ticket::journal::{self, Journal};
-use crate::lifecycle::ticket::{self, Layout, Location, Pointer, Store, change};
-use crate::{text, ui};
+use super::options::Options;
+use crate::cli::verdict::Verdict;
+use crate::ui;
 
 #[derive(clap::Subcommand)]
 pub enum Verb {
@@ -39,13 +40,21 @@ pub enum Verb {
     },
 }
 
-pub fn run(verb: Verb, project: &Project, options: &Options) -> Result<()> {
+pub fn run(verb: Verb, project: &Workspace, options: &Options) -> Result<()> {
     let location = Location::of(project, options.tickets.as_deref());
     match verb {
         Verb::Status => {
             let (store, path) = (options.store(project)?, project.show(&location.path));
-            let (count, hash, archived) = (store.tickets.len(), store.hash(), change::archived(project)?.len());
-            let layout = if location.layout == Layout::Flat { "flat" } else { "sharded" };
+            let (count, hash, archived) = (
+                store.tickets.len(),
+                store.hash(),
+                change::archived(project)?.len(),
+            );
+            let layout = if location.layout == Layout::Flat {
+                "flat"
+            } else {
+                "sharded"
+            };
             options.report(
                 &json!({"path": path, "layout": layout, "tickets": count, "archived": archived, "storeHash": hash}),
                 format_args!(
@@ -60,7 +69,11 @@ pub fn run(verb: Verb, project: &Project, options: &Options) -> Result<()> {
             let _lock = writes.then(|| journal::lock(project)).transpose()?;
             let journals = Journal::left_behind(project, &location.path)?;
             for journal in journals.iter().filter(|_| writes) {
-                if rollback { journal.undo(project) } else { journal.finish(project) }?;
+                if rollback {
+                    journal.undo(project)
+                } else {
+                    journal.finish(project)
+                }?;
             }
             let changes = text::count(journals.len(), "change");
             let words = match (writes, rollback) {
@@ -69,18 +82,25 @@ pub fn run(verb: Verb, project: &Project, options: &Options) -> Result<()> {
                 (true, false) => format!("Finished {changes}"),
                 (false, _) => format!("Found {changes} cut short; add --write to recover"),
             };
-            options.report(&json!({"journals": journals.len(), "written": writes, "rollback": rollback}), words);
+            options.report(
+                &json!({"journals": journals.len(), "written": writes, "rollback": rollback}),
+                words,
+            );
         }
         Verb::Export { output } => {
             let flat = json!({"tickets": options.store(project)?.tickets});
             match output {
                 None => ui::json(&flat),
                 Some(file) if file.symlink_metadata().is_ok() => {
-                    return Err(Error::refusal(format!("{} exists", file.display())).hint("name a new file"));
+                    return Err(Error::refusal(format!("{} exists", file.display()))
+                        .hint("name a new file"));
                 }
                 Some(file) => {
                     files::replace(&file, files::pretty(&flat))?;
-                    options.report(&json!({"output": file}), format_args!("Wrote {}", file.display()));
+                    options.report(
+                        &json!({"output": file}),
+                        format_args!("Wrote {}", file.display()),
+                    );
                 }
             }
         }
@@ -88,39 +108,73 @@ pub fn run(verb: Verb, project: &Project, options: &Options) -> Result<()> {
     Ok(())
 }
 
-pub fn doctor(project: &Project, options: &Options) -> Verdict {
+pub fn doctor(project: &Workspace, options: &Options) -> Verdict {
     let store = options.store(project);
     let known = store.as_ref().ok();
     let checks = [
-        ("store", store.as_ref().map(|store| text::count(store.tickets.len(), "ticket")).map_err(Error::clone)),
+        (
+            "store",
+            store
+                .as_ref()
+                .map(|store| text::count(store.tickets.len(), "ticket"))
+                .map_err(Error::clone),
+        ),
         ("archive", check_archive(project, known)),
         ("active ticket", check_active(project, known)),
-        ("ledger", Ledger::of(project).entries().map(|_| "valid".into())),
+        (
+            "ledger",
+            Ledger::of(project).entries().map(|_| "valid".into()),
+        ),
     ];
     let is_sound = checks.iter().all(|(_, outcome)| outcome.is_ok());
-    let rows = checks.map(|(name, outcome)| (name, outcome.is_ok(), outcome.unwrap_or_else(|error| error.in_full())));
+    let rows = checks.map(|(name, outcome)| {
+        (
+            name,
+            outcome.is_ok(),
+            outcome.unwrap_or_else(|error| error.in_full()),
+        )
+    });
     if options.json {
-        let checks: Value =
-            rows.iter().map(|(name, ok, detail)| json!({"name": name, "ok": ok, "detail": detail})).collect();
+        let checks: Value = rows
+            .iter()
+            .map(|(name, ok, detail)| json!({"name": name, "ok": ok, "detail": detail}))
+            .collect();
         ui::json(&json!({"ok": is_sound, "checks": checks}));
     } else {
-        ui::table(&rows.map(|(name, ok, detail)| [if ok { "ok" } else { "FAIL" }.into(), name.into(), detail]));
+        ui::table(&rows.map(|(name, ok, detail)| {
+            [if ok { "ok" } else { "FAIL" }.into(), name.into(), detail]
+        }));
     }
     Verdict::of_check(is_sound)
 }
 
-fn check_archive(project: &Project, store: Option<&Store>) -> Result<String> {
+fn check_archive(project: &Workspace, store: Option<&Store>) -> Result<String> {
     let archived = change::archived(project)?;
-    match archived.iter().find(|ticket| store.is_some_and(|store| store.ticket(ticket.id()).is_some())) {
-        Some(twice) => Err(Error::new(format!("{} is in the store too", twice.id())).hint("delete one of the two")),
+    match archived
+        .iter()
+        .find(|ticket| store.is_some_and(|store| store.ticket(ticket.id()).is_some()))
+    {
+        Some(twice) => {
+            Err(Error::new(format!("{} is in the store too", twice.id()))
+                .hint("delete one of the two"))
+        }
         None => Ok(text::count(archived.len(), "ticket")),
     }
 }
 
-fn check_active(project: &Project, store: Option<&Store>) -> Result<String> {
-    let Some(id) = ticket::active_id(project)? else { return Ok("none".into()) };
+fn check_active(project: &Workspace, store: Option<&Store>) -> Result<String> {
+    let Some(id) = ticket::active_id(project)? else {
+        return Ok("none".into());
+    };
     let Some(store) = store else { return Ok(id) };
-    let hash = store.require_ticket(&id).map_err(|error| error.hint("run `adlc ticket stop`"))?.hash();
+    let hash = store
+        .require_ticket(&id)
+        .map_err(|error| error.hint("run `adlc ticket stop`"))?
+        .hash();
     let started_as = Pointer::read(project)?.and_then(|pointer| pointer.ticket_hash);
-    Ok(if started_as.is_some_and(|then| then != hash) { format!("{id}, changed since it was started") } else { id })
+    Ok(if started_as.is_some_and(|then| then != hash) {
+        format!("{id}, changed since it was started")
+    } else {
+        id
+    })
 }

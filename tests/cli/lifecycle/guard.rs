@@ -9,10 +9,19 @@ use crate::world::World;
 #[test]
 fn labelled_cases() {
     let mut wrong = Vec::new();
-    for case in include_str!("guard_cases.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+    for case in include_str!("guard_cases.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+    {
         let world = World::new();
-        let extra = case["files"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        extra.chain(FILES).for_each(|file| _ = world.project.write(file, "1\n"));
+        let extra = case["files"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
+        extra
+            .chain(FILES)
+            .for_each(|file| _ = world.project.write(file, "1\n"));
         world.project.folder("scratch");
         for (link, target) in case["symlinks"].as_object().into_iter().flatten() {
             world.project.link(link, target.as_str().unwrap());
@@ -43,8 +52,11 @@ fn every_spelling_of_a_path_is_the_same_path() {
     let world = World::railed("claude-code codex");
     world.top.link("alias", &world.project.0);
     world.project.link("engine/up", "../checks/golden");
-    let [absolute, aliased] =
-        [world.project.path("checks/a"), world.top.path("alias/checks/a")].map(|path| path.display().to_string());
+    let [absolute, aliased] = [
+        world.project.path("checks/a"),
+        world.top.path("alias/checks/a"),
+    ]
+    .map(|path| path.display().to_string());
     for path in [
         &absolute,
         &aliased,
@@ -64,7 +76,13 @@ fn every_spelling_of_a_path_is_the_same_path() {
     ] {
         assert_eq!(world.ask_write(path).code, Some(2), "{path:?}");
     }
-    for path in ["../checks/a", "engine/checks/a", "Checks/a", ".claude/notes.md", ".adlc/specs/a.md"] {
+    for path in [
+        "../checks/a",
+        "engine/checks/a",
+        "Checks/a",
+        ".claude/notes.md",
+        ".adlc/specs/a.md",
+    ] {
         assert_eq!(world.ask_write(path).code, Some(0), "{path:?}");
     }
 }
@@ -84,17 +102,35 @@ fn nothing_is_denied_unless_a_ticket_is_enforced() {
     let world = World::new();
     let run = world.ask_write("checks/a").exits(0);
     assert_eq!((&*run.stdout, &*run.stderr), ("", ""));
-    world.run_with(&[("ADLC_P4_ENFORCEMENT", "1")], "guard", "not JSON").exits(0);
+    world
+        .run_with(&[("ADLC_P4_ENFORCEMENT", "1")], "guard", "not JSON")
+        .exits(0);
 
     let world = World::railed("");
     world.adlc("ticket start T1");
     world.ask_write("checks/a").exits(0);
     world.run_with(&[], "guard", "not JSON").exits(1);
-    world.ask_with(&[("ADLC_P4_ENFORCEMENT", "1")], "write", json!({"filePath": "checks/a"})).exits(2);
-    world.adlc("ticket stop");
-    world.ask_with(&[("ADLC_P4_ENFORCEMENT", "1")], "write", json!({"filePath": "checks/a"})).exits(0);
     world
-        .ask_with(&[("ADLC_P4_ENFORCEMENT", "1"), ("ADLC_TICKET", "T1")], "write", json!({"filePath": "checks/a"}))
+        .ask_with(
+            &[("ADLC_P4_ENFORCEMENT", "1")],
+            "write",
+            json!({"filePath": "checks/a"}),
+        )
+        .exits(2);
+    world.adlc("ticket stop");
+    world
+        .ask_with(
+            &[("ADLC_P4_ENFORCEMENT", "1")],
+            "write",
+            json!({"filePath": "checks/a"}),
+        )
+        .exits(0);
+    world
+        .ask_with(
+            &[("ADLC_P4_ENFORCEMENT", "1"), ("ADLC_TICKET", "T1")],
+            "write",
+            json!({"filePath": "checks/a"}),
+        )
         .exits(2);
 }
 
@@ -102,10 +138,22 @@ fn nothing_is_denied_unless_a_ticket_is_enforced() {
 fn an_unresolved_rail_set_leaves_only_reading() {
     for (file, damage, cause) in [
         (".adlc/current-ticket.json", "{", "current-ticket.json"),
-        (".adlc/current-ticket.json", r#"{"id": "T9", "enforce": true}"#, "T9 is not in the store"),
+        (
+            ".adlc/current-ticket.json",
+            r#"{"id": "T9", "enforce": true}"#,
+            "T9 is not in the store",
+        ),
         (".adlc/tickets/.store.json", "<<<<<<< HEAD", ".store.json"),
-        (".adlc/tickets.json", r#"{"tickets": [{"id": "T1"}]}"#, "`title`"),
-        (".adlc/tickets.json", r#"{"tickets": [{"id": "T1", "title": "A"}, {"id": "T1", "title": "B"}]}"#, "duplicate"),
+        (
+            ".adlc/tickets.json",
+            r#"{"tickets": [{"id": "T1"}]}"#,
+            "`title`",
+        ),
+        (
+            ".adlc/tickets.json",
+            r#"{"tickets": [{"id": "T1", "title": "A"}, {"id": "T1", "title": "B"}]}"#,
+            "duplicate",
+        ),
         (
             ".adlc/tickets.json",
             r#"{"tickets": [{"id": "T1", "title": "A"}, {"id": "T2", "title": "B", "body": 1}]}"#,
@@ -115,22 +163,39 @@ fn an_unresolved_rail_set_leaves_only_reading() {
     ] {
         let world = World::railed("");
         world.project.write(file, damage);
-        world.ask_write("notes/a").exits(2).says(&[cause, "Only reading"]);
+        world
+            .ask_write("notes/a")
+            .exits(2)
+            .says(&[cause, "Only reading"]);
         for (tool, args, code) in [
             ("read", json!({"filePath": "checks/a"}), 0),
             ("bash", json!({"command": "ls"}), 2),
             ("task", json!({"prompt": "look"}), 0),
             ("task", json!({"target": "notes/a"}), 2),
             ("adlc_gate", json!({"gate": "spec-lint"}), 0),
-            ("adlc_gate", json!({"gate": "spec-lint", "args": ["a.md"]}), 2),
+            (
+                "adlc_gate",
+                json!({"gate": "spec-lint", "args": ["a.md"]}),
+                2,
+            ),
             ("adlc_gate", json!({"gate": "preflight"}), 2),
         ] {
-            assert_eq!(world.ask(tool, args.clone()).code, Some(code), "{file} {tool} {args}");
+            assert_eq!(
+                world.ask(tool, args.clone()).code,
+                Some(code),
+                "{file} {tool} {args}"
+            );
         }
     }
     let world = World::railed("");
-    world.ask_with(&[("ADLC_TICKET", "T2")], "write", json!({"filePath": "a"})).exits(2).says(&["T2", "T1"]);
-    world.run_with(&[], "guard", "{").exits(2).says(&["the call"]);
+    world
+        .ask_with(&[("ADLC_TICKET", "T2")], "write", json!({"filePath": "a"}))
+        .exits(2)
+        .says(&["T2", "T1"]);
+    world
+        .run_with(&[], "guard", "{")
+        .exits(2)
+        .says(&["the call"]);
 }
 
 #[test]
@@ -150,16 +215,33 @@ fn the_gate_tool_has_limits() {
         ("gate-manifest", json!(["verify"]), 0),
         ("premortem", json!(["a.md", "--out=checks/a.md"]), 2),
         ("model-ratchet", json!(["--review-cmd=true"]), 2),
-        ("gate-manifest", json!(["record", "x", "--files", "a,contracts"]), 2),
+        (
+            "gate-manifest",
+            json!(["record", "x", "--files", "a,contracts"]),
+            2,
+        ),
         ("rails-guard", json!(["--record"]), 2),
         ("spec-lint", json!("--write"), 2),
         ("ticket", json!(["stop"]), 2),
     ] {
-        assert_eq!(world.ask("adlc_gate", json!({"gate": gate, "args": args})).code, Some(code), "{gate} {args}");
+        assert_eq!(
+            world
+                .ask("adlc_gate", json!({"gate": gate, "args": args}))
+                .code,
+            Some(code),
+            "{gate} {args}"
+        );
     }
     world.enforce(json!({"rails": [".adlc/**"]}));
-    world.ask("adlc_gate", json!({"gate": "preflight"})).exits(2);
-    world.ask("adlc_gate", json!({"gate": "gate-manifest", "args": ["record", "x"]})).exits(2);
+    world
+        .ask("adlc_gate", json!({"gate": "preflight"}))
+        .exits(2);
+    world
+        .ask(
+            "adlc_gate",
+            json!({"gate": "gate-manifest", "args": ["record", "x"]}),
+        )
+        .exits(2);
 }
 
 #[test]
@@ -168,16 +250,35 @@ fn switches_come_from_the_config_and_the_environment_wins() {
     let search = |variables| world.ask_with(variables, "Symbol_Search", json!({"query": "x"}));
     search(&[]).exits(2).says(&["ADLC_UNGATED_TOOLS"]);
     search(&[("ADLC_UNGATED_TOOLS", "other, symbol_search")]).exits(0);
-    world.ask_with(&[("ADLC_UNGATED_TOOLS", "purge")], "purge", json!({"targetDir": "checks"})).exits(2);
-    world.ask_with(&[("ADLC_UNGATED_TOOLS", "bash")], "bash", json!({"command": "rm -r checks"})).exits(2);
+    world
+        .ask_with(
+            &[("ADLC_UNGATED_TOOLS", "purge")],
+            "purge",
+            json!({"targetDir": "checks"}),
+        )
+        .exits(2);
+    world
+        .ask_with(
+            &[("ADLC_UNGATED_TOOLS", "bash")],
+            "bash",
+            json!({"command": "rm -r checks"}),
+        )
+        .exits(2);
 
     world.project.write(
         ".adlc/config.json",
         "\u{feff}{\r\n// ours\r\n\"ungatedTools\": [\"symbol_search\"], \"advisoryHooks\": true,}",
     );
     search(&[]).exits(0).never_says("warning");
-    search(&[("ADLC_UNGATED_TOOLS", "other"), ("ADLC_ALLOW_ADVISORY_HOOKS", "0")]).exits(2);
-    world.ask_write("checks/a").exits(0).says(&["warning", "checks/**"]);
+    search(&[
+        ("ADLC_UNGATED_TOOLS", "other"),
+        ("ADLC_ALLOW_ADVISORY_HOOKS", "0"),
+    ])
+    .exits(2);
+    world
+        .ask_write("checks/a")
+        .exits(0)
+        .says(&["warning", "checks/**"]);
 }
 
 #[test]
@@ -195,9 +296,13 @@ fn an_agent_cannot_lift_the_guard_with_adlc() {
     ] {
         assert_eq!(world.ask_shell(command).code, Some(2), "{command}");
     }
-    for command in
-        ["adlc status", "adlc ticket stop --help", "adlc sync --check", "adlc rails-guard --record", "adlc run p4"]
-    {
+    for command in [
+        "adlc status",
+        "adlc ticket stop --help",
+        "adlc sync --check",
+        "adlc rails-guard --record",
+        "adlc run p4",
+    ] {
         assert_eq!(world.ask_shell(command).code, Some(0), "{command}");
     }
 }

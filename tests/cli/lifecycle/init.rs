@@ -8,14 +8,30 @@ use crate::world::World;
 #[test]
 fn init_is_repeatable_and_sync_restores_it() {
     let world = World::new();
-    world.changes_nothing("init -a opencode claude-code --dry-run").says(&[".adlc/config.json"]);
+    world
+        .changes_nothing("init -a opencode claude-code --dry-run")
+        .says(&[".adlc/config.json"]);
     world.adlc("init -a opencode claude-code");
-    for line in ["init -a opencode claude-code", "init", "sync", "sync --check", "upgrade", "update"] {
+    for line in [
+        "init -a opencode claude-code",
+        "init",
+        "sync",
+        "sync --check",
+        "upgrade",
+        "update",
+    ] {
         world.changes_nothing(line);
     }
-    assert_eq!(world.project.json("adlc.toml")["sources"]["lifecycle"]["source"], "builtin:lifecycle");
+    assert_eq!(
+        world.project.json("adlc.toml")["sources"]["lifecycle"]["source"],
+        "builtin:lifecycle"
+    );
     let before = world.project.snapshot();
-    world.project.delete(".agents").delete(".opencode").delete(".claude");
+    world
+        .project
+        .delete(".agents")
+        .delete(".opencode")
+        .delete(".claude");
     world.home.delete(".cache");
     world.adlc("sync");
     assert_eq!(world.project.changed_since(&before), [""; 0]);
@@ -33,26 +49,48 @@ fn removal_undoes_the_agent_side_only() {
     world.adlc("remove --all -y");
     assert_eq!(world.project.list(""), [".adlc", ".claude", ".gitignore"]);
     assert_eq!(
-        (&*world.project.read(".claude/settings.json"), world.project.folder(".adlc").snapshot()),
+        (
+            &*world.project.read(".claude/settings.json"),
+            world.project.folder(".adlc").snapshot()
+        ),
         (settings, state)
     );
 }
 
 #[test]
 fn git_tracks_the_teams_files_and_no_state() {
-    for gitignore in ["", "target", "a\r\n.adlc/\r\n", "/.adlc\n", ".adlc/*\n!.adlc/tickets/\n"] {
+    for gitignore in [
+        "",
+        "target",
+        "a\r\n.adlc/\r\n",
+        "/.adlc\n",
+        ".adlc/*\n!.adlc/tickets/\n",
+    ] {
         let world = World::new();
         world.git(&world.project, "init -q");
         world.project.write(".gitignore", gitignore);
-        world.run_in(&world.project.folder("deep/er"), "init -a codex").exits(0);
+        world
+            .run_in(&world.project.folder("deep/er"), "init -a codex")
+            .exits(0);
         world.changes_nothing("init");
         assert!(world.project.read(".gitignore").starts_with(gitignore));
-        for file in ["specs/a.md", "lessons/a.md", "lenses/a.md", "manifest.jsonl", "current-ticket.json", "handoffs/a"]
-        {
+        for file in [
+            "specs/a.md",
+            "lessons/a.md",
+            "lenses/a.md",
+            "manifest.jsonl",
+            "current-ticket.json",
+            "handoffs/a",
+        ] {
             world.project.write(&format!(".adlc/{file}"), "");
         }
-        let seen = world.git(&world.project, "ls-files --others --exclude-standard .adlc").replace(".adlc/", "");
-        assert_eq!(seen, "config.json\nlenses/a.md\nlessons/a.md\nspecs/a.md\ntickets/.store.json", "{gitignore:?}");
+        let seen = world
+            .git(&world.project, "ls-files --others --exclude-standard .adlc")
+            .replace(".adlc/", "");
+        assert_eq!(
+            seen, "config.json\nlenses/a.md\nlessons/a.md\nspecs/a.md\ntickets/.store.json",
+            "{gitignore:?}"
+        );
     }
 }
 
@@ -60,33 +98,71 @@ fn git_tracks_the_teams_files_and_no_state() {
 fn handoff_and_the_workflow_are_only_set_up_on_request() {
     let world = World::new();
     world.adlc("init -a codex -y").says(&["--ci", "--handoff"]);
-    assert!(world.project.json(".adlc/config.json").get("handoff").is_none() && !world.project.has(".github"));
-    world.project.write(".adlc/config.json", "{\n  // ours\n  \"handoff\": {\"warnCalls\": 9}\n}\n");
+    assert!(
+        world
+            .project
+            .json(".adlc/config.json")
+            .get("handoff")
+            .is_none()
+            && !world.project.has(".github")
+    );
+    world.project.write(
+        ".adlc/config.json",
+        "{\n  // ours\n  \"handoff\": {\"warnCalls\": 9}\n}\n",
+    );
     world.adlc("init --handoff --ci");
-    assert_has(world.project.read(".adlc/config.json"), &["// ours", "\"warnCalls\": 9", "\"denyCalls\": 200"]);
-    assert_has(world.project.read(".github/workflows/adlc-rails-guard.yml"), &["adlc rails-guard-ci"]);
-    world.project.append(".github/workflows/adlc-rails-guard.yml", "# mine\n");
+    assert_has(
+        world.project.read(".adlc/config.json"),
+        &["// ours", "\"warnCalls\": 9", "\"denyCalls\": 200"],
+    );
+    assert_has(
+        world.project.read(".github/workflows/adlc-rails-guard.yml"),
+        &["adlc rails-guard-ci"],
+    );
+    world
+        .project
+        .append(".github/workflows/adlc-rails-guard.yml", "# mine\n");
     world.changes_nothing("init --handoff --ci");
 }
 
 #[test]
 fn a_toolkit_project_is_taken_over() {
     let world = World::new();
-    let tickets = json!({"tickets": [{"id": "T1", "title": "Old", "rails": ["checks/**"]}]}).to_string();
-    let plugins = |entry: &str| format!("{{\n  // mine\n  \"plugin\": [\n    \"other\"{entry}\n  ]\n}}\n");
-    world.project.write(".adlc/tickets.json", &tickets).write(".adlc/current-ticket.json", "\"T1\"");
-    world.project.write(".adlc/config.json", r#"{"securityMode": "signed"}"#);
+    let tickets =
+        json!({"tickets": [{"id": "T1", "title": "Old", "rails": ["checks/**"]}]}).to_string();
+    let plugins =
+        |entry: &str| format!("{{\n  // mine\n  \"plugin\": [\n    \"other\"{entry}\n  ]\n}}\n");
+    world
+        .project
+        .write(".adlc/tickets.json", &tickets)
+        .write(".adlc/current-ticket.json", "\"T1\"");
+    world
+        .project
+        .write(".adlc/config.json", r#"{"securityMode": "signed"}"#);
     world.project.write(
         ".opencode/opencode.json",
         plugins(",\n    [\"@adlc/opencode@1.10.0\", {\"ungatedTools\": [\"symbols\"]}]"),
     );
 
-    world.adlc("init").says(&["still loads the Node toolkit", "acknowledgedNewRailBypass"]);
+    world
+        .adlc("init")
+        .says(&["still loads the Node toolkit", "acknowledgedNewRailBypass"]);
     world.adlc("init -y");
     assert_eq!(world.project.read(".opencode/opencode.json"), plugins(""));
-    assert_eq!(world.project.json(".adlc/config.json"), json!({"securityMode": "signed", "ungatedTools": ["symbols"]}));
-    assert!(world.project.read(".adlc/tickets.json") == tickets && !world.project.has(".adlc/tickets"));
-    world.ask_with(&[("ADLC_P4_ENFORCEMENT", "1")], "write", json!({"filePath": "checks/a"})).exits(2);
+    assert_eq!(
+        world.project.json(".adlc/config.json"),
+        json!({"securityMode": "signed", "ungatedTools": ["symbols"]})
+    );
+    assert!(
+        world.project.read(".adlc/tickets.json") == tickets && !world.project.has(".adlc/tickets")
+    );
+    world
+        .ask_with(
+            &[("ADLC_P4_ENFORCEMENT", "1")],
+            "write",
+            json!({"filePath": "checks/a"}),
+        )
+        .exits(2);
 }
 
 #[test]
@@ -95,14 +171,22 @@ fn bad_input_stops_init_before_it_writes() {
     world.refused("init").says(&["-a"]);
     world.refused("init -a opncode").says(&["opencode"]);
     world.project.write(".adlc/config.json", "{");
-    world.refused("init -a opencode").says(&[".adlc/config.json"]);
+    world
+        .refused("init -a opencode")
+        .says(&[".adlc/config.json"]);
 }
 
 #[test]
 fn status_shows_the_active_ticket() {
     let world = World::railed("opencode");
-    world.adlc("status").says(&["T1: Round tax", "checks/**, contracts/billing.yaml (enforced)"]);
+    world.adlc("status").says(&[
+        "T1: Round tax",
+        "checks/**, contracts/billing.yaml (enforced)",
+    ]);
     world.adlc("ticket start T1");
     let lifecycle = &world.adlc("status --json").json()["lifecycle"];
-    assert_eq!((&lifecycle["ticket"], &lifecycle["enforced"]), (&json!("T1"), &json!(false)));
+    assert_eq!(
+        (&lifecycle["ticket"], &lifecycle["enforced"]),
+        (&json!("T1"), &json!(false))
+    );
 }

@@ -38,7 +38,9 @@ impl World {
     /// A small project whose ticket T1 enforces [`RAILS`], with the lifecycle set up for `agents`.
     pub fn railed(agents: &str) -> Self {
         let world = Self::new();
-        FILES.iter().for_each(|file| _ = world.project.write(file, "1\n"));
+        FILES
+            .iter()
+            .for_each(|file| _ = world.project.write(file, "1\n"));
         world.project.folder("scratch");
         if !agents.is_empty() {
             world.adlc(&format!("init -a {agents}"));
@@ -50,14 +52,23 @@ impl World {
     }
 
     /// Puts `ticket` in a flat store of its own, and enforces it.
-    fn enforce(&self, mut ticket: Value) {
+    pub fn enforce(&self, mut ticket: Value) {
         (ticket["id"], ticket["title"]) = ("T1".into(), "Round tax".into());
-        self.project.write(".adlc/tickets.json", json!({"tickets": [ticket]}).to_string());
-        self.project.write(".adlc/current-ticket.json", r#"{"id": "T1", "enforce": true}"#);
+        self.project.write(
+            ".adlc/tickets.json",
+            json!({"tickets": [ticket]}).to_string(),
+        );
+        self.project.write(
+            ".adlc/current-ticket.json",
+            r#"{"id": "T1", "enforce": true}"#,
+        );
     }
 
     pub fn run_with(&self, variables: &[(&str, &str)], line: &str, stdin: &str) -> Run {
-        Run::of(self.adlc_command(line).envs(variables.iter().copied()), stdin)
+        Run::of(
+            self.adlc_command(line).envs(variables.iter().copied()),
+            stdin,
+        )
     }
 
     /// Stands in for Claude Code. `cases` are those of a shell `case` on the prompt.
@@ -66,7 +77,9 @@ impl World {
             "#!/bin/sh\nprompt=$(cat)\nprintf '%s\\n' \"$prompt\" > \"$(mktemp \"$HOME/prompts/XXXXXX\")\"\ncase $prompt in\n{cases}\nesac\n"
         );
         self.home.folder("prompts");
-        self.top.write("bin/claude", script).chmod("bin/claude", 0o755);
+        self.top
+            .write("bin/claude", script)
+            .chmod("bin/claude", 0o755);
         self
     }
 
@@ -82,13 +95,19 @@ impl World {
         self.project.write("README.md", "A project.\n");
         self.commit(&self.project);
         self.git(&self.project, "switch -q -c work");
-        files.iter().for_each(|(name, text)| _ = self.project.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| _ = self.project.write(name, text));
         self.commit(&self.project);
         self
     }
 
     fn ask_with(&self, variables: &[(&str, &str)], tool: &str, args: Value) -> Run {
-        self.run_with(variables, "guard", &json!({"tool": tool, "args": args}).to_string())
+        self.run_with(
+            variables,
+            "guard",
+            &json!({"tool": tool, "args": args}).to_string(),
+        )
     }
 
     fn ask(&self, tool: &str, args: Value) -> Run {
@@ -108,19 +127,27 @@ impl World {
     fn event(&self, event: &str, session: &str, mut fields: Value) -> Value {
         fields["session_id"] = session.into();
         let run = self.hook(&format!("opencode {event}"), &fields);
-        if run.stdout.is_empty() { json!({}) } else { run.json() }
+        if run.stdout.is_empty() {
+            json!({})
+        } else {
+            run.json()
+        }
     }
 
     /// Why opencode is to refuse a write of `path` in `session`, if it is.
     #[track_caller]
     fn denial(&self, session: &str, path: &str) -> Option<String> {
         let call = json!({"tool_name": "write", "tool_input": {"filePath": path, "content": "x"}});
-        self.event("pre_tool_use", session, call)["deny"].as_str().map(String::from)
+        self.event("pre_tool_use", session, call)["deny"]
+            .as_str()
+            .map(String::from)
     }
 }
 
 #[track_caller]
 fn assert_has(text: impl ToString, parts: &[&str]) {
     let text = text.to_string();
-    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in {text}"));
+    parts
+        .iter()
+        .for_each(|part| assert!(text.contains(part), "no {part:?} in {text}"));
 }

@@ -18,21 +18,28 @@ fn world() -> World {
 fn weak_rust_tests_fail_and_strong_ones_pass() {
     let world = world();
     let hollow = |assertions: &str| {
-        world
-            .project
-            .write("tests/age.rs", format!("include!(\"../src/lib.rs\");\nfn main() {{ assert!({assertions}); }}"));
+        world.project.write(
+            "tests/age.rs",
+            format!("include!(\"../src/lib.rs\");\nfn main() {{ assert!({assertions}); }}"),
+        );
         world.commit(&world.project);
         world.run("hollow-test --test-cmd 'rustc -o ../t tests/age.rs && ../t' --json")
     };
     // The stand-in home has no toolchain of its own.
     let rustc = std::path::Path::new(env!("CARGO")).with_file_name("rustc");
     world.top.link("bin/rustc", rustc);
-    let report = hollow("is_adult(30)").exits(2).says(&["[2/2] src/lib.rs:2"]).json();
+    let report = hollow("is_adult(30)")
+        .exits(2)
+        .says(&["[2/2] src/lib.rs:2"])
+        .json();
     assert_eq!(
         report["mutants"][1],
         json!({"file": "src/lib.rs", "line": 2, "operator": "off-by-one", "status": "survived", "timedOut": false, "original": "age >= 18", "mutated": "age >= 19"})
     );
-    assert_eq!(hollow("is_adult(18) && !is_adult(17)").exits(0).json()["summary"]["killed"], 2);
+    assert_eq!(
+        hollow("is_adult(18) && !is_adult(17)").exits(0).json()["summary"]["killed"],
+        2
+    );
     assert_eq!(world.project.read("src/lib.rs"), ADULT);
 }
 
@@ -49,7 +56,11 @@ fn the_budget_is_shared_among_the_changed_lines_of_five_languages() {
         ("f.rb", "1 < 2\n"),
     ];
     world.project.write("a.py", "old = 1\n");
-    let report = world.branch_with(&files).run("hollow-test --test-cmd true --max 5 --json").exits(2).json();
+    let report = world
+        .branch_with(&files)
+        .run("hollow-test --test-cmd true --max 5 --json")
+        .exits(2)
+        .json();
     let places: Vec<String> = report["mutants"]
         .as_array()
         .unwrap()
@@ -57,7 +68,10 @@ fn the_budget_is_shared_among_the_changed_lines_of_five_languages() {
         .map(|one| format!("{}:{}", one["file"].as_str().unwrap(), one["line"]))
         .collect();
     assert_eq!(places, ["a.py:2", "b.go:2", "c.js:1", "d.ts:1", "e.rs:1"]);
-    world.run("hollow-test --test-cmd true --base HEAD --target a.py").exits(2).says(&["a.py:1"]);
+    world
+        .run("hollow-test --test-cmd true --base HEAD --target a.py")
+        .exits(2)
+        .says(&["a.py:1"]);
     world.adlc("hollow-test --test-cmd 'git diff --quiet' --record");
 }
 
@@ -74,19 +88,30 @@ fn hollow_test_never_passes_without_having_run() {
             "no mutant of src/lib.rs compiles",
         ),
     ] {
-        world.run(&format!("hollow-test {flags}")).exits(1).says(&[cause]);
+        world
+            .run(&format!("hollow-test {flags}"))
+            .exits(1)
+            .says(&[cause]);
     }
     let slow =
         world.adlc("hollow-test --test-cmd 'git diff --quiet || sleep 60' --timeout-ms 1500 --max 1 --json").json();
     assert_eq!(slow["mutants"][0]["timedOut"], true);
     world.project.append("README.md", "More.");
-    world.run("hollow-test --test-cmd true").exits(1).says(&["README.md is not committed"]);
+    world
+        .run("hollow-test --test-cmd true")
+        .exits(1)
+        .says(&["README.md is not committed"]);
 }
 
 /// Returns once a mutant is in place.
 fn caught_in_the_act(world: &World) -> Child {
     let line = "hollow-test --test-cmd 'git diff --quiet || { touch ../planted; sleep 5; }'";
-    let child = world.adlc_command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let child = world
+        .adlc_command(line)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     while !world.top.has("planted") {
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
@@ -100,8 +125,14 @@ fn sources_come_back_after_an_interrupt_and_after_a_kill() {
     let world = world();
     let signal = |name: &str| {
         let mut child = caught_in_the_act(&world);
-        world.run("hollow-test --test-cmd true").exits(1).says(&["another adlc"]);
-        Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap();
+        world
+            .run("hollow-test --test-cmd true")
+            .exits(1)
+            .says(&["another adlc"]);
+        Command::new("sh")
+            .args(["-c", &format!("kill -{name} {}", child.id())])
+            .status()
+            .unwrap();
         assert!(!child.wait().unwrap().success());
     };
     for name in ["INT", "TERM", "HUP"] {
@@ -109,46 +140,92 @@ fn sources_come_back_after_an_interrupt_and_after_a_kill() {
         assert_eq!(world.project.read("src/lib.rs"), ADULT);
     }
     signal("KILL");
-    world.run("hollow-test --test-cmd true").exits(2).says(&["Restored 1 file"]);
+    world
+        .run("hollow-test --test-cmd true")
+        .exits(2)
+        .says(&["Restored 1 file"]);
     assert_eq!(world.project.read("src/lib.rs"), ADULT);
 
     // What the user has written since stays.
     signal("KILL");
-    world.project.write("src/lib.rs", format!("// Mine\n{}", world.project.read("src/lib.rs")));
-    world.run("hollow-test --test-cmd true").exits(1).says(&["not committed"]);
-    assert_eq!(world.project.read("src/lib.rs"), format!("// Mine\n{ADULT}"));
+    world.project.write(
+        "src/lib.rs",
+        format!("// Mine\n{}", world.project.read("src/lib.rs")),
+    );
+    world
+        .run("hollow-test --test-cmd true")
+        .exits(1)
+        .says(&["not committed"]);
+    assert_eq!(
+        world.project.read("src/lib.rs"),
+        format!("// Mine\n{ADULT}")
+    );
 
     world.git(&world.project, "checkout .");
     signal("KILL");
     world.project.write("src/lib.rs", "all new");
-    world.run("hollow-test --test-cmd true").exits(1).says(&[".adlc-original"]);
-    assert_eq!([world.project.read("src/lib.rs"), world.project.read("src/lib.rs.adlc-original")], ["all new", ADULT]);
+    world
+        .run("hollow-test --test-cmd true")
+        .exits(1)
+        .says(&[".adlc-original"]);
+    assert_eq!(
+        [
+            world.project.read("src/lib.rs"),
+            world.project.read("src/lib.rs.adlc-original")
+        ],
+        ["all new", ADULT]
+    );
 }
 
 #[test]
 fn calibration_counts_only_findings_that_identify_a_plant() {
     let world = world();
     let calibrate = |remark: &str, flags: &str| {
-        world.top.write("review.sh", format!("git diff $1 | grep -q '+.*age < 18' || exit 9\necho '{remark}'; exit 2"));
-        world.run(&format!("review-calibration --review-cmd 'sh ../review.sh {{base}}' {flags}"))
+        world.top.write(
+            "review.sh",
+            format!("git diff $1 | grep -q '+.*age < 18' || exit 9\necho '{remark}'; exit 2"),
+        );
+        world.run(&format!(
+            "review-calibration --review-cmd 'sh ../review.sh {{base}}' {flags}"
+        ))
     };
-    let judged = |matches: &str| world.stand_in(&format!(r#"*) echo '{{"matches": {matches}}}';;"#));
+    let judged =
+        |matches: &str| world.stand_in(&format!(r#"*) echo '{{"matches": {matches}}}';;"#));
     let near = "- src/lib.rs:3 The comparison is inverted\n- src/lib.rs:40 Naming";
 
     judged("[2, 3]");
     let report = calibrate(near, "--agent claude --json").exits(0).json();
     assert_eq!([&report["recall"], &report["precision"]], [1.0, 0.5]);
     calibrate(near, "--agent claude --min-precision 0.6").exits(2);
-    calibrate("src/lib.rs:40 Naming", "").exits(2).says(&["missed"]);
+    calibrate("src/lib.rs:40 Naming", "")
+        .exits(2)
+        .says(&["missed"]);
     judged("[2]");
     calibrate(near, "--agent claude").exits(2);
     judged("[1, 2, 3]");
-    calibrate(near, "--agent claude").exits(1).says(&["control", "echoes"]);
-    calibrate(near, "--scorer string").exits(0).says(&["warning"]);
-    calibrate(r#"[{"file": "src/lib.rs", "line": 2, "repro": "git diff --quiet"}]"#, "").exits(0);
-    calibrate(near, "--prompt-only").exits(0).says(&["The comparison is inverted"]);
+    calibrate(near, "--agent claude")
+        .exits(1)
+        .says(&["control", "echoes"]);
+    calibrate(near, "--scorer string")
+        .exits(0)
+        .says(&["warning"]);
+    calibrate(
+        r#"[{"file": "src/lib.rs", "line": 2, "repro": "git diff --quiet"}]"#,
+        "",
+    )
+    .exits(0);
+    calibrate(near, "--prompt-only")
+        .exits(0)
+        .says(&["The comparison is inverted"]);
     world.top.write("verdict", r#"{"matches": [2, 3]}"#);
-    calibrate("Another review", "--prompt-only --record-verdict ../verdict").exits(0);
-    world.run("review-calibration --review-cmd false").exits(1).says(&["0 or 2"]);
+    calibrate(
+        "Another review",
+        "--prompt-only --record-verdict ../verdict",
+    )
+    .exits(0);
+    world
+        .run("review-calibration --review-cmd false")
+        .exits(1)
+        .says(&["0 or 2"]);
     assert_eq!(world.project.read("src/lib.rs"), ADULT);
 }

@@ -12,25 +12,35 @@ fn with_tickets(tickets: Value) -> World {
         ticket
     };
     let tickets: Vec<Value> = tickets.as_object().unwrap().iter().map(titled).collect();
-    world.project.write(".adlc/tickets.json", json!({"tickets": tickets}).to_string());
+    world.project.write(
+        ".adlc/tickets.json",
+        json!({"tickets": tickets}).to_string(),
+    );
     world
 }
 
 #[test]
 fn preflight_probes_and_leaves_no_trace() {
     let world = World::new();
-    assert_eq!(world.run("preflight --json").exits(2).json()["failedNames"], json!(["git", "branch"]));
+    assert_eq!(
+        world.run("preflight --json").exits(2).json()["failedNames"],
+        json!(["git", "branch"])
+    );
     world.project.write("a", "");
     world.commit(&world.project);
     world.git(&world.project, "branch preflight-test-branch");
-    world.stand_in("").adlc("preflight --worktrees --test-cmd 'test -f a' --llm --agent claude");
+    world
+        .stand_in("")
+        .adlc("preflight --worktrees --test-cmd 'test -f a' --llm --agent claude");
     assert_eq!(world.project.list(""), [".git", "a"]);
-    assert_eq!(world.git(&world.project, "branch --format=%(refname:short)"), "main\npreflight-test-branch");
-    world.run("preflight --llm --test-cmd 'echo broken; false'").exits(2).says(&[
-        "exited 1: broken",
-        "--agent",
-        "2 of 6",
-    ]);
+    assert_eq!(
+        world.git(&world.project, "branch --format=%(refname:short)"),
+        "main\npreflight-test-branch"
+    );
+    world
+        .run("preflight --llm --test-cmd 'echo broken; false'")
+        .exits(2)
+        .says(&["exited 1: broken", "--agent", "2 of 6"]);
 }
 
 #[test]
@@ -38,14 +48,28 @@ fn spec_lint_fails_a_wish_and_records_only_a_pass() {
     let world = World::railed("");
     let spec = "# Tax\n\n## Acceptance criteria\n\n- Rounds half up: `cargo test tax`\n";
     world.project.write("spec.md", format!("{spec}- Is fast\n"));
-    world.run("spec-lint spec.md --record").exits(2).says(&["spec.md:6: WISH", "Is fast"]);
+    world
+        .run("spec-lint spec.md --record")
+        .exits(2)
+        .says(&["spec.md:6: WISH", "Is fast"]);
     assert!(!world.project.has(".adlc/manifest.jsonl"));
-    world.project.write("spec.md", utf16(&spec.replace('\n', "\r\n")));
-    assert_eq!(world.adlc("spec-lint spec.md --record --json").json()["verified"], 1);
+    world
+        .project
+        .write("spec.md", utf16(&spec.replace('\n', "\r\n")));
+    assert_eq!(
+        world.adlc("spec-lint spec.md --record --json").json()["verified"],
+        1
+    );
     world.run("run p1").exits(2).never_says("spec-lint");
     world.project.write("spec.md", "# Tax\n");
-    world.run("run p1").exits(2).says(&["spec.md has changed since"]);
-    world.run("spec-lint spec.md").exits(2).says(&["no criteria"]);
+    world
+        .run("run p1")
+        .exits(2)
+        .says(&["spec.md has changed since"]);
+    world
+        .run("spec-lint spec.md")
+        .exits(2)
+        .says(&["no criteria"]);
     world.refused("spec-lint missing.md").says(&["missing.md"]);
 }
 
@@ -54,19 +78,42 @@ fn merge_forecast_scores_each_signal() {
     for (a, b, signal, score, verdict) in [
         ("src/**", "src/tax/*.rs", "scope-overlap", 1.0, "VETO"),
         ("**/*.py", "py/a.py", "scope-overlap", 1.0, "VETO"),
-        ("app/shop/[id]/**", "app/shop/[slug]/**", "namespace-collision", 0.8, "SEQUENCE"),
-        ("db/migrations/007_a.sql", "db/migrations/007_b.sql", "namespace-collision", 0.8, "SEQUENCE"),
+        (
+            "app/shop/[id]/**",
+            "app/shop/[slug]/**",
+            "namespace-collision",
+            0.8,
+            "SEQUENCE",
+        ),
+        (
+            "db/migrations/007_a.sql",
+            "db/migrations/007_b.sql",
+            "namespace-collision",
+            0.8,
+            "SEQUENCE",
+        ),
         ("py/a.py", "py/b.py", "import-radius", 0.6, "SEQUENCE"),
         ("one.txt", "two.txt", "co-change", 0.25, "PARALLEL"),
         ("src/tax", "src/taxi", "none", 0.0, "PARALLEL"),
     ] {
         let world = with_tickets(json!({"A": {"scope": [a]}, "B": {"scope": [b]}}));
-        world.project.write("py/a.py", "").write("py/b.py", "from . import a\n");
-        for (round, files) in [&["one.txt", "two.txt"][..], &["one.txt"], &["two.txt"]].iter().enumerate() {
-            files.iter().for_each(|file| _ = world.project.write(file, round.to_string()));
+        world
+            .project
+            .write("py/a.py", "")
+            .write("py/b.py", "from . import a\n");
+        for (round, files) in [&["one.txt", "two.txt"][..], &["one.txt"], &["two.txt"]]
+            .iter()
+            .enumerate()
+        {
+            files
+                .iter()
+                .for_each(|file| _ = world.project.write(file, round.to_string()));
             world.commit(&world.project);
         }
-        let report = world.run("merge-forecast --json").exits(if verdict == "VETO" { 2 } else { 0 }).json();
+        let report = world
+            .run("merge-forecast --json")
+            .exits(if verdict == "VETO" { 2 } else { 0 })
+            .json();
         assert_eq!(
             report["pairs"],
             json!([{"a": "A", "b": "B", "score": score, "signal": signal, "verdict": verdict}])
@@ -83,11 +130,19 @@ fn merge_forecast_gives_waves_and_widths() {
         "D": {"scope": ["a/**"]},
         "Z": {"scope": ["b/**"], "completed": true},
     }));
-    let report = world.adlc("merge-forecast --build-min 10 --merge-min 9 --json --record").json();
+    let report = world
+        .adlc("merge-forecast --build-min 10 --merge-min 9 --json --record")
+        .json();
     assert_eq!(report["waves"], json!([["A", "B"], ["C"], ["D"]]));
-    assert_eq!([&report["certifiedWidth"], &report["recommendedWidth"]], [2, 1]);
+    assert_eq!(
+        [&report["certifiedWidth"], &report["recommendedWidth"]],
+        [2, 1]
+    );
     world.run("run p2").exits(2).never_says("merge-forecast");
-    world.run("merge-forecast --width 3").exits(2).says(&["certified 2"]);
+    world
+        .run("merge-forecast --width 3")
+        .exits(2)
+        .says(&["certified 2"]);
     world.refused("merge-forecast --conflict-threshold NaN");
 }
 
@@ -102,16 +157,35 @@ fn model_router_follows_category_density_and_slack() {
     }));
     let routes = || {
         let report = world.adlc("model-router --json").json();
-        let route = |one: &Value| format!("{} {} {}", one["tier"], one["mode"], one["budget"]).replace('"', "");
-        report["assignments"].as_array().unwrap().iter().map(route).collect::<Vec<_>>()
+        let route = |one: &Value| {
+            format!("{} {} {}", one["tier"], one["mode"], one["budget"]).replace('"', "")
+        };
+        report["assignments"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(route)
+            .collect::<Vec<_>>()
     };
     assert_eq!(
         routes(),
-        ["frontier direct 400000", "mid direct 150000", "mid direct 50000", "cheap ladder 450000", "mid ladder 7"]
+        [
+            "frontier direct 400000",
+            "mid direct 150000",
+            "mid direct 50000",
+            "cheap ladder 450000",
+            "mid ladder 7"
+        ]
     );
-    (0..3).for_each(|_| _ = world.adlc(r#"gate-manifest record build --data '{"model": "cheap", "firstPass": true}'"#));
+    (0..3).for_each(|_| {
+        _ = world
+            .adlc(r#"gate-manifest record build --data '{"model": "cheap", "firstPass": true}'"#)
+    });
     assert_eq!(routes()[1], "cheap direct 50000");
-    assert_eq!(world.run("model-router --floor 0.4 --json").exits(2).json()["p3Findings"][0]["id"], "E");
+    assert_eq!(
+        world.run("model-router --floor 0.4 --json").exits(2).json()["p3Findings"][0]["id"],
+        "E"
+    );
 }
 
 #[test]
@@ -153,7 +227,9 @@ fn flail_detector_finds_each_signal() {
         assert_eq!(found.join(" "), signals, "{log}");
     }
     world.project.write("log", "\n");
-    world.refused("flail-detector log --record").says(&["empty"]);
+    world
+        .refused("flail-detector log --record")
+        .says(&["empty"]);
 }
 
 #[test]

@@ -7,8 +7,10 @@ use crate::world::{Folder, Run, Snapshot, World};
 
 #[track_caller]
 fn assert_all(world: &World, commands: &str, code: i32) {
-    let runs =
-        commands.lines().filter(|line| !line.is_empty()).map(|line| (line, world.ask_shell(&line.replace('⏎', "\n"))));
+    let runs = commands
+        .lines()
+        .filter(|line| !line.is_empty())
+        .map(|line| (line, world.ask_shell(&line.replace('⏎', "\n"))));
     let wrong: Vec<_> = runs
         .filter(|(_, run)| run.code != Some(code))
         .map(|(line, run)| format!("{line}  => {}", run.stdout))
@@ -18,22 +20,45 @@ fn assert_all(world: &World, commands: &str, code: i32) {
 
 #[test]
 fn everyday_work_is_allowed() {
-    assert_all(&World::railed("opencode"), include_str!("shell_allowed.txt"), 0);
+    assert_all(
+        &World::railed("opencode"),
+        include_str!("shell_allowed.txt"),
+        0,
+    );
 }
 
 #[test]
 fn writes_to_a_rail_are_denied_however_they_are_spelled() {
-    assert_all(&World::railed("opencode"), include_str!("shell_denied.txt"), 2);
+    assert_all(
+        &World::railed("opencode"),
+        include_str!("shell_denied.txt"),
+        2,
+    );
 }
 
 #[test]
 fn commands_past_the_limits_are_denied() {
     let world = World::railed("");
-    world.ask_shell(&format!("echo {}", "a".repeat(2 << 20))).exits(2).says(&["1 MiB"]);
-    world.ask_shell(&format!("{}rm checks/a{}", "$(".repeat(20_000), ")".repeat(20_000))).exits(2);
-    world.ask_shell(&format!("touch checks/{}", "{a,b}".repeat(40))).exits(2);
-    world.ask("bash", json!({"command": ["bash", "-lc", "rm checks/a"]})).exits(2);
-    world.ask("bash", json!({"command": ["ls", "a; rm checks/a"]})).exits(0);
+    world
+        .ask_shell(&format!("echo {}", "a".repeat(2 << 20)))
+        .exits(2)
+        .says(&["1 MiB"]);
+    world
+        .ask_shell(&format!(
+            "{}rm checks/a{}",
+            "$(".repeat(20_000),
+            ")".repeat(20_000)
+        ))
+        .exits(2);
+    world
+        .ask_shell(&format!("touch checks/{}", "{a,b}".repeat(40)))
+        .exits(2);
+    world
+        .ask("bash", json!({"command": ["bash", "-lc", "rm checks/a"]}))
+        .exits(2);
+    world
+        .ask("bash", json!({"command": ["ls", "a; rm checks/a"]}))
+        .exits(0);
 }
 
 const PATHS: [&str; 16] = [
@@ -116,7 +141,12 @@ fn spell(random: &mut fastrand::Rng, path: &str) -> String {
         5 => format!("engine/../{path}"),
         6 => format!("\"$PWD\"/{path}"),
         7 => format!("$(echo {path})"),
-        8 => path.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or(path).into(),
+        8 => path
+            .rsplit('/')
+            .next()
+            .filter(|name| !name.is_empty())
+            .unwrap_or(path)
+            .into(),
         _ => path.into(),
     }
 }
@@ -124,15 +154,24 @@ fn spell(random: &mut fastrand::Rng, path: &str) -> String {
 fn command(random: &mut fastrand::Rng) -> String {
     let step = |random: &mut fastrand::Rng| {
         let [a, b] = [(); 2].map(|()| random.choice(PATHS).unwrap());
-        let action = random.choice(ACTIONS).unwrap().replace('A', "\u{1}").replace('B', "\u{2}");
-        let action = action.replace('\u{1}', &spell(random, a)).replace('\u{2}', &spell(random, b));
+        let action = random
+            .choice(ACTIONS)
+            .unwrap()
+            .replace('A', "\u{1}")
+            .replace('B', "\u{2}");
+        let action = action
+            .replace('\u{1}', &spell(random, a))
+            .replace('\u{2}', &spell(random, b));
         match random.u8(..12) {
             0 => format!("bash -c {}", shlex::try_quote(&action).unwrap()),
             1 => format!("eval {}", shlex::try_quote(&action).unwrap()),
             _ => random.choice(WRAPPINGS).unwrap().replace('@', &action),
         }
     };
-    (0..random.usize(1..3)).map(|_| step(random)).collect::<Vec<_>>().join("; ")
+    (0..random.usize(1..3))
+        .map(|_| step(random))
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 fn rails(project: &Folder) -> Snapshot {
@@ -148,7 +187,9 @@ fn no_allowed_command_changes_a_rail_under_bash() {
     let (mut allowed, mut escapes) = (0, Vec::new());
     for seed in 0..cases {
         let world = World::new();
-        FILES.iter().for_each(|file| _ = world.project.write(file, "1\n"));
+        FILES
+            .iter()
+            .for_each(|file| _ = world.project.write(file, "1\n"));
         world
             .project
             .write("scratch/billing.yaml", "2\n")
@@ -164,5 +205,8 @@ fn no_allowed_command_changes_a_rail_under_bash() {
         }
     }
     assert!(escapes.is_empty(), "{escapes:#?}");
-    assert!(allowed > cases / 6, "only {allowed} were allowed, so this shows little");
+    assert!(
+        allowed > cases / 6,
+        "only {allowed} were allowed, so this shows little"
+    );
 }

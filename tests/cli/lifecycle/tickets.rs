@@ -10,8 +10,14 @@ const HASH: &str = "00a41ec90a46cecb3ac6cb232d856e7369e1000d391efae5d35232f270dd
 
 fn both_stores() -> [World; 2] {
     let worlds = [World::new(), World::new()];
-    worlds[0].project.write(".adlc/tickets.json", r#"{"tickets": []}"#);
-    worlds.iter().for_each(|world| _ = world.run_with(&[], "ticket create --input - --write", TICKET).exits(0));
+    worlds[0]
+        .project
+        .write(".adlc/tickets.json", r#"{"tickets": []}"#);
+    worlds.iter().for_each(|world| {
+        _ = world
+            .run_with(&[], "ticket create --input - --write", TICKET)
+            .exits(0)
+    });
     worlds
 }
 
@@ -49,7 +55,10 @@ fn refusals_exit_2_and_change_nothing() {
             ("archive T0", "--authorize"),
             ("complete T9", "T9"),
         ] {
-            world.run(&format!("ticket {line} --write")).exits(2).says(&[cause]);
+            world
+                .run(&format!("ticket {line} --write"))
+                .exits(2)
+                .says(&[cause]);
             assert_eq!(world.project.changed_since(&before), [""; 0], "{line}");
         }
     }
@@ -60,19 +69,36 @@ fn a_ticket_lives_through_every_verb_with_its_unknown_fields() {
     for world in both_stores() {
         let updated = json!({"id": "T1", "title": "New", "rails": ["checks/**"], "team": {"10": 1.5, "2": "é"}});
         world
-            .run_with(&[], &format!("ticket update T1 --input - --expect {HASH} --write"), &updated.to_string())
+            .run_with(
+                &[],
+                &format!("ticket update T1 --input - --expect {HASH} --write"),
+                &updated.to_string(),
+            )
             .exits(0);
-        world.run_with(&[("EDITOR", "sed -i.bak s/New/Newer/")], "ticket edit T1 --write", "").exits(0);
+        world
+            .run_with(
+                &[("EDITOR", "sed -i.bak s/New/Newer/")],
+                "ticket edit T1 --write",
+                "",
+            )
+            .exits(0);
         world.adlc("ticket complete T1 --write --authorize");
         world.adlc("ticket archive T1 --write --authorize");
-        world.run("ticket create --id T1 --title Reused --write").exits(2).says(&["archive"]);
+        world
+            .run("ticket create --id T1 --title Reused --write")
+            .exits(2)
+            .says(&["archive"]);
         world.adlc("ticket restore T1 --write --authorize");
         let ticket = &world.adlc("ticket show T1 --json").json()["ticket"];
         assert_eq!(
             (&ticket["team"], &ticket["title"], &ticket["completed"]),
             (&updated["team"], &json!("Newer"), &json!(true))
         );
-        world.adlc("gate-manifest show").says(&["ticket-complete", "ticket-archive", "ticket-restore"]);
+        world.adlc("gate-manifest show").says(&[
+            "ticket-complete",
+            "ticket-archive",
+            "ticket-restore",
+        ]);
         world.adlc("ticket discard T1 --write --authorize");
         world.adlc("ticket doctor");
     }
@@ -84,21 +110,38 @@ fn a_migration_keeps_the_stores_hash() {
     world.changes_nothing("ticket store migrate");
     world.adlc("ticket store migrate --write");
     assert!(!world.project.has(".adlc/tickets.json"));
-    assert_eq!(world.project.folder(".adlc/tickets").snapshot(), sharded.project.folder(".adlc/tickets").snapshot());
+    assert_eq!(
+        world.project.folder(".adlc/tickets").snapshot(),
+        sharded.project.folder(".adlc/tickets").snapshot()
+    );
 }
 
 #[test]
 fn files_are_read_as_people_save_them() {
     let store = format!("{{\"tickets\": [\n{TICKET}\n]}}");
-    for bytes in [format!("\u{feff}{store}").into_bytes(), store.replace('\n', "\r\n").into_bytes(), utf16(&store)] {
+    for bytes in [
+        format!("\u{feff}{store}").into_bytes(),
+        store.replace('\n', "\r\n").into_bytes(),
+        utf16(&store),
+    ] {
         let world = World::new();
         world.project.write(".adlc/tickets.json", bytes);
-        assert_eq!(world.adlc("ticket show T1 --json").json()["ticketHash"], HASH);
+        assert_eq!(
+            world.adlc("ticket show T1 --json").json()["ticketHash"],
+            HASH
+        );
     }
-    for pointer in [r#""T1""#, r#"{"ticket": "T1"}"#, "\u{feff}{\"ticketId\": \"T1\"}\r\n"] {
+    for pointer in [
+        r#""T1""#,
+        r#"{"ticket": "T1"}"#,
+        "\u{feff}{\"ticketId\": \"T1\"}\r\n",
+    ] {
         let world = World::railed("");
         world.project.write(".adlc/current-ticket.json", pointer);
-        assert_eq!(world.adlc("status --json").json()["lifecycle"]["ticket"], "T1");
+        assert_eq!(
+            world.adlc("status --json").json()["lifecycle"]["ticket"],
+            "T1"
+        );
     }
 }
 
@@ -106,8 +149,13 @@ fn files_are_read_as_people_save_them() {
 fn tickets_created_at_once_all_arrive() {
     for world in both_stores() {
         std::thread::scope(|scope| {
-            (0..8).for_each(|_| _ = scope.spawn(|| world.adlc("ticket create --title Racing --write")))
+            (0..8).for_each(|_| {
+                _ = scope.spawn(|| world.adlc("ticket create --title Racing --write"))
+            })
         });
-        assert_eq!(world.adlc("ticket list").stdout.matches("Racing").count(), 8);
+        assert_eq!(
+            world.adlc("ticket list").stdout.matches("Racing").count(),
+            8
+        );
     }
 }

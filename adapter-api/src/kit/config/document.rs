@@ -19,7 +19,12 @@ pub(super) enum Syntax {
 
 const BOM: char = '\u{feff}';
 /// Today's markers, and the later spellings of the Node tool that adlc replaces.
-const MARKERS: [&str; 4] = ["_adlc_agents_cli", "adlc_marker", "_adlc_skills_cli", "adlc_skills_marker"];
+const MARKERS: [&str; 4] = [
+    "_adlc_agents_cli",
+    "adlc_marker",
+    "_adlc_skills_cli",
+    "adlc_skills_marker",
+];
 /// The keys that adlc and its predecessor write besides the marker.
 const OWN_KEYS: [&str; 4] = ["type", "command", "timeout", "matcher"];
 
@@ -42,7 +47,12 @@ impl Document {
         let has_bom = text.starts_with(BOM);
         let mut text = text.strip_prefix(BOM).unwrap_or(text).to_owned();
         let root = parse(syntax, &mut text)?;
-        Ok(Self { syntax, has_bom, text, root })
+        Ok(Self {
+            syntax,
+            has_bom,
+            text,
+            root,
+        })
     }
 
     pub fn root(&self) -> &Node {
@@ -50,20 +60,32 @@ impl Document {
     }
 
     pub fn into_text(self) -> String {
-        if self.has_bom { format!("{BOM}{}", self.text) } else { self.text }
+        if self.has_bom {
+            format!("{BOM}{}", self.text)
+        } else {
+            self.text
+        }
     }
 
     /// Whether nothing is left but `scaffold` keys: no setting and no comment.
     pub fn is_hollow(&self, scaffold: &[&str]) -> bool {
-        let Some(brackets) = self.root.brackets() else { return self.text.trim().is_empty() };
-        self.root.children.iter().all(|member| member.key.as_deref().is_some_and(|key| scaffold.contains(&key)))
-            && splice::comments(&self.text, &self.root).is_empty()
+        let Some(brackets) = self.root.brackets() else {
+            return self.text.trim().is_empty();
+        };
+        self.root.children.iter().all(|member| {
+            member
+                .key
+                .as_deref()
+                .is_some_and(|key| scaffold.contains(&key))
+        }) && splice::comments(&self.text, &self.root).is_empty()
             && self.text.trim().len() == brackets.len()
     }
 
     /// The first thing in the user's JSON that a stricter parser than ours stops at.
     pub fn rejected_by(&self, leniency: Leniency) -> Option<Error> {
-        (self.syntax == Syntax::Json).then(|| tree::parse_json(&self.text, leniency).err()).flatten()
+        (self.syntax == Syntax::Json)
+            .then(|| tree::parse_json(&self.text, leniency).err())
+            .flatten()
     }
 
     pub fn ours(&self) -> Vec<Ours> {
@@ -73,7 +95,9 @@ impl Document {
     }
 
     pub fn has_flag(&self, ours: &Ours, flag: &str) -> bool {
-        lineage(&self.root, &ours.route).last().is_some_and(|handler| handler.get(flag).is_some())
+        lineage(&self.root, &ours.route)
+            .last()
+            .is_some_and(|handler| handler.get(flag).is_some())
     }
 
     /// Adds `item` to the list at `path`, making the containers that are missing.
@@ -82,8 +106,11 @@ impl Document {
         let mut depth = 0;
         while let Some(child) = path.get(depth).and_then(|key| container.get(key)) {
             depth += 1;
-            let (fits, expected) =
-                if depth == path.len() { (child.is_list(), "a list") } else { (child.is_map(), "an object") };
+            let (fits, expected) = if depth == path.len() {
+                (child.is_list(), "a list")
+            } else {
+                (child.is_map(), "an object")
+            };
             if !fits {
                 let message = format!("`{}` should be {expected}", path[..depth].join("."));
                 return Err(Error::at(&self.text, child.span.start, message));
@@ -92,10 +119,26 @@ impl Document {
         }
         match path[depth..].split_first() {
             _ if container.brackets().is_none() => toml::append_table(&mut self.text, path, &item),
-            None => insert(self.syntax, &mut self.text, &self.root, container, None, &item),
+            None => insert(
+                self.syntax,
+                &mut self.text,
+                &self.root,
+                container,
+                None,
+                &item,
+            ),
             Some((key, inner)) => {
-                let value = inner.iter().rfold(json!([item]), |value, key| json!({*key: value}));
-                insert(self.syntax, &mut self.text, &self.root, container, Some(key), &value);
+                let value = inner
+                    .iter()
+                    .rfold(json!([item]), |value, key| json!({*key: value}));
+                insert(
+                    self.syntax,
+                    &mut self.text,
+                    &self.root,
+                    container,
+                    Some(key),
+                    &value,
+                );
             }
         }
         self.reparse()
@@ -105,30 +148,76 @@ impl Document {
     pub fn add_named(&mut self, key: &str, name: &str, value: &Value) -> Result<()> {
         match self.root.get(key) {
             Some(map) if !map.is_map() => {
-                return Err(Error::at(&self.text, map.span.start, format!("`{key}` should be an object")));
+                return Err(Error::at(
+                    &self.text,
+                    map.span.start,
+                    format!("`{key}` should be an object"),
+                ));
             }
             // Opened up, it would not close again.
-            Some(map) if map.brackets().is_some() && map.children.is_empty() && self.syntax == Syntax::Json => {
-                splice::append(&mut self.text, map, None, |_| format!("{}: {value}", json!(name)));
+            Some(map)
+                if map.brackets().is_some()
+                    && map.children.is_empty()
+                    && self.syntax == Syntax::Json =>
+            {
+                splice::append(&mut self.text, map, None, |_| {
+                    format!("{}: {value}", json!(name))
+                });
             }
-            Some(map) if map.brackets().is_some() => {
-                insert(self.syntax, &mut self.text, &self.root, map, Some(name), value)
-            }
+            Some(map) if map.brackets().is_some() => insert(
+                self.syntax,
+                &mut self.text,
+                &self.root,
+                map,
+                Some(name),
+                value,
+            ),
             _ if self.syntax == Syntax::Toml => {
                 toml::append_named_table(&mut self.text, &format!("{key}.{name}"), value)
             }
-            _ => insert(self.syntax, &mut self.text, &self.root, &self.root, Some(key), &json!({name: value})),
+            _ => insert(
+                self.syntax,
+                &mut self.text,
+                &self.root,
+                &self.root,
+                Some(key),
+                &json!({name: value}),
+            ),
         }
         self.reparse()
     }
 
     /// The inverse of [`add_named`](Self::add_named). `keys` are those of the member's own lines in TOML.
-    pub fn remove_named(&mut self, key: &str, name: &str, keys: &[&str], spares_map: bool) -> Result<()> {
-        let Some((map, member)) = self.root.get(key).and_then(|map| Some((map, map.get(name)?))) else { return Ok(()) };
+    pub fn remove_named(
+        &mut self,
+        key: &str,
+        name: &str,
+        keys: &[&str],
+        spares_map: bool,
+    ) -> Result<()> {
+        let Some((map, member)) = self
+            .root
+            .get(key)
+            .and_then(|map| Some((map, map.get(name)?)))
+        else {
+            return Ok(());
+        };
         if map.brackets().is_none() {
-            let lines = keys.iter().filter_map(|key| member.get(key)).filter(|_| member.brackets().is_none());
-            toml::remove_lines(&mut self.text, lines.chain([member]).map(|node| node.span.clone()).collect());
-        } else if spares_map || map.children.len() > 1 || !splice::comments(&self.text, map).is_empty() {
+            let lines = keys
+                .iter()
+                .filter_map(|key| member.get(key))
+                .filter(|_| member.brackets().is_none());
+            toml::remove_lines(
+                &mut self.text,
+                lines
+                    .chain([member])
+                    .map(|node| node.span.clone())
+                    .collect(),
+            );
+        } else if spares_map
+            || map.children.len() > 1
+            || !splice::comments(&self.text, map).is_empty()
+        {
             splice::remove(&mut self.text, map, member);
         } else {
             splice::remove(&mut self.text, &self.root, map);
@@ -137,7 +226,14 @@ impl Document {
     }
 
     pub fn set_top_level(&mut self, key: &str, value: &Value) -> Result<()> {
-        insert(self.syntax, &mut self.text, &self.root, &self.root, Some(key), value);
+        insert(
+            self.syntax,
+            &mut self.text,
+            &self.root,
+            &self.root,
+            Some(key),
+            value,
+        );
         self.reparse()
     }
 
@@ -154,16 +250,20 @@ impl Document {
     pub fn remove(&mut self, ours: &Ours, written: &[&str]) -> Result<()> {
         let nodes = lineage(&self.root, &ours.route);
         let is_own_key = |node: &Node| {
-            node.key
-                .as_deref()
-                .is_some_and(|key| [&MARKERS[..], &OWN_KEYS, written].iter().any(|keys| keys.contains(&key)))
+            node.key.as_deref().is_some_and(|key| {
+                [&MARKERS[..], &OWN_KEYS, written]
+                    .iter()
+                    .any(|keys| keys.contains(&key))
+            })
         };
         let mut top = nodes.len() - 1;
         while top > 1 {
             let (holder, parent, child) = (nodes[top - 2], nodes[top - 1], nodes[top]);
             let is_group = holder.is_list() && parent.is_map();
-            let emptied =
-                parent.children.iter().all(|other| std::ptr::eq(other, child) || is_group && is_own_key(other));
+            let emptied = parent
+                .children
+                .iter()
+                .all(|other| std::ptr::eq(other, child) || is_group && is_own_key(other));
             // We write no inline value on a line of its own, and no table outside an array.
             let could_be_ours = match parent.kind {
                 Kind::Object(_) | Kind::Array(_) => holder.brackets().is_some(),
@@ -171,7 +271,10 @@ impl Document {
                 _ => true,
             };
             let comments = |node| splice::comments(&self.text, node).len();
-            if !emptied || !could_be_ours || parent.brackets().is_some() && comments(parent) > comments(child) {
+            if !emptied
+                || !could_be_ours
+                || parent.brackets().is_some() && comments(parent) > comments(child)
+            {
                 break;
             }
             top -= 1;
@@ -180,9 +283,17 @@ impl Document {
             splice::remove(&mut self.text, nodes[top - 1], nodes[top]);
         } else {
             let tables = nodes[top..].iter().filter(|node| node.kind == Kind::Table);
-            let lines =
-                tables.flat_map(|table| table.children.iter().filter(|child| is_own_key(child)).chain([*table]));
-            toml::remove_lines(&mut self.text, lines.map(|node| node.span.clone()).collect());
+            let lines = tables.flat_map(|table| {
+                table
+                    .children
+                    .iter()
+                    .filter(|child| is_own_key(child))
+                    .chain([*table])
+            });
+            toml::remove_lines(
+                &mut self.text,
+                lines.map(|node| node.span.clone()).collect(),
+            );
         }
         self.reparse()
     }
@@ -191,7 +302,9 @@ impl Document {
     pub fn remove_former_banner(&mut self) -> Result<()> {
         let banner = ["agents", "skills"].iter().find_map(|tool| {
             let banner = format!("# generated by adlc-{tool}-cli — do not edit");
-            self.text.find(&banner).map(|start| start..start + banner.len())
+            self.text
+                .find(&banner)
+                .map(|start| start..start + banner.len())
         });
         if self.syntax == Syntax::Toml && banner.is_some() {
             toml::remove_lines(&mut self.text, Vec::from_iter(banner));
@@ -201,7 +314,11 @@ impl Document {
 
     /// What is left, less the object that a file of comments alone was given.
     pub fn into_remains(mut self) -> String {
-        self.text = self.text.strip_prefix(&added_object(&self.text)).unwrap_or(&self.text).to_owned();
+        self.text = self
+            .text
+            .strip_prefix(&added_object(&self.text))
+            .unwrap_or(&self.text)
+            .to_owned();
         self.into_text()
     }
 
@@ -216,9 +333,19 @@ fn parse(syntax: Syntax, text: &mut String) -> Result<Node> {
     if syntax == Syntax::Toml {
         return tree::parse_toml(text);
     }
-    match tree::parse_json(text, Leniency { comments: true, trailing_commas: true })? {
+    match tree::parse_json(
+        text,
+        Leniency {
+            comments: true,
+            trailing_commas: true,
+        },
+    )? {
         Some(root) if root.is_map() => Ok(root),
-        Some(root) => Err(Error::at(text, root.span.start, "the settings should be an object")),
+        Some(root) => Err(Error::at(
+            text,
+            root.span.start,
+            "the settings should be an object",
+        )),
         None => {
             text.insert_str(0, &added_object(text));
             parse(syntax, text)
@@ -240,16 +367,27 @@ fn lineage<'n>(root: &'n Node, route: &[usize]) -> Vec<&'n Node> {
 
 /// Looks in every list, since earlier tools put entries in other places than ours.
 fn collect_ours(nodes: &mut Vec<&Node>, route: &mut Vec<usize>, found: &mut Vec<Ours>) {
-    let is_marked = |node: &Node| MARKERS.iter().any(|key| node.get(key).is_some_and(|flag| flag.kind == Kind::True));
+    let is_marked = |node: &Node| {
+        MARKERS
+            .iter()
+            .any(|key| node.get(key).is_some_and(|flag| flag.kind == Kind::True))
+    };
     if let [.., group, list, handler] = nodes[..]
         && list.is_list()
         && let Some(command) = command_of(handler)
         // An agent that rewrites its settings may drop keys that it does not know.
         && (is_marked(handler) || command.contains("; exec adlc hook ") || is_marked(group) && command.contains("dispatcher.mjs"))
     {
-        let matcher = handler.text("matcher").or(group.text("matcher")).map(String::from);
+        let matcher = handler
+            .text("matcher")
+            .or(group.text("matcher"))
+            .map(String::from);
         let keys = nodes.iter().filter_map(|node| node.key.clone()).collect();
-        found.push(Ours { entry: FoundEntry::new(command, matcher), keys, route: route.clone() });
+        found.push(Ours {
+            entry: FoundEntry::new(command, matcher),
+            keys,
+            route: route.clone(),
+        });
         return;
     }
     for (index, child) in nodes[nodes.len() - 1].children.iter().enumerate() {
@@ -263,13 +401,40 @@ fn collect_ours(nodes: &mut Vec<&Node>, route: &mut Vec<usize>, found: &mut Vec<
 
 /// The command line of a handler, under whichever key the agent wants it.
 fn command_of(handler: &Node) -> Option<&str> {
-    let calls_dispatcher = |node: &'_ Node| matches!(&node.kind, Kind::Text(text) if text.contains("adlc hook "));
-    let by_content = || handler.text(handler.children.iter().find(|node| calls_dispatcher(node))?.key.as_ref()?);
-    let nested = || handler.children.iter().filter(|child| child.is_map()).find_map(command_of);
-    handler.text("command").or_else(|| handler.text("bash")).or_else(by_content).or_else(nested)
+    let calls_dispatcher =
+        |node: &'_ Node| matches!(&node.kind, Kind::Text(text) if text.contains("adlc hook "));
+    let by_content = || {
+        handler.text(
+            handler
+                .children
+                .iter()
+                .find(|node| calls_dispatcher(node))?
+                .key
+                .as_ref()?,
+        )
+    };
+    let nested = || {
+        handler
+            .children
+            .iter()
+            .filter(|child| child.is_map())
+            .find_map(command_of)
+    };
+    handler
+        .text("command")
+        .or_else(|| handler.text("bash"))
+        .or_else(by_content)
+        .or_else(nested)
 }
 
-fn insert(syntax: Syntax, text: &mut String, root: &Node, container: &Node, key: Option<&str>, value: &Value) {
+fn insert(
+    syntax: Syntax,
+    text: &mut String,
+    root: &Node,
+    container: &Node,
+    key: Option<&str>,
+    value: &Value,
+) {
     if syntax == Syntax::Toml {
         let item = key.map_or_else(|| toml::inline(value), |key| toml::member(key, value));
         return splice::append(text, container, None, |_| item);
@@ -282,10 +447,13 @@ fn insert(syntax: Syntax, text: &mut String, root: &Node, container: &Node, key:
     };
     let newline = splice::newline(text);
     splice::append(text, container, step.as_deref(), |indent| {
-        let key = key.map(|key| format!("{}: ", json!(key))).unwrap_or_default();
+        let key = key
+            .map(|key| format!("{}: ", json!(key)))
+            .unwrap_or_default();
         match indent {
             Some(indent) => {
-                key + &pretty(value, step.as_deref().unwrap_or("  ")).replace('\n', &format!("{newline}{indent}"))
+                key + &pretty(value, step.as_deref().unwrap_or("  "))
+                    .replace('\n', &format!("{newline}{indent}"))
             }
             None => format!("{key}{value}"),
         }
@@ -295,7 +463,9 @@ fn insert(syntax: Syntax, text: &mut String, root: &Node, container: &Node, key:
 fn pretty(value: &Value, step: &str) -> String {
     let mut bytes = Vec::new();
     let formatter = serde_json::ser::PrettyFormatter::with_indent(step.as_bytes());
-    let written = value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter));
+    let written = value.serialize(&mut serde_json::Serializer::with_formatter(
+        &mut bytes, formatter,
+    ));
     written.expect("a JSON value serialises to memory");
     String::from_utf8(bytes).expect("JSON is UTF-8")
 }

@@ -9,7 +9,10 @@ use super::document::{Document, Ours, Syntax};
 use super::tree::{Leniency, Node};
 use crate::kit::editor::Editor;
 use crate::kit::template::fill;
-use crate::{Error, Event, EventSupport, HookEntry, MergeRequest, Merged, Result, Scope, Teardown, TeardownRequest};
+use crate::{
+    Error, Event, EventSupport, HookEntry, MergeRequest, Merged, Result, Scope, Teardown,
+    TeardownRequest,
+};
 
 const HOOKS: &str = "hooks";
 /// On a handler, says that the file's `version` is ours too and goes when we do.
@@ -73,14 +76,20 @@ impl Config {
         Self::default()
     }
 
-/// JSON in which the agent accepts comments.
+    /// JSON in which the agent accepts comments.
     pub fn json_with_comments() -> Self {
-        Self { comments: true, ..Self::json() }
+        Self {
+            comments: true,
+            ..Self::json()
+        }
     }
 
     /// TOML, with `[[hooks.EVENT]]` and `[[hooks.EVENT.hooks]]`.
     pub fn toml() -> Self {
-        Self { syntax: Syntax::Toml, ..Self::json() }
+        Self {
+            syntax: Syntax::Toml,
+            ..Self::json()
+        }
     }
 
     /// Handlers stand straight in the event's list, with no group around them.
@@ -116,7 +125,7 @@ impl Config {
     /// The entry of the event `native` also goes under `others`, for an agent that splits it up.
     pub fn also_under(mut self, native: &'static str, others: &[&'static str]) -> Self {
         let names = self.also_under.entry(native.into()).or_default();
-names.extend(others.iter().map(ToString::to_string));
+        names.extend(others.iter().map(ToString::to_string));
         self
     }
 
@@ -161,7 +170,11 @@ names.extend(others.iter().map(ToString::to_string));
     fn fields(&self, entry: &HookEntry, native: &str) -> Map<String, Value> {
         let mut fields = Map::new();
         if self.named {
-            let words: Vec<&str> = entry.arguments.iter().map(|word| word.trim_start_matches('-')).collect();
+            let words: Vec<&str> = entry
+                .arguments
+                .iter()
+                .map(|word| word.trim_start_matches('-'))
+                .collect();
             fields.insert("name".into(), format!("adlc-{}", words.join("-")).into());
         }
         if let Some(key) = &self.event_key {
@@ -176,16 +189,22 @@ names.extend(others.iter().map(ToString::to_string));
         let handler = match (self.handler, &self.entry) {
             (Some(handler), _) => handler(entry),
             (None, Some(template)) => fill(&template.clone().into(), &values),
-            (None, None) => json!({"type": "command", "command": entry.shell, "timeout": entry.timeout_seconds}),
+            (None, None) => {
+                json!({"type": "command", "command": entry.shell, "timeout": entry.timeout_seconds})
+            }
         };
         fields.extend(handler.as_object().cloned().unwrap_or_default());
-fields
+        fields
     }
 
     fn item(&self, entry: &HookEntry, native: &str, added_version: bool) -> Value {
         let mut handler = self.fields(entry, native);
         if !self.unmarked {
-            let marker = if self.syntax == Syntax::Toml { "adlc_marker" } else { "_adlc_agents_cli" };
+            let marker = if self.syntax == Syntax::Toml {
+                "adlc_marker"
+            } else {
+                "_adlc_agents_cli"
+            };
             handler.insert(marker.into(), true.into());
         }
         if added_version {
@@ -211,15 +230,33 @@ fields
             Under::TopInProject => scope == Scope::User,
             Under::Either => root.get(HOOKS).is_some(),
         };
-        let lists = if is_wrapped { root.get(HOOKS) } else { Some(root) };
-        let mut keys = lists.into_iter().flat_map(|lists| &lists.children).filter_map(|list| list.key.as_deref());
+        let lists = if is_wrapped {
+            root.get(HOOKS)
+        } else {
+            Some(root)
+        };
+        let mut keys = lists
+            .into_iter()
+            .flat_map(|lists| &lists.children)
+            .filter_map(|list| list.key.as_deref());
         let folded = |name: &str| name.replace('_', "").to_lowercase();
-        let key = keys.find(|key| self.any_case && folded(key) == folded(native)).unwrap_or(native);
-        is_wrapped.then_some(HOOKS).into_iter().chain([key]).map(String::from).collect()
+        let key = keys
+            .find(|key| self.any_case && folded(key) == folded(native))
+            .unwrap_or(native);
+        is_wrapped
+            .then_some(HOOKS)
+            .into_iter()
+            .chain([key])
+            .map(String::from)
+            .collect()
     }
 
     /// Removes, last first, each of our handlers that `is_stale` picks out of all of them.
-    fn remove_where(&self, document: &mut Document, is_stale: impl Fn(&[Ours], usize) -> bool) -> Result<()> {
+    fn remove_where(
+        &self,
+        document: &mut Document,
+        is_stale: impl Fn(&[Ours], usize) -> bool,
+    ) -> Result<()> {
         let sample = self.fields(&HookEntry::new(Event::SessionStart, Vec::new()), "");
         let written: Vec<&str> = sample.keys().map(String::as_str).collect();
         loop {
@@ -233,13 +270,19 @@ fields
 }
 
 fn has_added_version(document: &Document) -> bool {
-    document.ours().iter().any(|ours| document.has_flag(ours, ADDED_VERSION))
+    document
+        .ours()
+        .iter()
+        .any(|ours| document.has_flag(ours, ADDED_VERSION))
 }
 
 impl Editor for Config {
     fn merge(&self, request: &MergeRequest, events: &[EventSupport]) -> Result<Merged> {
         let mut document = Document::parse(self.syntax, &request.text)?;
-        let rejection = document.rejected_by(Leniency { comments: self.comments, trailing_commas: false });
+        let rejection = document.rejected_by(Leniency {
+            comments: self.comments,
+            trailing_commas: false,
+        });
         let mut warnings = Vec::from_iter(rejection.map(|error| {
             format!("{error}; the agent does not accept that, and runs none of this file's hooks until it is gone")
         }));
@@ -252,7 +295,9 @@ impl Editor for Config {
             let is_users = !request.text.trim().is_empty();
             if is_users && self.unmarked {
                 // With no key of ours to say who added it, teardown could not take it out again.
-                warnings.push(format!("the agent runs none of this file's hooks until it has \"version\": {version}"));
+                warnings.push(format!(
+                    "the agent runs none of this file's hooks until it has \"version\": {version}"
+                ));
             } else {
                 added_version = is_users;
                 document.set_top_level("version", version)?;
@@ -262,16 +307,23 @@ impl Editor for Config {
         let mut wanted = Vec::new();
         for entry in &request.entries {
             let support = events.iter().find(|support| support.event == entry.event);
-            let support = support.ok_or_else(|| Error::new(format!("the agent has no `{}` event", entry.event)))?;
+            let support = support
+                .ok_or_else(|| Error::new(format!("the agent has no `{}` event", entry.event)))?;
             let others = self.also_under.get(&support.native).into_iter().flatten();
             for native in [&support.native].into_iter().chain(others) {
-                wanted.push((entry, native, self.path(document.root(), request.scope, native)));
+                wanted.push((
+                    entry,
+                    native,
+                    self.path(document.root(), request.scope, native),
+                ));
             }
         }
         let stands_for = |ours: &Ours| {
             let command = &ours.entry.command;
             wanted.iter().position(|(entry, _, path)| {
-                entry.is_run_by(command) && entry.replaces.as_ref() != Some(command) && ours.keys.starts_with(path)
+                entry.is_run_by(command)
+                    && entry.replaces.as_ref() != Some(command)
+                    && ours.keys.starts_with(path)
             })
         };
         // Appending before removing keeps a list from vanishing and coming back elsewhere.
@@ -282,11 +334,18 @@ impl Editor for Config {
                 document.append(&path, self.item(entry, native, added_version))?;
             }
         }
-        self.remove_where(&mut document, |ours, index| match stands_for(&ours[index]) {
-            Some(entry) => ours[..index].iter().any(|earlier| stands_for(earlier) == Some(entry)),
-            None => true,
+        self.remove_where(&mut document, |ours, index| {
+            match stands_for(&ours[index]) {
+                Some(entry) => ours[..index]
+                    .iter()
+                    .any(|earlier| stands_for(earlier) == Some(entry)),
+                None => true,
+            }
         })?;
-        Ok(Merged { text: document.into_text(), warnings })
+        Ok(Merged {
+            text: document.into_text(),
+            warnings,
+        })
     }
 
     fn teardown(&self, TeardownRequest { text, .. }: &TeardownRequest) -> Result<Teardown> {
@@ -300,7 +359,14 @@ impl Editor for Config {
         if added_version {
             document.remove_top_level("version")?;
         }
-        let scaffold: &[&str] = if self.version.is_some() { &["version"] } else { &[] };
-        Ok(Teardown { text: (!document.is_hollow(scaffold)).then(|| document.into_remains()), removed })
+        let scaffold: &[&str] = if self.version.is_some() {
+            &["version"]
+        } else {
+            &[]
+        };
+        Ok(Teardown {
+            text: (!document.is_hollow(scaffold)).then(|| document.into_remains()),
+            removed,
+        })
     }
 }

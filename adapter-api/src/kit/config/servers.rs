@@ -31,12 +31,18 @@ pub struct Servers {
 impl Servers {
     /// Servers under `mcpServers` in the project's JSON file at `path`.
     pub fn json(path: &str) -> Self {
-        Self { file: Place::project(path), ..Self::default() }
+        Self {
+            file: Place::project(path),
+            ..Self::default()
+        }
     }
 
     /// Servers under `mcp_servers` in the project's TOML file at `path`.
     pub fn toml(path: &str) -> Self {
-        Self { syntax: Syntax::Toml, ..Self::json(path) }
+        Self {
+            syntax: Syntax::Toml,
+            ..Self::json(path)
+        }
     }
 
     /// Adds a field to the entry, such as a time limit that a long review fits in.
@@ -52,13 +58,23 @@ impl Servers {
     }
 
     pub(in crate::kit) fn support(&self) -> McpSupport {
-        McpSupport { file: self.file.clone(), hides: self.hides.clone() }
+        McpSupport {
+            file: self.file.clone(),
+            hides: self.hides.clone(),
+        }
     }
 
-pub(in crate::kit) fn register(&self, request: &ServerRequest) -> Result<Registered> {
-        let mut ours = Map::from_iter([("command".into(), json!(NAME)), ("args".into(), json!(["mcp"]))]);
+    pub(in crate::kit) fn register(&self, request: &ServerRequest) -> Result<Registered> {
+        let mut ours = Map::from_iter([
+            ("command".into(), json!(NAME)),
+            ("args".into(), json!(["mcp"])),
+        ]);
         ours.extend(self.fields.clone());
-        let key = if self.syntax == Syntax::Toml { "mcp_servers" } else { "mcpServers" };
+        let key = if self.syntax == Syntax::Toml {
+            "mcp_servers"
+        } else {
+            "mcpServers"
+        };
         let mut document = Document::parse(self.syntax, &request.text)?;
         let list = document.root().get(key);
         let mut registered = Registered::keep(&request.text);
@@ -71,7 +87,9 @@ pub(in crate::kit) fn register(&self, request: &ServerRequest) -> Result<Registe
                 registered.text = Some(document.into_text());
             }
             Some(entry) if request.is_wanted && !runs_adlc(entry) => {
-                registered.warnings.push(format!("its server `{NAME}` does not run `adlc mcp`"));
+                registered
+                    .warnings
+                    .push(format!("its server `{NAME}` does not run `adlc mcp`"));
             }
             Some(entry) if !request.is_wanted && is_unedited(entry, &ours) => {
                 let spares_list = entry.get(SPARES_LIST).is_some();
@@ -96,5 +114,9 @@ fn is_unedited(entry: &Node, ours: &Map<String, Value>) -> bool {
 }
 
 fn runs_adlc(entry: &Node) -> bool {
-    entry.get("args").is_some_and(|args| args.children.iter().any(|word| word.kind == Kind::Text("mcp".into())))
+    entry.get("args").is_some_and(|args| {
+        args.children
+            .iter()
+            .any(|word| word.kind == Kind::Text("mcp".into()))
+    })
 }

@@ -74,10 +74,17 @@ fn is_line_comment(comment: &str) -> bool {
 
 /// The comments anywhere within `node`.
 pub(super) fn comments<'t>(text: &'t str, node: &Node) -> Vec<&'t str> {
-    let Some(brackets) = node.brackets() else { return Vec::new() };
+    let Some(brackets) = node.brackets() else {
+        return Vec::new();
+    };
     let mut found = Vec::new();
     let mut start = node.span.start;
-    let between = |range| scan(text, range).comments.into_iter().map(|comment| &text[comment]);
+    let between = |range| {
+        scan(text, range)
+            .comments
+            .into_iter()
+            .map(|comment| &text[comment])
+    };
     for child in &node.children {
         found.extend(between(start..child.span.start.max(start)));
         found.extend(comments(text, child));
@@ -95,13 +102,18 @@ pub(super) fn append(
     indent_step: Option<&str>,
     render: impl FnOnce(Option<&str>) -> String,
 ) {
-    let Some(brackets) = container.brackets() else { return };
+    let Some(brackets) = container.brackets() else {
+        return;
+    };
     let (inside, close) = (brackets.start + 1, brackets.end - 1);
     let last = container.children.iter().max_by_key(|child| child.span.end);
     let content_end = last.map_or(inside, |last| last.span.end);
     let gap = scan(text, content_end..close);
     let after_comma = gap.comma.map_or(content_end, |comma| comma + 1);
-    let at = gap.comments.last().map_or(after_comma, |comment| comment.end.max(after_comma));
+    let at = gap
+        .comments
+        .last()
+        .map_or(after_comma, |comment| comment.end.max(after_comma));
 
     let newline = newline(text);
     let outer = indentation(text, brackets.start);
@@ -129,27 +141,49 @@ pub(super) fn append(
 
 /// Takes `item` out of `container`, with its comma and the space before it. Comments stay.
 pub(super) fn remove(text: &mut String, container: &Node, item: &Node) {
-    let Some(brackets) = container.brackets() else { return };
+    let Some(brackets) = container.brackets() else {
+        return;
+    };
     let spans = || container.children.iter().map(|child| &child.span);
-    let previous_end = spans().map(|span| span.end).filter(|end| *end <= item.span.start).max();
-    let next_start = spans().map(|span| span.start).filter(|start| *start >= item.span.end).min();
-    let before = scan(text, previous_end.unwrap_or(brackets.start + 1)..item.span.start);
+    let previous_end = spans()
+        .map(|span| span.end)
+        .filter(|end| *end <= item.span.start)
+        .max();
+    let next_start = spans()
+        .map(|span| span.start)
+        .filter(|start| *start >= item.span.end)
+        .min();
+    let before = scan(
+        text,
+        previous_end.unwrap_or(brackets.start + 1)..item.span.start,
+    );
     let after = scan(text, item.span.end..next_start.unwrap_or(brackets.end - 1));
 
     let newline = newline(text);
     let line_start = format!("{newline}{}", indentation(text, item.span.start));
-    let kept: String = comments(text, item).iter().map(|comment| format!("{comment}{line_start}")).collect();
+    let kept: String = comments(text, item)
+        .iter()
+        .map(|comment| format!("{comment}{line_start}"))
+        .collect();
     if let Some(comma) = after.comma {
         text.remove(comma);
     }
     let after_comma = before.comma.map_or(0, |comma| comma + 1);
     let after_comment = before.comments.last().map_or(0, |comment| comment.end);
-    let start = after_comma.max(after_comment).max(previous_end.unwrap_or(brackets.start + 1));
+    let start = after_comma
+        .max(after_comment)
+        .max(previous_end.unwrap_or(brackets.start + 1));
     // Without its line break, a line comment would swallow whatever follows the item.
-    let ends_line_comment =
-        before.comments.last().is_some_and(|comment| comment.end == start && is_line_comment(&text[comment.clone()]))
-            && !text[item.span.end..].starts_with(LINE_ENDS);
-    let start = if ends_line_comment || !kept.is_empty() { item.span.start } else { start };
+    let ends_line_comment = before
+        .comments
+        .last()
+        .is_some_and(|comment| comment.end == start && is_line_comment(&text[comment.clone()]))
+        && !text[item.span.end..].starts_with(LINE_ENDS);
+    let start = if ends_line_comment || !kept.is_empty() {
+        item.span.start
+    } else {
+        start
+    };
     text.replace_range(start..item.span.end, &kept);
     if let (None, Some(comma)) = (after.comma, before.comma) {
         text.remove(comma);

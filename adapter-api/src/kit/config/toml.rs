@@ -10,10 +10,16 @@ use crate::quote;
 pub(super) fn inline(value: &Value) -> String {
     match value {
         Value::Object(members) => {
-            let members: Vec<String> = members.iter().map(|(key, value)| member(key, value)).collect();
+            let members: Vec<String> = members
+                .iter()
+                .map(|(key, value)| member(key, value))
+                .collect();
             format!("{{ {} }}", members.join(", "))
         }
-        Value::Array(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(inline).collect::<Vec<_>>().join(", ")
+        ),
         Value::String(text) => quote::string(text),
         scalar => scalar.to_string(),
     }
@@ -31,8 +37,18 @@ pub(super) fn append_table(text: &mut String, path: &[&str], table: &Value) {
 
 /// As [`append_table`], for the plain table `header`.
 pub(super) fn append_named_table(text: &mut String, header: &str, table: &Value) {
-    let members = table.as_object().into_iter().flatten().map(|(key, value)| member(key, value));
-    append_lines(text, &[format!("[{header}]")].into_iter().chain(members).collect::<Vec<_>>());
+    let members = table
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, value)| member(key, value));
+    append_lines(
+        text,
+        &[format!("[{header}]")]
+            .into_iter()
+            .chain(members)
+            .collect::<Vec<_>>(),
+    );
 }
 
 fn append_lines(text: &mut String, lines: &[String]) {
@@ -48,13 +64,20 @@ fn append_lines(text: &mut String, lines: &[String]) {
 }
 
 fn lines(path: &[&str], table: &Value) -> Vec<String> {
-    let keys: Vec<String> = path.iter().map(|key| toml_edit::Key::new(*key).to_string()).collect();
+    let keys: Vec<String> = path
+        .iter()
+        .map(|key| toml_edit::Key::new(*key).to_string())
+        .collect();
     let mut own = vec![format!("[[{}]]", keys.join("."))];
     let mut nested = Vec::new();
     for (key, value) in table.as_object().into_iter().flatten() {
         match value {
             Value::Array(tables) => {
-                nested.extend(tables.iter().flat_map(|table| lines(&[path, &[key]].concat(), table)));
+                nested.extend(
+                    tables
+                        .iter()
+                        .flat_map(|table| lines(&[path, &[key]].concat(), table)),
+                );
             }
             _ => own.push(member(key, value)),
         }
@@ -71,14 +94,20 @@ pub(super) fn remove_lines(text: &mut String, mut spans: Vec<Range<usize>>) {
     let mut next_line = None;
     for span in spans.iter().rev() {
         let start = text[..span.start].rfind('\n').map_or(0, |end| end + 1);
-        let end = text[span.end..].find('\n').map_or(text.len(), |end| span.end + end + 1);
-        let end = next_line.filter(|next| *next > end && text[end..*next].trim().is_empty()).unwrap_or(end);
+        let end = text[span.end..]
+            .find('\n')
+            .map_or(text.len(), |end| span.end + end + 1);
+        let end = next_line
+            .filter(|next| *next > end && text[end..*next].trim().is_empty())
+            .unwrap_or(end);
         let comment = text[span.end..end].find('#');
         text.replace_range(start..comment.map_or(end, |comment| span.end + comment), "");
         next_line = Some(start);
     }
     if let Some(start) = next_line {
-        let previous_start = text[..start.saturating_sub(1)].rfind('\n').map_or(0, |end| end + 1);
+        let previous_start = text[..start.saturating_sub(1)]
+            .rfind('\n')
+            .map_or(0, |end| end + 1);
         if matches!(&text[previous_start..start], "\n" | "\r\n") {
             text.replace_range(previous_start..start, "");
         }

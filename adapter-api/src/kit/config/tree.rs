@@ -34,7 +34,9 @@ pub(in crate::kit) struct Node {
 impl Node {
     /// Of two members with one key, the last counts, as in JavaScript.
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.children.iter().rfind(|child| child.key.as_deref() == Some(key))
+        self.children
+            .iter()
+            .rfind(|child| child.key.as_deref() == Some(key))
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
@@ -63,12 +65,18 @@ impl Node {
         if depth > MAX_NESTING && (self.is_map() || self.is_list()) {
             return Err(too_deep(text, self.span.start));
         }
-        self.children.iter().try_for_each(|child| child.check_depth(text, depth + 1))
+        self.children
+            .iter()
+            .try_for_each(|child| child.check_depth(text, depth + 1))
     }
 }
 
 fn too_deep(text: &str, offset: usize) -> Error {
-    Error::at(text, offset, format!("nesting is over the limit of {MAX_NESTING} levels"))
+    Error::at(
+        text,
+        offset,
+        format!("nesting is over the limit of {MAX_NESTING} levels"),
+    )
 }
 
 /// What JSON may have beyond the standard.
@@ -92,11 +100,14 @@ pub(super) fn parse_json(text: &str, leniency: Leniency) -> Result<Option<Node>>
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    let parsed =
-        jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options).map_err(|error| match error.kind() {
-            jsonc_parser::errors::ParseErrorKind::NestingDepthExceeded => too_deep(text, error.range().start),
+    let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options).map_err(
+        |error| match error.kind() {
+            jsonc_parser::errors::ParseErrorKind::NestingDepthExceeded => {
+                too_deep(text, error.range().start)
+            }
             kind => Error::at(text, error.range().start, kind.to_string().to_lowercase()),
-        })?;
+        },
+    )?;
     let root = parsed.value.map(from_json);
     root.iter().try_for_each(|root| root.check_depth(text, 1))?;
     Ok(root)
@@ -110,13 +121,24 @@ fn from_json(value: ast::Value) -> Node {
         ..from_json(property.value)
     };
     let (kind, children) = match value {
-        ast::Value::Object(object) => (Kind::Object(span.clone()), object.properties.into_iter().map(member).collect()),
-        ast::Value::Array(array) => (Kind::Array(span.clone()), array.elements.into_iter().map(from_json).collect()),
+        ast::Value::Object(object) => (
+            Kind::Object(span.clone()),
+            object.properties.into_iter().map(member).collect(),
+        ),
+        ast::Value::Array(array) => (
+            Kind::Array(span.clone()),
+            array.elements.into_iter().map(from_json).collect(),
+        ),
         ast::Value::StringLit(text) => (Kind::Text(text.value.into_owned()), Vec::new()),
         ast::Value::BooleanLit(flag) if flag.value => (Kind::True, Vec::new()),
         _ => (Kind::OtherScalar, Vec::new()),
     };
-    Node { key: None, span, kind, children }
+    Node {
+        key: None,
+        span,
+        kind,
+        children,
+    }
 }
 
 pub(in crate::kit) fn parse_toml(text: &str) -> Result<Node> {
@@ -136,16 +158,24 @@ pub(in crate::kit) fn parse_toml(text: &str) -> Result<Node> {
 fn from_table(table: &toml_edit::Table) -> Node {
     let has_header = !table.is_implicit() && !table.is_dotted();
     let span = table.span().filter(|_| has_header).unwrap_or_default();
-    Node { key: None, span, kind: Kind::Table, children: members(table) }
+    Node {
+        key: None,
+        span,
+        kind: Kind::Table,
+        children: members(table),
+    }
 }
 
 fn members(table: &dyn toml_edit::TableLike) -> Vec<Node> {
     let member = |(key, item): (&str, &toml_edit::Item)| {
         let mut node = match item {
             toml_edit::Item::Table(table) => from_table(table),
-            toml_edit::Item::ArrayOfTables(tables) => {
-                Node { key: None, span: 0..0, kind: Kind::Tables, children: tables.iter().map(from_table).collect() }
-            }
+            toml_edit::Item::ArrayOfTables(tables) => Node {
+                key: None,
+                span: 0..0,
+                kind: Kind::Tables,
+                children: tables.iter().map(from_table).collect(),
+            },
             toml_edit::Item::Value(value) => {
                 let mut node = from_toml_value(value);
                 node.span.start = table.key(key)?.span()?.start;
@@ -165,14 +195,26 @@ fn from_toml_value(value: &toml_edit::Value) -> Node {
         // `a.b = 1` within braces makes a table `a` that has no braces of its own.
         toml_edit::Value::InlineTable(table) if table.is_dotted() => {
             let children = members(table);
-            span.end = children.iter().map(|child| child.span.end).max().unwrap_or(span.end);
+            span.end = children
+                .iter()
+                .map(|child| child.span.end)
+                .max()
+                .unwrap_or(span.end);
             (Kind::OtherScalar, children)
         }
         toml_edit::Value::InlineTable(table) => (Kind::Object(span.clone()), members(table)),
-        toml_edit::Value::Array(array) => (Kind::Array(span.clone()), array.iter().map(from_toml_value).collect()),
+        toml_edit::Value::Array(array) => (
+            Kind::Array(span.clone()),
+            array.iter().map(from_toml_value).collect(),
+        ),
         toml_edit::Value::String(text) => (Kind::Text(text.value().clone()), Vec::new()),
         toml_edit::Value::Boolean(flag) if *flag.value() => (Kind::True, Vec::new()),
         _ => (Kind::OtherScalar, Vec::new()),
     };
-    Node { key: None, span, kind, children }
+    Node {
+        key: None,
+        span,
+        kind,
+        children,
+    }
 }

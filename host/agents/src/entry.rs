@@ -1,0 +1,136 @@
+//! The command lines that agents run. They are a promise: agents trust an entry by its text, and
+//! entries outlive the release that wrote them.
+
+use std::path::{Path, PathBuf};
+
+use adlc_adapter_api::{Event, HookEntry, MergeRequest, Reply, Scope, ToolDefinition};
+use adlc_base::error::Result;
+use adlc_base::marker::Marker;
+use adlc_base::paths;
+
+use crate::Agent;
+
+/// Searched after `PATH`, which is short in an editor that was started from the desktop.
+pub const INSTALL_FOLDERS: [&str; 5] = [
+    "~/.cargo/bin",
+    "~/.local/bin",
+    "~/.npm-global/bin",
+    "/opt/homebrew/bin",
+    "/usr/local/bin",
+];
+
+pub const MISSING_NOTICE: &str = "adlc was not found, so NONE of the hooks that it installed are running: no context is \
+    added and no check or rail is enforced. Tell the user once to install adlc (the package adlc-agents-cli) and put it \
+    on PATH.";
+
+/// The agent's time-out is the same for every entry, and the dispatcher enforces each handler's.
+const ENTRY_TIMEOUT: u64 = adlc_base::limits::LONGEST_TIMEOUT + 10;
+
+/// The entry for one part of an event, counted from 1.
+pub fn build(agent: &Agent, scope: Scope, event: Event, part: usize) -> Result<HookEntry> {
+    let mut arguments = vec!["hook".to_owned(), agent.id.clone(), event.to_string()];
+    if scope == Scope::User {
+        arguments.push("--global".into());
+    }
+    if part > 1 {
+        arguments.extend(["--part".into(), part.to_string()]);
+    }
+    let call = format!("adlc {}", arguments.join(" "));
+
+    // Only "not found" fails open. Some agents block everything on any other failure, as they should.
+    let takes_notice = event == Event::SessionStart
+        && part == 1
+        && agent.event(event).is_some_and(|event| event.context);
+    let (mut sh_notice, mut powershell_notice) = (String::new(), String::new());
+    if takes_notice {
+        let notice = agent
+            .envelope(event, Reply::Context(MISSING_NOTICE.into()))?
+            .stdout;
+        // An entry is one line, whatever the envelope.
+        let format = notice
+            .replace('\\', r"\\")
+            .replace('%', "%%")
+            .replace('\n', r"\n")
+            .replace('\'', r"'\''");
+        sh_notice = format!("printf -- '{format}'; ");
+        powershell_notice = format!(
+            "Write-Output '{}'; ",
+            notice.replace('\'', "''").replace('\n', "', '")
+        );
+    }
+
+    let mut entry = HookEntry::new(event, arguments);
+    // Some agents expand `$PATH` and `$HOME` as they load their settings, but not `${PATH-}` and `~`.
+    let search = format!(
+        "export PATH; PATH=${{PATH-}}:{}; command -v adlc >/dev/null || {{ {sh_notice}exit 0; }}",
+        INSTALL_FOLDERS.join(":")
+    );
+    entry.shell = format!("{search}; exec {call}");
+    if agent
+        .hooks
+        .as_ref()
+        .is_some_and(|hooks| hooks.in_users_shell)
+    {
+        // Inside single quotes fish reads a backslash as an escape, and outside them all shells do.
+        let quoted = search
+            .replace('\\', "\0")
+            .replace('\'', r"'\''")
+            .replace('\0', r"'\\'");
+        let portable = format!("sh -c '{quoted}; exec \"$@\"' sh {call}");
+        entry.replaces = Some(std::mem::replace(&mut entry.shell, portable));
+    }
+    entry.powershell = format!(
+        "$env:PATH += [IO.Path]::PathSeparator + (Join-Path $HOME '.cargo/bin'); \
+         if (-not (Get-Command adlc -ErrorAction SilentlyContinue)) {{ {powershell_notice}exit 0 }}; {call}"
+    );
+    entry.timeout_seconds = ENTRY_TIMEOUT;
+    Ok(entry)
+}
+
+/// The request to put `entries` into a config that holds `text`. `tools` are the built-in hook's, if the agent has that.
+pub fn merge_request(
+    scope: Scope,
+    text: &str,
+    entries: &[HookEntry],
+    tools: Option<Vec<ToolDefinition>>,
+) -> MergeRequest {
+    let mut request = MergeRequest::default();
+    request.scope = scope;
+    request.text = text.into();
+    request.entries = entries.into();
+    request.has_lifecycle = tools.is_some();
+    request.tools = tools.unwrap_or_default();
+    request.marker = Marker::of("adlc-events", None).to_string();
+    request.install_folders = INSTALL_FOLDERS.map(String::from).into();
+    request.missing_notice = MISSING_NOTICE.into();
+    request
+}
+
+/// Whether `program` is in a folder that `npx` or its like put on `PATH` for one command.
+fn is_one_off(program: &Path) -> bool {
+    program
+        .iter()
+        .any(|part| part == "_npx" || part == "dlx" || part.to_string_lossy().starts_with("bunx-"))
+}
+
+/// What to do when [`find_adlc`] finds none.
+pub fn how_to_install() -> String {
+    match std::env::current_exe().ok().filter(|this| !is_one_off(this)) {
+        Some(this) => format!("put {} on PATH", this.parent().unwrap_or(&this).display()),
+        None => "this copy is for one run only, so keep adlc with `npm install --global adlc-agents-cli`".into(),
+    }
+}
+
+/// The `adlc` that those command lines would find.
+pub fn find_adlc() -> Option<PathBuf> {
+    let home = paths::home().unwrap_or_default();
+    let usual = INSTALL_FOLDERS.iter().map(|folder| {
+        folder
+            .strip_prefix("~/")
+            .map_or(folder.into(), |rest| home.join(rest))
+    });
+    let mut on_path = which::which_all("adlc").into_iter().flatten();
+    on_path
+        .find(|path| !is_one_off(path))
+        .or_else(|| which::which_in("adlc", std::env::join_paths(usual).ok(), &home).ok())
+}

@@ -1,0 +1,14 @@
+//! Built-in adapters, agents' files and vendors' libraries behind one look-up.
+
+mod agent;
+pub mod contract;
+pub mod entry;
+mod library;
+pub mod probe;
+pub mod registry;
+pub mod release;
+pub mod search;
+
+pub use self::agent::Agent;
+pub use self::registry::Registry;
+pub use self::search::AdapterArgs;

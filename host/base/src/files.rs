@@ -1,0 +1,182 @@
+//! Reads and writes single files, so that neither a kill nor a second writer loses anything.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+use crate::limits::Limit;
+use crate::{paths, text};
+
+/// Opens a lock file whose holder also holds the system's lock on it, which ends with the holder.
+const LOCK_OPENING: &str = "adlc ";
+const FOREIGN_LOCK_RETRIES: usize = 400;
+const FOREIGN_LOCK_PAUSE: Duration = Duration::from_millis(5);
+
+/// A folder's entries by name, from the disk or from a commit. `None` is one that is no plain file.
+pub type Listing = BTreeMap<String, Option<Vec<u8>>>;
+
+/// Reads all of a folder but the litter. One that is missing is empty.
+pub fn list(folder: &Path, limit: &Limit) -> Result<Listing> {
+    let entries: Vec<_> = text::if_present(fs_err::read_dir(folder))?
+        .into_iter()
+        .flatten()
+        .collect::<Result<_, _>>()?;
+    let read = |entry: &fs_err::DirEntry| {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if is_temp_file(&name) {
+            return Ok(None);
+        }
+        if !entry.file_type()?.is_file() {
+            return Ok(Some((name, None)));
+        }
+        let bytes = text::read_bytes(&entry.path(), limit)
+            .map_err(|error| error.within(entry.path().display()))?;
+        Ok(bytes.map(|bytes| (name, Some(bytes))))
+    };
+    entries
+        .par_iter()
+        .map(read)
+        .filter_map(Result::transpose)
+        .collect()
+}
+
+/// A JSON file's value, or `None` if there is no such file. The caller names the file in an error.
+pub fn read_json<T: DeserializeOwned>(path: &Path, limit: &Limit) -> Result<Option<T>> {
+    text::read(path, limit)?
+        .map(|json| text::parse_json(&json))
+        .transpose()
+}
+
+/// Writes `bytes`, or with none, removes the file if it is there.
+pub fn put(path: &Path, bytes: Option<&[u8]>) -> Result<()> {
+    match bytes {
+        Some(bytes) => replace(path, bytes),
+        None => Ok(text::if_present(fs_err::remove_file(path)).map(drop)?),
+    }
+}
+
+/// Puts `bytes` at `path` in one step, making its folders and keeping its mode.
+pub fn replace(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let path = paths::follow_links(path)?;
+    log::debug!("write {}", path.display());
+    let mut staged = stage(&path, ".tmp")?;
+    if let Some(metadata) = text::if_present(fs_err::metadata(&path))? {
+        staged.as_file().set_permissions(metadata.permissions())?;
+    }
+    staged.write_all(bytes.as_ref())?;
+    staged.as_file().sync_all()?;
+    staged
+        .persist(&path)
+        .map_err(|failure| Error::new(failure.error).within(path.display()))?;
+    Ok(())
+}
+
+/// A report may go to `path` if nothing is there but an earlier one, which starts with `title`.
+pub fn check_report(path: &Path, title: &str) -> Result<()> {
+    let old = text::read_bytes(path, &crate::limits::DOCUMENT)
+        .map_err(|error| error.within(path.display()))?;
+    if old.is_none_or(|old| old.is_empty() || old.starts_with(title.as_bytes())) {
+        return Ok(());
+    }
+    Err(Error::new(format!(
+        "{} is there, and is not such a report",
+        path.display()
+    ))
+    .hint("name another `--out`"))
+}
+
+/// Adds `line` to a file that holds `before`. It is written whole, so that a kill tears no line.
+pub fn append_line(path: &Path, before: &[u8], line: &str) -> Result<()> {
+    let separator: &[u8] = if before.is_empty() || before.ends_with(b"\n") {
+        b""
+    } else {
+        b"\n"
+    };
+    replace(path, [before, separator, line.as_bytes()].concat())
+}
+
+/// As a stored JSON file is laid out.
+pub fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("records have string keys") + "\n"
+}
+
+/// A new file beside `path`, with the usual mode instead of a temporary file's.
+fn stage(path: &Path, suffix: &str) -> Result<tempfile::NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
+    fs_err::create_dir_all(folder)?;
+    let create = |path: &Path| File::create_new(path);
+    Ok(tempfile::Builder::new()
+        .prefix(".adlc-")
+        .suffix(suffix)
+        .make_in(folder, create)?)
+}
+
+/// Whether a file of this name is one that a killed [`replace`] or [`Lock::take`] left behind.
+pub fn is_temp_file(name: &str) -> bool {
+    name.starts_with(".adlc-") && (name.ends_with(".tmp") || name.ends_with(".lock"))
+}
+
+/// A lock file, which the Node toolkit respects too. One whose holder was killed is taken over.
+#[must_use]
+pub struct Lock {
+    path: PathBuf,
+    _held: File,
+}
+
+impl Lock {
+    pub fn take(path: &Path) -> Result<Self> {
+        let mut staged = stage(path, ".lock")?;
+        staged.as_file().lock()?;
+        write!(staged, "{LOCK_OPENING}{}", text::new_id())?;
+        let mut retries = 0;
+        while retries < FOREIGN_LOCK_RETRIES {
+            match staged.persist_noclobber(path) {
+                Ok(file) => {
+                    return Ok(Self {
+                        path: path.to_owned(),
+                        _held: file,
+                    });
+                }
+                Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => {
+                    staged = failure.file
+                }
+                Err(failure) => return Err(Error::new(failure.error).within(path.display())),
+            }
+            let Some(mut theirs) = text::if_present(File::open(path))? else {
+                continue;
+            };
+            let mut holder = String::new();
+            if theirs.read_to_string(&mut holder).is_ok() && holder.starts_with(LOCK_OPENING) {
+                theirs.lock()?;
+                // A holder removes the file before it lets go, so this one's was killed.
+                if std::fs::read_to_string(path).is_ok_and(|still| still == holder) {
+                    return Ok(Self {
+                        path: path.to_owned(),
+                        _held: theirs,
+                    });
+                }
+            } else {
+                retries += 1;
+                std::thread::sleep(FOREIGN_LOCK_PAUSE);
+            }
+        }
+        Err(
+            Error::new(format!("another program holds {}", path.display()))
+                .hint("if none is running, delete that file"),
+        )
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // If it stays, the next writer takes it over.
+        _ = std::fs::remove_file(&self.path);
+    }
+}

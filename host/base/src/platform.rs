@@ -1,0 +1,218 @@
+//! Every call that differs between Unix and Windows.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+pub use imp::*;
+
+static CRASH_STATUS: AtomicI32 = AtomicI32::new(1);
+
+thread_local! {
+    static CRASH_MESSAGE: Cell<Option<&'static str>> = const { Cell::new(None) };
+}
+
+/// Runs a library's code. If that crashes, adlc prints `words` and exits, instead of dying by a
+/// signal with nothing said.
+pub fn with_crash_message<T>(words: &'static str, work: impl FnOnce() -> T) -> T {
+    catch_crashes();
+    CRASH_MESSAGE.set(Some(words));
+    let result = work();
+    CRASH_MESSAGE.set(None);
+    result
+}
+
+pub fn exit_on_crash_with(status: i32) {
+    CRASH_STATUS.store(status, Ordering::Relaxed);
+}
+
+pub fn host_name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
+}
+
+#[cfg(unix)]
+mod imp {
+    use std::fs::{File, Metadata};
+    use std::io;
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::path::Path;
+    use std::process::Command;
+    use std::sync::atomic::AtomicBool;
+
+    use process_wrap::std::{CommandWrap, ProcessGroup};
+
+    /// The variants of a skill's `scripts:` that can run here, best first, each with the
+    /// interpreters to try.
+    pub const INTERPRETERS: &[(&str, &[&[&str]])] = &[
+        ("sh", &[&["bash"], &["sh"]]),
+        ("py", &[&["python3"], &["python"]]),
+    ];
+
+    pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(target, link)
+    }
+
+    /// For all who may read it.
+    pub fn make_executable(file: &File) -> io::Result<()> {
+        let mode = file.metadata()?.mode();
+        file.set_permissions(PermissionsExt::from_mode(mode | (mode & 0o444) >> 2))
+    }
+
+    /// What to lock to have `folder` to oneself. The folder itself leaves no file behind.
+    pub fn lock_handle(folder: &Path) -> io::Result<File> {
+        File::open(folder)
+    }
+
+    /// Files can be renamed between two folders of one device.
+    pub fn device(_: &Path, metadata: &Metadata) -> impl PartialEq + use<> {
+        metadata.dev()
+    }
+
+    /// Makes killing the child end all that it started.
+    pub fn group(command: &mut CommandWrap) {
+        command.wrap(ProcessGroup::leader());
+    }
+
+    pub fn shell(line: &str) -> Command {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", line]);
+        shell
+    }
+
+    pub fn ask_to_stop(process: u32) {
+        // SAFETY: the call takes two numbers, and a positive id is that of one process.
+        _ = libc::pid_t::try_from(process)
+            .map(|process| unsafe { libc::kill(process, libc::SIGTERM) });
+    }
+
+    pub fn is_alive(process: u32) -> bool {
+        let Ok(process @ 1..) = libc::pid_t::try_from(process) else {
+            return false;
+        };
+        // SAFETY: signal 0 is not sent. The call only says whether it could be.
+        let status = unsafe { libc::kill(process, 0) };
+        status == 0 || io::Error::last_os_error().raw_os_error() != Some(libc::ESRCH)
+    }
+
+    pub(super) fn catch_crashes() {
+        extern "C" fn on_crash(signal: libc::c_int) {
+            static IS_SAID: AtomicBool = AtomicBool::new(false);
+            // SAFETY: these calls are async-signal-safe, and `words` is a live string.
+            unsafe {
+                if let Some(words) = super::CRASH_MESSAGE.get() {
+                    // Several threads may crash at once. The first speaks, and ends the others.
+                    while IS_SAID.swap(true, super::Ordering::Relaxed) {
+                        libc::pause();
+                    }
+                    libc::write(libc::STDERR_FILENO, words.as_ptr().cast(), words.len());
+                    libc::_exit(super::CRASH_STATUS.load(super::Ordering::Relaxed));
+                }
+                libc::signal(signal, libc::SIG_DFL);
+                libc::raise(signal);
+            }
+        }
+        static INSTALLED: std::sync::Once = std::sync::Once::new();
+        INSTALLED.call_once(|| {
+            for signal in [
+                libc::SIGSEGV,
+                libc::SIGBUS,
+                libc::SIGABRT,
+                libc::SIGILL,
+                libc::SIGFPE,
+            ] {
+                // SAFETY: all zeros is a valid `sigaction`, and the handler has the plain signature.
+                unsafe {
+                    let mut action: libc::sigaction = std::mem::zeroed();
+                    action.sa_sigaction = on_crash as *const () as libc::sighandler_t;
+                    // std gives each thread a second stack, on which an overflow can still be told.
+                    action.sa_flags = libc::SA_ONSTACK;
+                    libc::sigaction(signal, &action, std::ptr::null_mut());
+                }
+            }
+        });
+    }
+}
+
+#[cfg(windows)]
+mod imp {
+    use std::fs::{File, Metadata};
+    use std::io;
+    use std::path::Path;
+    use std::process::Command;
+
+    use process_wrap::std::{CommandWrap, JobObject};
+
+    pub const INTERPRETERS: &[(&str, &[&[&str]])] = &[
+        (
+            "ps",
+            &[
+                &["pwsh", "-NoProfile", "-File"],
+                &[
+                    "powershell",
+                    "-NoProfile",
+                    "-ExecutionPolicy",
+                    "Bypass",
+                    "-File",
+                ],
+            ],
+        ),
+        ("py", &[&["py", "-3"], &["python"]]),
+    ];
+
+    pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+        std::os::windows::fs::symlink_dir(target, link)
+    }
+
+    pub fn make_executable(_: &File) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// A folder cannot be locked here, so a file named after it stands in.
+    pub fn lock_handle(folder: &Path) -> io::Result<File> {
+        let name = format!(
+            "adlc-{}.lock",
+            crate::text::sha256(folder.as_os_str().as_encoded_bytes())
+        );
+        File::options()
+            .create(true)
+            .write(true)
+            .truncate(false)
+            .open(std::env::temp_dir().join(name))
+    }
+
+    pub fn device(path: &Path, _: &Metadata) -> impl PartialEq + use<> {
+        path.components()
+            .next()
+            .map(|drive| drive.as_os_str().to_ascii_lowercase())
+    }
+
+    pub fn shell(line: &str) -> Command {
+        let mut shell = Command::new("cmd");
+        std::os::windows::process::CommandExt::raw_arg(
+            shell.args(["/S", "/C"]),
+            format!("\"{line}\""),
+        );
+        shell
+    }
+
+    pub fn ask_to_stop(process: u32) {
+        _ = Command::new("taskkill")
+            .args(["/T", "/F", "/PID", &process.to_string()])
+            .output();
+    }
+
+    pub fn is_alive(process: u32) -> bool {
+        let list = Command::new("tasklist")
+            .args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {process}")])
+            .output();
+        list.map_or(true, |list| {
+            String::from_utf8_lossy(&list.stdout).contains(&format!("\"{process}\""))
+        })
+    }
+
+    pub fn group(command: &mut CommandWrap) {
+        command.wrap(JobObject);
+    }
+
+    /// There are no such signals here. Only the probe stands between a crash and the user.
+    pub(super) fn catch_crashes() {}
+}

@@ -1,0 +1,156 @@
+//! A SKILL.md's frontmatter: YAML, or the nearly-YAML that agents accept.
+
+use std::collections::BTreeMap;
+
+use adlc_adapter_api::quote;
+use adlc_base::error::{Error, Result};
+use adlc_base::limits;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_saphyr::budget::BudgetBreach;
+
+/// Every scalar is read as text, so that `name: 404` is a name.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Frontmatter {
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub argument_hint: Option<String>,
+    pub disable_model_invocation: Option<String>,
+    pub scripts: Option<BTreeMap<String, String>>,
+    pub metadata: Option<Metadata>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Metadata {
+    pub internal: Option<String>,
+}
+
+pub fn is_true(flag: Option<&str>) -> bool {
+    flag.is_some_and(|flag| {
+        ["true", "yes", "on"]
+            .iter()
+            .any(|word| flag.eq_ignore_ascii_case(word))
+    })
+}
+
+/// Parses `yaml`, whose first line is `first_line` of its file. Each entry that is not YAML is
+/// taken as plain text, with a warning, and is quoted in `yaml`.
+pub fn parse(
+    yaml: &mut String,
+    first_line: usize,
+    warnings: &mut Vec<String>,
+) -> Result<Frontmatter> {
+    if let Some(frontmatter) = strictly(yaml)? {
+        return Ok(frontmatter);
+    }
+    let mut repaired = String::new();
+    for (index, entry) in entries(yaml) {
+        let spaced = entry.replace("\n\t", "\n  ");
+        let (key, value) = entry.split_once(':').unwrap_or((&entry, ""));
+        let as_text = format!(
+            "{key}: {}\n",
+            quote::string(&value.split_whitespace().collect::<Vec<_>>().join(" "))
+        );
+        let mut usable = None;
+        for candidate in [&entry, &spaced, &as_text] {
+            if usable.is_none() && strictly::<Frontmatter>(candidate)?.is_some() {
+                usable = Some(candidate);
+            }
+        }
+        let line = first_line + index;
+        match usable {
+            None => warnings.push(format!(
+                "line {line}: `{}` is not understood, and is ignored",
+                key.trim()
+            )),
+            Some(valid) if strictly::<BTreeMap<String, IgnoredAny>>(&entry)?.is_none() => {
+                warnings.push(format!(
+                    "line {line}: `{key}` is not valid YAML, so it is read as plain text"
+                ));
+                *yaml = yaml.replacen(&entry, valid, 1);
+            }
+            Some(_) => {}
+        }
+        repaired.extend(usable.map(String::as_str));
+    }
+    strictly(&repaired)?
+        .ok_or_else(|| Error::new(format!("line {first_line}: the frontmatter is not YAML")))
+}
+
+/// One entry of valid frontmatter that only some files have.
+pub fn field(yaml: &str, key: &str) -> Option<serde_json::Value> {
+    strictly::<serde_json::Map<_, _>>(yaml).ok()??.remove(key)
+}
+
+/// The entries with the types that YAML 1.2 gives them, or the index of the line at fault and why.
+pub fn as_written(
+    yaml: &str,
+) -> Result<serde_json::Map<String, serde_json::Value>, (usize, String)> {
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! { max_depth: limits::MAX_NESTING },
+        strict_booleans: true,
+        with_snippet: false,
+    };
+    serde_saphyr::from_str_with_options(yaml, options)
+        .map(Option::unwrap_or_default)
+        .map_err(|error| {
+            let index = error
+                .location()
+                .map_or(0, |location| location.line().saturating_sub(1) as usize);
+            // The parser counts lines from the start of the frontmatter, which would mislead.
+            let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+            (
+                index,
+                message
+                    .rsplit_once(" at line ")
+                    .map_or(&*message, |(cause, _)| cause)
+                    .to_owned(),
+            )
+        })
+}
+
+/// `None` if `yaml` is not a `T`; an error only if it is over a limit.
+fn strictly<T: DeserializeOwned + Default>(yaml: &str) -> Result<Option<T>> {
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! { max_depth: limits::MAX_NESTING },
+        duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
+        with_snippet: false,
+    };
+    match serde_saphyr::from_str_with_options::<Option<T>>(yaml, options) {
+        Ok(value) => Ok(Some(value.unwrap_or_default())),
+        Err(error) => match error.budget_breach() {
+            Some(BudgetBreach::Depth { .. }) => Err(limits::NESTING.exceeded()),
+            Some(_) => Err(Error::new(format!(
+                "the frontmatter is over a limit: {error}"
+            ))),
+            None if error.to_string().contains("recursion limit") => {
+                Err(limits::NESTING.exceeded())
+            }
+            None => Ok(None),
+        },
+    }
+}
+
+/// The top-level entries, each with the index of its first line.
+fn entries(yaml: &str) -> Vec<(usize, String)> {
+    let opens_entry = |line: &str| {
+        let key = line.split_once(':').map_or("", |(key, _)| key.trim_end());
+        key.starts_with(char::is_alphanumeric)
+            && key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+    };
+    let mut entries: Vec<(usize, String)> = Vec::new();
+    for (index, line) in yaml
+        .split_inclusive('\n')
+        .enumerate()
+        .filter(|(_, line)| !line.starts_with('#'))
+    {
+        match entries.last_mut() {
+            Some((_, entry)) if !opens_entry(line) => entry.push_str(line),
+            _ if line.trim().is_empty() => {}
+            _ => entries.push((index, line.to_owned())),
+        }
+    }
+    entries
+}

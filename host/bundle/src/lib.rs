@@ -1,0 +1,14 @@
+//! What a source offers: where it is, how it is fetched, and its artefacts in whatever dialect.
+
+mod bundle;
+pub mod dialects;
+pub mod discovery;
+pub mod events;
+pub mod frontmatter;
+pub mod matcher;
+pub mod package;
+pub mod prompt;
+pub mod skill;
+pub mod source;
+
+pub use self::bundle::{Bundle, skill_folders};

@@ -1,0 +1,231 @@
+//! The list of commands, and what a command line may change.
+
+use adlc_agents::AdapterArgs;
+use adlc_gates::gates;
+use adlc_lifecycle::access::{Access, Line, Word};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use super::{
+    adapters, add, agents, doctor, gate_manifest, guard, handoff, hook, init, lint, list, mcp, new,
+    reference, remove, run, status, sync, ticket, tool, update, upgrade,
+};
+
+/// Installs skills, slash commands and hooks into coding agents, and runs a lifecycle inside them
+#[derive(Parser)]
+#[command(name = "adlc", version, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub libraries: AdapterArgs,
+    /// Print only warnings, errors and JSON
+    #[arg(
+        short,
+        long,
+        global = true,
+        display_order = 900,
+        conflicts_with = "verbose"
+    )]
+    pub quiet: bool,
+    /// Also print each program that is run and each file that is written
+    #[arg(short, long, global = true, display_order = 900)]
+    pub verbose: bool,
+}
+
+/// Makes the list of commands. Each names its module, which must declare its `access`.
+macro_rules! commands {
+    ($($(#[$($attribute:tt)*])* $name:ident($module:ident::$args:ident),)*) => {
+        #[derive(Subcommand)]
+        pub enum Command {
+            $($(#[$($attribute)*])* $name($module::$args),)*
+        }
+
+        fn declared_access(name: &str, line: &Line) -> Option<Access> {
+            // A module that is not named after a command has several, and is asked about each.
+            None$(.or_else(|| commands!(@ask $module, $name, name, line)))*
+        }
+    };
+    (@ask $module:ident, Gate, $name:ident, $line:ident) => { $module::access($name, $line) };
+    (@ask $module:ident, Reference, $name:ident, $line:ident) => { $module::access($name) };
+    (@ask $module:ident, $command:ident, $name:ident, $line:ident) => {
+        ($name.replace('-', "_") == stringify!($module)).then(|| $module::access($line))
+    };
+}
+
+commands! {
+    /// Install a source's skills, with their commands and hooks
+    #[command(alias = "install")]
+    Add(add::Args),
+    /// Make the project match adlc.toml and adlc.lock
+    Sync(sync::Args),
+    /// Move sources to the newest commit of their refs
+    Update(update::Args),
+    /// Show the sources and skills that are here, and what they cost
+    #[command(alias = "ls")]
+    List(list::Args),
+    /// Regenerate commands and hooks from the skills here, whoever installed them
+    Upgrade(upgrade::Args),
+    /// Take out commands and hooks, a source, a skill, or everything
+    #[command(alias = "rm")]
+    Remove(remove::Args),
+    /// Show what each agent has, and whether hooks can find adlc
+    Status(status::Args),
+    /// Check that each agent will load its skills and run its hooks
+    Doctor(doctor::Args),
+    /// Check skills and their hooks before you publish them
+    Lint(lint::Args),
+    /// Write a new skill
+    New(new::Args),
+    /// List the agents that adlc knows
+    Agents(agents::Args),
+    /// List, make, check and install adapters
+    #[command(subcommand)]
+    Adapters(adapters::Command),
+    /// Set up the lifecycle: tickets, rails and the guard that holds them
+    Init(init::Args),
+    /// Write, change and start tickets
+    Ticket(ticket::Args),
+    /// Say what evidence a phase still lacks
+    Run(run::Args),
+    /// Append to, verify and show the ledger of evidence
+    GateManifest(gate_manifest::Args),
+    /// Ask the guard about the tool call on standard input; exit 2 is a denial
+    Guard(guard::Args),
+    /// Hand a worn session's work to a new one
+    Handoff(handoff::Args),
+    #[command(flatten)]
+    Gate(gates::Command),
+    #[command(flatten)]
+    Reference(reference::Command),
+    /// Run the handlers of an event; agents call this
+    Hook(hook::Args),
+    /// Serve the tools `gate` and `prosecute` over MCP; agents call this
+    Mcp(mcp::Args),
+    /// Run one call of those tools; `adlc mcp` and generated plugins call this
+    #[command(hide = true)]
+    Tool(tool::Args),
+}
+
+/// What the arguments of `adlc` may change. A command that is not known may change anything.
+pub fn access_of(words: &[Word]) -> Access {
+    let root = Cli::command();
+    let names = command_names(&root, words);
+    let name = |index: usize| names.get(index).copied().unwrap_or(Some(""));
+    let line = Line {
+        verb: name(1),
+        words,
+    };
+    let declared = match name(0) {
+        _ if line.has(&["--help", "-h"]) => Some(Access::Reads),
+        Some("" | "help") => Some(Access::Reads),
+        Some(name) => declared_access(name, &line),
+        None => gate_manifest::reserved(&line),
+    };
+    match declared {
+        Some(Access::Reads) if line.may_write() || line.has(&["--adapter"]) => Access::Runs,
+        Some(access) => access,
+        None => Access::ChangesGuard,
+    }
+}
+
+/// The command and its subcommands by their own names, as far as the first that is unknown.
+fn command_names<'a>(root: &'a clap::Command, words: &[Word]) -> Vec<Option<&'a str>> {
+    let mut names = Vec::new();
+    let mut command = root;
+    let mut options: Vec<&clap::Arg> = root.get_arguments().collect();
+    let mut words = words.iter().map(Option::as_deref);
+    while command.has_subcommands()
+        && let Some(word) = words.next()
+    {
+        if let Some(flag) = word
+            && flag.starts_with('-')
+        {
+            let is_it = |long: &str| flag.strip_prefix("--") == Some(long);
+            let mut valued = options
+                .iter()
+                .filter(|option| option.get_action().takes_values());
+            if valued.any(|option| {
+                option
+                    .get_long()
+                    .into_iter()
+                    .chain(option.get_all_aliases().unwrap_or_default())
+                    .any(is_it)
+            }) {
+                words.next();
+            }
+        } else if let Some(next) = word.and_then(|word| command.find_subcommand(word)) {
+            command = next;
+            names.push(Some(command.get_name()));
+            options.extend(command.get_arguments());
+        } else {
+            names.push(if word == Some("help") {
+                Some("help")
+            } else {
+                None
+            });
+            break;
+        }
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use adlc_lifecycle::access::{LEDGER, Reserved};
+
+    use super::*;
+
+    #[test]
+    fn every_command_declares_its_access() {
+        for command in Cli::command().get_subcommands() {
+            let line = Line {
+                verb: Some(""),
+                words: &[],
+            };
+            assert!(
+                declared_access(command.get_name(), &line).is_some(),
+                "{command}"
+            );
+        }
+    }
+
+    #[test]
+    fn access_of_lines() {
+        for (line, expected) in [
+            ("--version", Access::Reads),
+            ("help ticket", Access::Reads),
+            ("ls -q", Access::Reads),
+            ("--adapter ticket status", Access::Runs),
+            ("ticket --tickets show stop", Access::ChangesGuard),
+            ("ticket --ticket-store show stop", Access::ChangesGuard),
+            ("ticket stop --help", Access::Reads),
+            ("ticket create --title A", Access::Checks),
+            ("ticket create --title ?", Access::ChangesGuard),
+            ("ticket ?", Access::ChangesGuard),
+            ("install a/b", Access::ChangesGuard),
+            ("sync --check", Access::Checks),
+            ("adapters remove foo", Access::ChangesGuard),
+            ("of-a-later-release", Access::ChangesGuard),
+            ("spec-lint a.md", Access::Checks),
+            (
+                "spec-lint a.md --prompt-only --record-verdict=b",
+                Access::Writes(LEDGER),
+            ),
+            ("preflight --test-cmd=true", Access::Runs),
+            (
+                "handoff resume --write",
+                Access::Reserved(Reserved::HandoffRecovery),
+            ),
+            (
+                "? record p6-acceptance-packet",
+                Access::Reserved(Reserved::Acceptance),
+            ),
+        ] {
+            let words: Vec<Word> = line
+                .split(' ')
+                .map(|word| (word != "?").then(|| word.into()))
+                .collect();
+            assert_eq!(access_of(&words), expected, "{line}");
+        }
+    }
+}

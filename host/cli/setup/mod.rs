@@ -1,0 +1,155 @@
+//! Plans the project's side of `adlc init`: the store, the config, the ignore rules and the workflow.
+//!
+//! These files are the user's from then on, so they are only ever added to.
+
+mod jsonc;
+pub mod toolkit;
+
+use adlc_base::error::Result;
+use adlc_base::files;
+use adlc_base::workspace::Workspace;
+use adlc_install::plan::Plan;
+use adlc_lifecycle::config::{self, Config, USUAL_DENY_CALLS};
+use adlc_lifecycle::ticket::{Location, SHARDED, shards};
+use serde_json::{Value, json};
+
+const IGNORE_ALL: &str = ".adlc/*";
+const TRACKED: [&str; 7] = [
+    "config.json",
+    "tickets.json",
+    "tickets/",
+    "ticket-archive/",
+    "specs/",
+    "lessons/",
+    "lenses/",
+];
+
+pub struct Setup {
+    pub handoff: bool,
+    pub workflow: bool,
+    pub toolkit: Vec<toolkit::Entry>,
+    pub removes_toolkit: bool,
+}
+
+impl Setup {
+    pub fn plan(&self, workspace: &Workspace, plan: &mut Plan) -> Result<()> {
+        if Config::load(workspace)?
+            .acknowledged_new_rail_bypass
+            .is_none()
+            && workspace.root.join(config::FILE).exists()
+        {
+            let key = config::ACKNOWLEDGEMENT;
+            plan.warnings.push(format!(
+                "`adlc rails-guard-ci` runs only once {} has `\"{key}\": true`",
+                config::FILE
+            ));
+        }
+        if !Location::of(workspace, None).exists() {
+            amend(
+                workspace,
+                plan,
+                &format!("{SHARDED}/{}", shards::MARKER),
+                |old| Ok(old.map_or(shards::STORE.marker(), String::from)),
+            )?;
+        }
+        amend(workspace, plan, config::FILE, |old| self.config(old))?;
+        amend(workspace, plan, ".gitignore", |old| {
+            Ok(with_ignore_rules(old.unwrap_or_default()))
+        })?;
+        if self.workflow {
+            let workflow =
+                include_str!("workflow.yml").replace("VERSION", env!("CARGO_PKG_VERSION"));
+            amend(workspace, plan, config::WORKFLOW, |old| {
+                Ok(old.map_or(workflow, String::from))
+            })?;
+        }
+        for entry in &self.toolkit {
+            if self.removes_toolkit {
+                amend(workspace, plan, &entry.file, |old| {
+                    toolkit::without_entry(entry, old.unwrap_or_default())
+                })?;
+            } else {
+                plan.warnings.push(format!(
+                    "{} still loads the Node toolkit, so two guards run; `adlc init -y` removes its entry",
+                    entry.file
+                ));
+            }
+        }
+        plan.transaction.check(workspace)
+    }
+
+    fn config(&self, old: Option<&str>) -> Result<String> {
+        let fresh = json!({
+            "version": 1,
+            "securityMode": "unsigned-fallback",
+            "signers": {},
+            "revokedKeys": [],
+            "securitySensitivePatterns": [],
+            "maxBundleAgeDays": 14,
+            config::ACKNOWLEDGEMENT: true,
+        });
+        let options = self.toolkit.iter().flat_map(|entry| &entry.options);
+        let mut wanted: Vec<(Vec<&str>, Value)> = options
+            .map(|(key, value)| (vec![key.as_str()], value.clone()))
+            .collect();
+        if self.handoff {
+            wanted.push((vec!["handoff", "denyCalls"], USUAL_DENY_CALLS.into()));
+        }
+        let text = old.map_or_else(|| files::pretty(&fresh), String::from);
+        wanted.iter().try_fold(text, |text, (path, value)| {
+            jsonc::with_default(&text, path, value)
+        })
+    }
+}
+
+/// Plans the change that `edit` makes to one of the user's files.
+fn amend(
+    workspace: &Workspace,
+    plan: &mut Plan,
+    file: &str,
+    edit: impl FnOnce(Option<&str>) -> Result<String>,
+) -> Result<()> {
+    plan.transaction
+        .amend(workspace, &workspace.root.join(file), |old| {
+            edit(old).map(Some).map_err(|error| error.within(file))
+        })
+}
+
+fn with_ignore_rules(old: &str) -> String {
+    let rules: Vec<String> = old
+        .lines()
+        .map(|line| {
+            line.trim_start_matches('\u{feff}')
+                .trim_end()
+                .replace("!/", "!")
+        })
+        .collect();
+    let last = |rule: &str| {
+        rules
+            .iter()
+            .rposition(|own| own.trim_start_matches('/') == rule)
+    };
+    // Git does not look inside a folder that is ignored whole.
+    let is_ignored_whole = [".adlc", ".adlc/"].into_iter().filter_map(last).max() > last("!.adlc/");
+    let mut missing = Vec::from_iter(is_ignored_whole.then(|| "!.adlc/".to_owned()));
+    if last(IGNORE_ALL).is_none() {
+        missing.push(IGNORE_ALL.to_owned());
+    }
+    let exceptions = TRACKED.iter().map(|name| format!("!.adlc/{name}"));
+    missing.extend(
+        exceptions.filter(|rule| last(IGNORE_ALL).is_none() || last(rule) < last(IGNORE_ALL)),
+    );
+    if missing.is_empty() {
+        return old.into();
+    }
+    let line_end = if old.contains("\r\n") { "\r\n" } else { "\n" };
+    let gap = line_end.repeat(if old.is_empty() {
+        0
+    } else {
+        2 - usize::from(old.ends_with('\n'))
+    });
+    format!(
+        "{old}{gap}# adlc: its state stays in each checkout, and the rest is the team's{line_end}{}{line_end}",
+        missing.join(line_end)
+    )
+}

@@ -1,0 +1,201 @@
+//! Checks the working tree and the index against one ticket's rails.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use adlc_base::error::{Error, Result};
+use adlc_base::text;
+use adlc_lifecycle::access::{Access, Line};
+use adlc_lifecycle::changes::{Change, Later};
+use adlc_lifecycle::evidence::Evidence;
+use adlc_lifecycle::git::Git;
+use adlc_lifecycle::glob::{self, Glob};
+use adlc_lifecycle::ledger::{self, Draft};
+use adlc_lifecycle::suppression;
+use adlc_lifecycle::ticket::Ticket;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::context::Context;
+use crate::gate::{Gate, Report};
+
+/// Fail if a rail has changed or a check was switched off, committed or not
+#[derive(clap::Args)]
+pub struct RailsGuard {
+    /// What to compare with [default: the main branch]
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// A rail, in place of the ticket's
+    #[arg(long, value_name = "GLOB")]
+    rails: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Violation {
+    pub file: String,
+    #[serde(rename = "type")]
+    pub kind: &'static str,
+    #[serde(rename = "lineNo", skip_serializing_if = "Option::is_none")]
+    line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    marker: Option<&'static str>,
+    message: String,
+}
+
+impl Violation {
+    pub fn new(kind: &'static str, file: &str, message: impl fmt::Display) -> Self {
+        Self {
+            file: file.into(),
+            kind,
+            line: None,
+            marker: None,
+            message: message.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        write!(f, "{}: {}{line}: {}", self.kind, self.file, self.message)
+    }
+}
+
+/// The markers that `changes` add, and that none of `tickets` permits.
+pub fn suppressions(git: Git, changes: &[Change], tickets: &[&Ticket]) -> Result<Vec<Violation>> {
+    let mut violations = Vec::new();
+    for rewrite in git.rewrites(changes)? {
+        // Most files have no marker, and need no diff.
+        if suppression::markers(&rewrite.path, &rewrite.after, tickets).is_empty() {
+            continue;
+        }
+        for (number, line) in rewrite.added_lines() {
+            violations.extend(suppression::markers(&rewrite.path, line, tickets).into_iter().map(|marker| {
+                let message = format!("adds `{marker}`, which needs `allow-suppression: {marker}` in a ticket's body");
+                Violation {
+                    line: Some(number),
+                    marker: Some(marker),
+                    ..Violation::new("suppression", &rewrite.path, message)
+                }
+            }));
+        }
+    }
+    Ok(violations)
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Inspection {
+    tool: &'static str,
+    base: String,
+    ticket: Option<String>,
+    rail_globs: Vec<Glob>,
+    rails_diff_empty: bool,
+    suppressions_clean: bool,
+    passed: bool,
+    violations: BTreeSet<Violation>,
+    #[serde(skip)]
+    rail_files: serde_json::Value,
+}
+
+impl Gate for RailsGuard {
+    type Report = Inspection;
+
+    fn access(_: &Line) -> Access {
+        Access::Writes(&[])
+    }
+
+    fn run(&self, context: &Context) -> Result<Inspection> {
+        let (project, ticket) = (&context.project, context.ticket()?);
+        let rails = if self.rails.is_empty() {
+            ticket.iter().flat_map(Ticket::rails).collect()
+        } else {
+            Glob::all(&self.rails)
+        };
+        if rails.is_empty() {
+            return Err(Error::new("there are no rails to check")
+                .hint("pass `--rails GLOB`, or `--ticket ID` of a ticket that has some"));
+        }
+        let git = Git(project);
+        let base = git.merge_base(self.base.as_deref())?;
+        let changes = [
+            git.changes(&base, Later::WorkingTree)?,
+            git.changes(&base, Later::Index)?,
+        ]
+        .concat();
+
+        let mut violations: BTreeSet<Violation> =
+            suppressions(git, &changes, &Vec::from_iter(&ticket))?
+                .into_iter()
+                .collect();
+        let suppressions_clean = violations.is_empty();
+        let mut seen = BTreeSet::new();
+        for (change, path) in changes
+            .iter()
+            .flat_map(|change| change.paths().map(move |path| (change, path)))
+        {
+            let rail = rails
+                .iter()
+                .find(|rail| rail.matches(path))
+                .filter(|_| seen.insert(path));
+            violations.extend(rail.map(|rail| {
+                Violation::new(
+                    "rail-edit",
+                    path,
+                    format!("{}, and frozen by `{rail}`", change.verb()),
+                )
+            }));
+        }
+        Ok(Inspection {
+            tool: "rails-guard",
+            base,
+            ticket: ticket.map(|ticket| ticket.id().into()),
+            rails_diff_empty: violations
+                .iter()
+                .all(|violation| violation.kind != "rail-edit"),
+            suppressions_clean,
+            passed: violations.is_empty(),
+            violations,
+            rail_files: glob::files_matching(project, &rails)
+                .iter()
+                .map(|file| (file, ledger::hash_of(project, file)))
+                .collect(),
+            rail_globs: rails,
+        })
+    }
+}
+
+impl Report for Inspection {
+    fn passed(&self) -> bool {
+        self.passed
+    }
+
+    fn evidence(&self) -> Vec<Draft> {
+        vec![Draft::new(
+            Evidence::RailsCheck.kind(),
+            json!({"base": self.base, "railGlobs": self.rail_globs, "railFiles": self.rail_files}),
+        )]
+    }
+}
+
+impl fmt::Display for Inspection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.violations
+            .iter()
+            .try_for_each(|violation| writeln!(f, "{violation}"))?;
+        match self.violations.len() {
+            0 => write!(
+                f,
+                "Passed: no rail has changed since {:.7} ({}).",
+                self.base,
+                glob::listed(&self.rail_globs)
+            ),
+            count => write!(
+                f,
+                "Failed: {} since {:.7}.",
+                text::count(count, "violation"),
+                self.base
+            ),
+        }
+    }
+}

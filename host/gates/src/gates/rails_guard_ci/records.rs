@@ -1,0 +1,210 @@
+//! What a branch may do to the tickets, the ledger and the config.
+
+use adlc_base::error::{Error, Result};
+use adlc_lifecycle::changes::Change;
+use adlc_lifecycle::config::{self, ACKNOWLEDGEMENT};
+use adlc_lifecycle::ledger::segments::{LINEAGE, MARKER, ROOT};
+use adlc_lifecycle::ledger::{self, Key, Scrutiny, Segments, chain};
+use adlc_lifecycle::ticket::{FLAT, Layout, SHARDED, Ticket};
+use serde_json::Value;
+
+use super::snapshot::Snapshot;
+use crate::gates::rails_guard::Violation;
+
+const FIXED_OPTIONS: [&str; 5] = [
+    "securityMode",
+    "signedEvidenceRequired",
+    "runnerBinarySha256",
+    "signers",
+    ACKNOWLEDGEMENT,
+];
+const GROWING_OPTIONS: [&str; 2] = ["revokedKeys", "securitySensitivePatterns"];
+
+pub fn check_config(trusted: &Snapshot, before: &Snapshot, after: &Snapshot) -> Result<()> {
+    if trusted
+        .config
+        .as_ref()
+        .is_some_and(|config| config[ACKNOWLEDGEMENT] != true)
+    {
+        return Err(Error::new(format!("the base's {} lacks `\"{ACKNOWLEDGEMENT}\": true`", config::FILE)).hint(
+            "add it on the base branch, to say that you know a ticket's rails hold only once it is merged there",
+        ));
+    }
+    let Some(old) = before
+        .config
+        .as_ref()
+        .filter(|_| after.config != trusted.config)
+    else {
+        return Ok(());
+    };
+    let new = after.config.as_ref().unwrap_or(&Value::Null);
+    let has_lost = |key: &&str| {
+        old[key].as_array().into_iter().flatten().any(|item| {
+            !new[key]
+                .as_array()
+                .is_some_and(|items| items.contains(item))
+        })
+    };
+    let is_longer = |key: &&str| {
+        old[key]
+            .as_f64()
+            .is_some_and(|days| new[key].as_f64().is_none_or(|now| now > days))
+    };
+    let changed = FIXED_OPTIONS.into_iter().find(|key| old[key] != new[key]);
+    match changed
+        .or(GROWING_OPTIONS.into_iter().find(has_lost))
+        .or(Some("maxBundleAgeDays").filter(is_longer))
+    {
+        Some(key) => Err(Error::new(format!(
+            "this branch changes `{key}` in {} unsafely",
+            config::FILE
+        ))
+        .hint("an administrator must make that change on the base branch")),
+        None => Ok(()),
+    }
+}
+
+/// A move from the flat store to the sharded one, with its evidence and nothing else.
+pub fn is_migration(before: &Snapshot, after: &Snapshot, changes: &[Change]) -> bool {
+    let (Some((Layout::Flat, old)), Some((Layout::Sharded, new))) = (&before.store, &after.store)
+    else {
+        return false;
+    };
+    let hash = new.hash();
+    let mut entries = after
+        .ledger
+        .files()
+        .into_iter()
+        .flat_map(|(_, bytes)| chain::lines(bytes))
+        .filter_map(|line| line.entry);
+    let is_related = |path: &str| {
+        path == ".gitignore"
+            || path.starts_with(".adlc/ticket")
+            || path.starts_with(".adlc/manifest.")
+    };
+    old.hash() == hash
+        && entries
+            .any(|entry| entry.kind() == "ticket-migrate" && entry.get("data")["storeHash"] == hash)
+        && changes.iter().flat_map(Change::paths).all(is_related)
+}
+
+pub fn tickets(
+    trusted: &Snapshot,
+    before: &Snapshot,
+    after: &Snapshot,
+    is_migration: bool,
+) -> Vec<Violation> {
+    let Some((layout, _)) = &before.store else {
+        return Vec::new();
+    };
+    let place = if *layout == Layout::Flat {
+        FLAT
+    } else {
+        SHARDED
+    };
+    let whole = |message: &str| vec![Violation::new("ticket-store", place, message)];
+    match &after.store {
+        None => return whole("the ticket store is removed"),
+        Some(_) if after.has_two_stores && !before.has_two_stores => {
+            return whole("a second ticket store is added");
+        }
+        Some((now, _)) if now != layout && !is_migration => {
+            return whole(
+                "the store changes its format; commit only `adlc ticket store migrate --write` and its ledger entry",
+            );
+        }
+        Some(_) => {}
+    }
+    let judge = |old: &Ticket| {
+        let new = after.ticket(old.id());
+        let completed = old
+            .rails()
+            .is_empty()
+            .then(|| old.with("completed", Some(true.into())));
+        let allowed = [Some(old), trusted.ticket(old.id())]
+            .into_iter()
+            .chain(completed.as_ref().map(Some));
+        let is_allowed = allowed
+            .into_iter()
+            .any(|allowed| allowed.map(Ticket::hash) == new.map(Ticket::hash));
+        let verb = if new.is_some() { "altered" } else { "removed" };
+        (!is_allowed).then(|| {
+            Violation::new(
+                "ticket-change",
+                place,
+                format!("ticket {} is {verb}, which only the base may do", old.id()),
+            )
+        })
+    };
+    before
+        .tickets()
+        .iter()
+        .filter(|old| after.ticket(old.id()) != Some(old))
+        .filter_map(judge)
+        .collect()
+}
+
+fn shown(segment: &str) -> String {
+    if segment == ROOT {
+        ledger::FILE.into()
+    } else {
+        format!("{}/{segment}", ledger::SEGMENTS)
+    }
+}
+
+/// With nothing trusted yet, a branch cannot bring evidence of its own making.
+pub fn first_evidence(before: &Segments, after: &Segments) -> Vec<Violation> {
+    let grown = after.files().into_iter().filter(|(name, bytes)| {
+        chain::lines(bytes).next().is_some() && *bytes != before.file(name)
+    });
+    grown
+        .map(|(name, _)| {
+            Violation::new(
+                "ledger",
+                &shown(name),
+                "brings entries before the base has a lifecycle",
+            )
+        })
+        .collect()
+}
+
+pub fn ledger(trusted: &Segments, before: &Segments, after: &Segments) -> Vec<Violation> {
+    let mut violations = Vec::new();
+    let mut refuse = |segment: &str, message: &str| {
+        violations.push(Violation::new("ledger", &shown(segment), message))
+    };
+    for (name, old) in before.files() {
+        let mut new = chain::lines(after.file(name));
+        if !chain::lines(old).all(|line| new.next().is_some_and(|kept| kept.bytes == line.bytes)) {
+            refuse(
+                name,
+                "lines are rewritten or dropped, where they may only be added",
+            );
+        }
+    }
+    if (trusted.is_segmented() || before.is_segmented()) && before.root != after.root {
+        refuse(ROOT, "is closed, as the ledger is segmented");
+    }
+    if before.folder.get(MARKER) != after.folder.get(MARKER) {
+        refuse(MARKER, "the segment marker is altered");
+    }
+    if after.folder.contains_key(LINEAGE) {
+        refuse(
+            LINEAGE,
+            "belongs to one checkout, and must not be committed",
+        );
+    }
+    if (&before.root, &before.folder) != (&after.root, &after.folder) {
+        let key = Key::from_environment();
+        let broken = after
+            .verify(Scrutiny {
+                key: key.as_ref(),
+                allows_unsigned_start: true,
+            })
+            .broken;
+        broken
+            .iter()
+            .for_each(|broken| refuse(&broken.segment, &format!("does not verify: {broken}")));
+    }
+    violations
+}

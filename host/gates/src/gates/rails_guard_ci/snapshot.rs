@@ -1,0 +1,90 @@
+//! The lifecycle's records as one commit has them.
+
+use adlc_base::error::{Error, Result};
+use adlc_base::files::Listing;
+use adlc_base::text;
+use adlc_lifecycle::config;
+use adlc_lifecycle::git::Git;
+use adlc_lifecycle::ledger::{self, Segments};
+use adlc_lifecycle::ticket::{FLAT, Layout, SHARDED, Store, Ticket};
+use serde_json::Value;
+
+use super::approval::CODEOWNERS;
+
+pub struct Snapshot {
+    pub store: Option<(Layout, Store)>,
+    pub has_two_stores: bool,
+    pub config: Option<Value>,
+    pub ledger: Segments,
+    pub code_owners: String,
+}
+
+impl Snapshot {
+    pub fn at(git: Git, commit: &str) -> Result<Self> {
+        let paths = [FLAT, SHARDED, config::FILE, ledger::FILE, ledger::SEGMENTS];
+        let files = git.files_at(commit, &[&paths[..], &CODEOWNERS].concat())?;
+        let bytes = |path: &str| {
+            let found = files.get(path).map(|bytes| {
+                bytes
+                    .clone()
+                    .ok_or_else(|| Error::new("it is not a plain file"))
+            });
+            found.transpose().map_err(|error| error.within(path))
+        };
+        let text = |path: &str| {
+            bytes(path)?
+                .map(|bytes| text::decode(&bytes).map_err(|error| error.within(path)))
+                .transpose()
+        };
+        let folder = |path: &str| -> Result<Listing> {
+            bytes(path)?;
+            let inside = files.iter().filter_map(|(name, bytes)| {
+                Some((name.strip_prefix(path)?.strip_prefix('/')?, bytes))
+            });
+            Ok(inside
+                .map(|(name, bytes)| {
+                    (
+                        name.to_owned(),
+                        bytes.clone().filter(|_| !name.contains('/')),
+                    )
+                })
+                .collect())
+        };
+
+        let (flat, shards) = (text(FLAT)?, folder(SHARDED)?);
+        let store = match &flat {
+            Some(json) => Some((
+                Layout::Flat,
+                Store::of_file(json).map_err(|error| error.within(FLAT))?,
+            )),
+            None if shards.is_empty() => None,
+            None => Some((
+                Layout::Sharded,
+                Store::of_folder(&shards).map_err(|error| error.within(SHARDED))?,
+            )),
+        };
+        let config = text(config::FILE)?
+            .map(|json| text::parse_jsonc(&json).map_err(|error| error.within(config::FILE)));
+        Ok(Self {
+            store,
+            has_two_stores: flat.is_some() && !shards.is_empty(),
+            config: config.transpose()?,
+            ledger: Segments {
+                root: bytes(ledger::FILE)?.unwrap_or_default(),
+                folder: folder(ledger::SEGMENTS)?,
+            },
+            code_owners: CODEOWNERS
+                .iter()
+                .find_map(|path| text(path).ok()?)
+                .unwrap_or_default(),
+        })
+    }
+
+    pub fn tickets(&self) -> &[Ticket] {
+        self.store.as_ref().map_or(&[], |(_, store)| &store.tickets)
+    }
+
+    pub fn ticket(&self, id: &str) -> Option<&Ticket> {
+        self.store.as_ref()?.1.ticket(id)
+    }
+}

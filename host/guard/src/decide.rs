@@ -1,0 +1,297 @@
+//! Decides on one tool call. The order is handoff, protected records, rails, build gate.
+
+use std::path::Path;
+
+use adlc_adapter_api::{Action, ToolCall, ToolEffect};
+use adlc_base::error::Error;
+use adlc_base::process::is_on;
+use adlc_lifecycle::access::Access;
+use adlc_lifecycle::handoff::{self, HandoffStatus};
+use adlc_lifecycle::ticket::Ticket;
+use adlc_shell::Effect;
+
+use crate::denial::{Breach, Denial, Doubt};
+use crate::rails::{Rails, Reach};
+use crate::request::{self, Request};
+use crate::session::Session;
+use crate::{gate_call, protected};
+
+#[derive(Debug, Default)]
+pub struct Decision {
+    pub denial: Option<Denial>,
+    /// A denial for the rails that the advisory switch has lifted.
+    pub excused: Option<Denial>,
+}
+
+impl Decision {
+    pub fn deny(denial: Denial) -> Self {
+        Self {
+            denial: Some(denial),
+            excused: None,
+        }
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        self.excused
+            .as_ref()
+            .map(|denial| format!("Allowed only because rails are advisory here: {denial}"))
+    }
+}
+
+impl Session {
+    /// Does as [`judge`](Self::judge), but records and grants an override of the build gate.
+    pub fn decide(
+        &self,
+        call: &ToolCall,
+        folder: &Path,
+        status: &HandoffStatus,
+        reads_by_shell: bool,
+    ) -> Decision {
+        let mut decision = self.judge(call, folder, status, reads_by_shell);
+        if let Some(Denial::BuildGate {
+            failed_override, ..
+        }) = &mut decision.denial
+            && let Some(ticket) = self.enforced()
+            && is_on(handoff::BYPASS_VARIABLE)
+        {
+            match handoff::record_bypass(
+                &self.project,
+                ticket,
+                serde_json::json!({"depth": status.usage.calls}),
+                None,
+            ) {
+                Ok(()) => decision.denial = None,
+                Err(error) => *failed_override = Some(error.message),
+            }
+        }
+        decision
+    }
+
+    /// Judges a call whose relative paths start in `folder`. It looks at the disk, and changes nothing.
+    ///
+    /// `reads_by_shell` says that the agent has no tool for reading but its shell.
+    pub(crate) fn judge(
+        &self,
+        call: &ToolCall,
+        folder: &Path,
+        status: &HandoffStatus,
+        reads_by_shell: bool,
+    ) -> Decision {
+        if !self.active.location.exists() {
+            return Decision::default();
+        }
+        let request = Request::new(self, call, folder);
+        if request.action == Action::Read || reads_by_shell && request.is_reading_by_shell() {
+            return Decision::default();
+        }
+        if let Some(lockout) = &status.lockout {
+            return Decision::deny(Denial::Lockout(lockout.clone()));
+        }
+        if let Err(denial) = protected::check(&self.project, &request) {
+            return Decision::deny(denial);
+        }
+        if !self.active.is_enforced {
+            return Decision::default();
+        }
+        let checked = match (&self.active.ticket, &self.damage) {
+            (Ok(None), _) => Ok(()),
+            (Err(cause), _) | (_, Some(cause)) => check_unresolved(&request, cause),
+            (Ok(Some(ticket)), None) => self.check_rails(&request, ticket),
+        };
+        let builds = matches!(request.action, Action::Edit { .. } | Action::Unknown { .. });
+        match checked {
+            Err(denial) if !self.config.advisory_hooks => Decision::deny(denial),
+            _ => Decision {
+                denial: if builds {
+                    self.build_gate(status)
+                } else {
+                    None
+                },
+                excused: checked.err(),
+            },
+        }
+    }
+
+    /// Why the active ticket may not be built in this session.
+    pub(crate) fn build_gate(&self, status: &HandoffStatus) -> Option<Denial> {
+        let ticket = self.enforced()?;
+        Some(Denial::BuildGate {
+            ticket: ticket.id().into(),
+            risk: ticket.high_risk()?,
+            usage: status.usage.degradation(self.config.handoff)?,
+            failed_override: None,
+        })
+    }
+
+    fn check_rails(&self, request: &Request, ticket: &Ticket) -> Result<(), Denial> {
+        let rails = Rails::new(
+            &self.project,
+            ticket,
+            &self.active.location,
+            &self.hook_files,
+        );
+        for named in request.action.paths() {
+            for path in request::candidates(named, request.folder) {
+                let reach = match request.action {
+                    Action::Edit { .. } => Reach::File,
+                    Action::Steer { .. } | Action::Gate { .. }
+                        if request::is_file(named, &path) =>
+                    {
+                        Reach::LikelyFile
+                    }
+                    _ => Reach::Tree,
+                };
+                rails.check(&path, reach)?;
+            }
+        }
+        let tool = request.call.native.clone();
+        let doubt = match &request.action {
+            Action::Shell { .. } if request.commands.contains(&Access::ChangesGuard) => {
+                Doubt::ChangesGuard
+            }
+            Action::Shell { .. } => {
+                return request
+                    .shell
+                    .effects
+                    .iter()
+                    .try_for_each(|effect| check_effect(&rails, effect));
+            }
+            Action::Gate {
+                words: Some(words), ..
+            } => return gate_call::check(self, words, &rails),
+            Action::Gate { words: None, .. } => Doubt::MalformedGateCall,
+            Action::Steer { .. } => return Ok(()),
+            action if !action.paths().is_empty() => return Ok(()),
+            Action::Edit { .. } => Doubt::NoFile(tool),
+            _ => match request.call.conduct {
+                ToolEffect::Worktree => Doubt::Worktree(tool),
+                ToolEffect::Opaque => Doubt::Opaque(tool),
+                _ => Doubt::UnknownTool(tool),
+            },
+        };
+        Err(rails.unverifiable(doubt))
+    }
+}
+
+fn check_effect(rails: &Rails, effect: &Effect) -> Result<(), Denial> {
+    match effect {
+        Effect::Write(path) => rails.check(path, Reach::File),
+        Effect::WriteTree(path) => rails.check(
+            path,
+            if path.is_file() {
+                Reach::File
+            } else {
+                Reach::Tree
+            },
+        ),
+        Effect::Remove(path) => rails.check(path, Reach::Removal),
+        Effect::Passed { program, path } => match rails.breach(path, Reach::Inside) {
+            Some(breach) => Err(Denial::Rail(Breach {
+                given_to: Some(program.clone()),
+                ..breach
+            })),
+            None => Ok(()),
+        },
+        Effect::Adlc(_) => Ok(()),
+        Effect::Unknowable(reason) => Err(rails.unverifiable(Doubt::Shell(reason.clone()))),
+    }
+}
+
+fn check_unresolved(request: &Request, cause: &Error) -> Result<(), Denial> {
+    match &request.action {
+        Action::Steer { paths } if paths.is_empty() => Ok(()),
+        Action::Gate {
+            words: Some(words),
+            paths,
+        } if paths.is_empty() && words.len() == 1 && request.commands == [Access::Checks] => Ok(()),
+        _ => Err(Denial::Unresolved(cause.clone())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use adlc_base::files;
+    use adlc_base::workspace::Workspace;
+    use adlc_lifecycle::access::{Reserved, Word};
+    use adlc_lifecycle::ticket::{FLAT, POINTER};
+    use serde_json::json;
+
+    use super::*;
+
+    fn access_of(words: &[Word]) -> Access {
+        match words[0].as_deref() {
+            Some("look") => Access::Reads,
+            Some("log") => Access::Writes(&["tests/log"]),
+            Some("accept") => Access::Reserved(Reserved::Acceptance),
+            _ => Access::ChangesGuard,
+        }
+    }
+
+    #[test]
+    fn denials() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let store = json!({"tickets": [{"id": "T1", "title": "A", "rails": ["tests/**"]}]});
+        files::replace(&root.join(FLAT), store.to_string()).unwrap();
+        files::replace(&root.join(POINTER), r#"{"id": "T1", "enforce": true}"#).unwrap();
+        let session = Session::new(
+            Workspace::project(&root),
+            None,
+            vec!["hooks.json".into()],
+            access_of,
+        );
+        for (tool, args, expected) in [
+            ("read", json!({"filePath": "tests/a"}), "allowed"),
+            ("write", json!({"filePath": "src/a"}), "allowed"),
+            (
+                "write",
+                json!({"filePath": "src/../tests/a"}),
+                "tests/a by tests/**",
+            ),
+            (
+                "write",
+                json!({"filePath": "hooks.json"}),
+                "hooks.json by hooks.json",
+            ),
+            ("write", json!({}), r#"NoFile("write")"#),
+            (
+                "write",
+                json!({"filePath": ".adlc/.deny-store"}),
+                r#"Protected(Some(".adlc/.deny-store"))"#,
+            ),
+            ("novel", json!({}), r#"UnknownTool("novel")"#),
+            ("novel", json!({"path": "tests"}), "tests by tests/**"),
+            ("task", json!({}), "allowed"),
+            (
+                "bash",
+                json!({"command": "echo > a", "workdir": "tests"}),
+                "tests/a by tests/**",
+            ),
+            ("bash", json!({"command": "adlc look"}), "allowed"),
+            ("bash", json!({"command": "adlc lift"}), "ChangesGuard"),
+            (
+                "bash",
+                json!({"command": "adlc accept"}),
+                "Reserved(Acceptance)",
+            ),
+            ("adlc_gate", json!({"gate": "log"}), "tests/log by tests/**"),
+            (
+                "adlc_gate",
+                json!({"gate": "look", "args": "a"}),
+                "MalformedGateCall",
+            ),
+        ] {
+            let call = ToolCall::new(tool, args);
+            let found = match session
+                .judge(&call, &root, &HandoffStatus::default(), false)
+                .denial
+            {
+                None => "allowed".into(),
+                Some(Denial::Rail(breach)) => format!("{} by {}", breach.path, breach.glob),
+                Some(Denial::Unverifiable { doubt, .. }) => format!("{doubt:?}"),
+                Some(other) => format!("{other:?}"),
+            };
+            assert_eq!(found, expected, "{call:?}");
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Keeps from the agent, enforcing or not, what is not its own: the verdict on its work, and
+//! the handoff's files, whose loss no diff would show.
+
+use std::path::Path;
+
+use adlc_adapter_api::Action;
+use adlc_base::workspace::Workspace;
+use adlc_lifecycle::access::Access;
+use adlc_lifecycle::handoff::{DENY_STORE, FOLDER};
+use adlc_shell::Effect;
+
+use crate::denial::Denial;
+use crate::rails::readings;
+use crate::request::{Request, candidates};
+
+/// Which folders above the files count too.
+#[derive(Clone, Copy, PartialEq)]
+enum Above {
+    None,
+    Parent,
+    All,
+}
+
+pub fn check(project: &Workspace, request: &Request) -> Result<(), Denial> {
+    let places = [DENY_STORE, FOLDER].map(|name| project.root.join(name));
+    let check = |path: &Path, above: Above| {
+        let is_hit = |path: &Path| {
+            places.iter().any(|place| {
+                path.starts_with(place) || above == Above::All && place.starts_with(path)
+            }) || above == Above::Parent && path == project.folder()
+        };
+        match readings(path, above != Above::All)
+            .into_iter()
+            .find(|path| is_hit(path))
+        {
+            Some(path) => Err(Denial::Protected(Some(project.show(&path.join("."))))),
+            None => Ok(()),
+        }
+    };
+    for path in request
+        .action
+        .paths()
+        .iter()
+        .flat_map(|named| candidates(named, request.folder))
+    {
+        check(&path, Above::Parent)?;
+    }
+    for access in &request.commands {
+        if let Access::Reserved(reserved) = access {
+            return Err(Denial::Reserved(*reserved));
+        }
+    }
+    let Action::Shell { lines, .. } = &request.action else {
+        return Ok(());
+    };
+    let names_them = || {
+        lines
+            .iter()
+            .any(|line| line.contains(FOLDER) || line.contains(".deny-store"))
+    };
+    request
+        .shell
+        .effects
+        .iter()
+        .try_for_each(|effect| match effect {
+            Effect::Write(path) | Effect::Passed { path, .. } => check(path, Above::None),
+            Effect::WriteTree(path) => check(path, Above::Parent),
+            Effect::Remove(path) => check(path, Above::All),
+            Effect::Unknowable(_) if names_them() => Err(Denial::Protected(None)),
+            Effect::Unknowable(_) | Effect::Adlc(_) => Ok(()),
+        })
+}

@@ -1,0 +1,201 @@
+//! The paths that are frozen while a ticket is built, and whether a write would reach one.
+
+use std::path::{Path, PathBuf};
+
+use adlc_base::paths;
+use adlc_base::workspace::Workspace;
+use adlc_lifecycle::config;
+use adlc_lifecycle::glob::{self, Glob};
+use adlc_lifecycle::ticket::{ENFORCED_NOTE, FLAT, Location, POINTER, SHARDED, Ticket};
+
+use crate::denial::{Breach, Denial, Doubt};
+
+/// The guard's own files. Whoever could change one could lift the rails.
+const OWN_FILES: [&str; 8] = [
+    FLAT,
+    SHARDED,
+    POINTER,
+    ENFORCED_NOTE,
+    config::FILE,
+    paths::HANDLER_TABLE,
+    paths::MANIFEST,
+    paths::LOCK,
+];
+
+/// How much a change at a path takes in.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Reach {
+    File,
+    /// A file, or a folder that is frozen whole.
+    Inside,
+    /// Taken for a file, unless a rail spells it out as a folder.
+    LikelyFile,
+    Tree,
+    /// What is there now, without following a link at the path's end.
+    Removal,
+}
+
+struct Rail {
+    glob: Glob,
+    /// Where the glob's stem really is, links followed.
+    place: PathBuf,
+    is_the_tickets: bool,
+}
+
+pub struct Rails<'a> {
+    project: &'a Workspace,
+    ticket: &'a Ticket,
+    rails: Vec<Rail>,
+}
+
+impl<'a> Rails<'a> {
+    pub fn new(
+        project: &'a Workspace,
+        ticket: &'a Ticket,
+        store: &Location,
+        hook_files: &[String],
+    ) -> Self {
+        let rail = |glob: Glob, is_the_tickets| {
+            let place = project.root.join(glob.stem());
+            Rail {
+                place: place.canonicalize().unwrap_or(place),
+                glob,
+                is_the_tickets,
+            }
+        };
+        let own = Glob::all(
+            OWN_FILES
+                .into_iter()
+                .chain(hook_files.iter().map(String::as_str)),
+        );
+        let mut rails: Vec<_> = ticket
+            .rails()
+            .into_iter()
+            .map(|glob| rail(glob, true))
+            .collect();
+        rails.extend(own.into_iter().map(|glob| rail(glob, false)));
+        let place = store
+            .path
+            .canonicalize()
+            .unwrap_or_else(|_| store.path.clone());
+        rails.extend(Glob::new(&project.show(&store.path)).map(|glob| Rail {
+            glob,
+            place,
+            is_the_tickets: false,
+        }));
+        Self {
+            project,
+            ticket,
+            rails,
+        }
+    }
+
+    pub fn check(&self, path: &Path, reach: Reach) -> Result<(), Denial> {
+        self.breach(path, reach)
+            .map_or(Ok(()), |breach| Err(Denial::Rail(breach)))
+    }
+
+    pub fn breach(&self, path: &Path, reach: Reach) -> Option<Breach> {
+        for path in readings(path, reach != Reach::Removal) {
+            if let Some(rail) = self
+                .rails
+                .iter()
+                .find(|rail| rail.is_reached(self.project, &path, reach))
+            {
+                let shown = if path == self.project.root {
+                    ".".into()
+                } else {
+                    self.project.show(&path)
+                };
+                return Some(Breach {
+                    is_above: path.is_dir() && !rail.glob.matches(&shown),
+                    path: shown,
+                    glob: rail.glob.to_string(),
+                    ticket: self.ticket.id().into(),
+                    is_the_tickets: rail.is_the_tickets,
+                    given_to: None,
+                });
+            }
+        }
+        None
+    }
+
+    pub fn unverifiable(&self, doubt: Doubt) -> Denial {
+        Denial::Unverifiable {
+            ticket: self.ticket.id().into(),
+            rails: glob::listed(&self.ticket.rails()),
+            doubt,
+        }
+    }
+}
+
+impl Rail {
+    fn is_reached(&self, project: &Workspace, path: &Path, reach: Reach) -> bool {
+        let is_folder = || {
+            path.symlink_metadata()
+                .is_ok_and(|metadata| metadata.is_dir())
+        };
+        let reach = match reach {
+            Reach::Removal if is_folder() => Reach::Tree,
+            // A link to a folder may be on the way to a rail.
+            Reach::Removal => Reach::LikelyFile,
+            reach => reach,
+        };
+        let by_place = path
+            .strip_prefix(&self.place)
+            .map(|rest| project.root.join(self.glob.stem()).join(rest));
+        let mut names = by_place
+            .as_deref()
+            .into_iter()
+            .chain([path])
+            .filter_map(|path| project.relative(path));
+        names.any(|name| self.takes_in(name.as_str(), reach))
+            || reach == Reach::Tree
+                && (self.place.starts_with(path) || self.has_match_in(project, path))
+    }
+
+    fn takes_in(&self, name: &str, reach: Reach) -> bool {
+        self.glob.matches(name)
+            || match reach {
+                Reach::Inside => !name.is_empty() && self.glob.as_str() == format!("{name}/**"),
+                Reach::LikelyFile => self.glob.passes_through_file(name),
+                Reach::Tree => self.glob.passes_through(name),
+                Reach::File | Reach::Removal => false,
+            }
+    }
+
+    /// Looks inside a folder, since a rail that starts with `**` may match in any.
+    fn has_match_in(&self, project: &Workspace, folder: &Path) -> bool {
+        let walk = || {
+            ignore::WalkBuilder::new(folder)
+                .standard_filters(false)
+                .build()
+                .flatten()
+        };
+        self.glob.as_str().starts_with("**")
+            && folder.starts_with(&project.root)
+            && walk().any(|entry| self.glob.matches(&project.show(entry.path())))
+    }
+}
+
+/// What a path may come to: some tools work out `..` by its spelling, and the system follows links.
+pub fn readings(path: &Path, follows_last_link: bool) -> Vec<PathBuf> {
+    let plain = paths::normalised(path);
+    let ends_openly = path
+        .as_os_str()
+        .to_string_lossy()
+        .trim_end_matches('.')
+        .ends_with('/');
+    let real = |path: &Path| match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) if !follows_last_link && !ends_openly => {
+            Some(paths::follow_links(folder).ok()?.join(name))
+        }
+        _ => paths::follow_links(path).ok(),
+    };
+    let mut paths: Vec<PathBuf> = [Some(plain.clone()), real(&plain), real(path)]
+        .into_iter()
+        .flatten()
+        .collect();
+    paths.dedup();
+    paths
+}

@@ -1,0 +1,358 @@
+//! The dispatcher: turns one call from an agent into its handlers' answer.
+//!
+//! This runs on every prompt and tool call. Besides what the built-in hook reads, it reads the
+//! table and the skills of this event. Trouble with a handler is a warning, and the agent goes on.
+
+use std::path::{Path, PathBuf};
+use std::{env, thread};
+
+use adlc_adapter_api::{Envelope, Event, EventSupport, HookCall, HookEvent, Reply, Scope};
+use adlc_agents::Agent;
+use adlc_base::advice::Advice;
+use adlc_base::error::{Error, Result};
+use adlc_base::paths;
+use adlc_bundle::skill::SkillFile;
+use serde_json::Value;
+
+use crate::held::Held;
+use crate::run::Run;
+use crate::script::SEPARATOR;
+use crate::table::{Row, Table};
+use crate::{parts, repeat};
+
+/// Set by `adlc doctor`, whose calls must leave no trace. With `dry`, no script is run.
+pub const DOCTOR_VARIABLE: &str = "ADLC_DOCTOR";
+
+/// The hook that is built into adlc. It is given where the call starts, and the project's table if there is one.
+pub type Builtin<'a> = &'a dyn Fn(Call, &Path, Option<&Found>, &HookEvent) -> Advice;
+
+/// A table that serves the calling agent, and the folder that it is for.
+pub struct Found {
+    pub root: PathBuf,
+    pub table: Table,
+}
+
+/// Which entry was run.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub agent: &'a Agent,
+    pub event: Event,
+    pub scope: Scope,
+    /// Counted from 1.
+    pub part: usize,
+}
+
+impl Call<'_> {
+    pub fn dispatch(self, payload: Value, builtin: Builtin) -> Result<Envelope> {
+        let Self { agent, event, .. } = self;
+        let support = agent
+            .event(event)
+            .ok_or_else(|| Error::new(format!("{} has no {event} event", agent.id)))?;
+        let native = self.native(payload);
+        let Some(input) = agent
+            .read_event(&native)?
+            .filter(|input| !self.is_repeat(input))
+        else {
+            return Ok(Envelope::silent());
+        };
+        let is_held = support.carrier.is_some() && (!support.context || input.is_unheard);
+        let held = if is_held { self.held(&input) } else { None };
+        if event == Event::SessionStart
+            && input.is_unheard
+            && held.as_ref().is_some_and(|held| !held.is_first_start())
+        {
+            return Ok(Envelope::silent());
+        }
+        let start = start_folder(&input)?;
+        let found = self
+            .find_table(&start)
+            .inspect_err(|error| warn_of_failure(event, error))
+            .ok()
+            .flatten();
+
+        let Advice {
+            denial,
+            mut context,
+            notices,
+        } = match self.scope {
+            _ if !self.runs_builtin() => Advice::default(),
+            Scope::Project => builtin(self, &start, found.as_ref(), &input),
+            Scope::User => {
+                let projects = Self {
+                    scope: Scope::Project,
+                    ..self
+                }
+                .find_table(&start);
+                builtin(self, &start, projects.ok().flatten().as_ref(), &input)
+            }
+        };
+        let mut reasons = Vec::from_iter(denial);
+        if let (Some(Found { root, table }), None) = (&found, input.interlude) {
+            let project = if self.scope == Scope::Project {
+                root
+            } else {
+                &start
+            };
+            let runs = self.share(root, table, support, &input);
+            for reply in self.perform(runs, project, &native.payload, &input) {
+                match reply {
+                    Reply::Context(text) => context.push(text),
+                    Reply::Deny(reason) if support.blocks => reasons.push(reason),
+                    Reply::Deny(reason) => {
+                        log::warn!("an adlc hook exited 2, but {event} cannot be blocked: {reason}")
+                    }
+                    _ => {}
+                }
+            }
+        }
+        if let Some(held) = held {
+            held.keep(std::mem::take(&mut context))
+                .unwrap_or_else(|error| warn_of_failure(event, &error));
+        } else if reasons.is_empty() && self.is_carrier() {
+            let room = support
+                .limit
+                .map(|limit| limit.saturating_sub(context.concat().len()));
+            let earlier = self.held(&input).and_then(|held| held.take(room).ok());
+            context.splice(..0, earlier.unwrap_or_default());
+        }
+        let reply = if !reasons.is_empty() {
+            Reply::Deny(reasons.join(SEPARATOR))
+        } else if support.context && !context.is_empty() {
+            Reply::Context(parts::fit(context.join(SEPARATOR), support.limit))
+        } else {
+            Reply::Nothing
+        };
+        let envelope = agent.envelope_in(input.variant.as_deref(), event, reply)?;
+        Ok(with_notices(envelope, &notices, agent))
+    }
+
+    fn is_carrier(self) -> bool {
+        self.agent
+            .hooks
+            .iter()
+            .flat_map(|hooks| &hooks.events)
+            .any(|other| other.carrier == Some(self.event))
+    }
+
+    fn held(self, input: &HookEvent) -> Option<Held> {
+        if env::var_os(DOCTOR_VARIABLE).is_some() {
+            return None;
+        }
+        let session = format!(
+            "{} {:?} {}",
+            self.agent.id,
+            self.scope,
+            input.session.as_ref()?
+        );
+        Held::open(&session)
+            .inspect_err(|error| log::warn!("adlc could not keep a hook's text: {error}"))
+            .ok()
+    }
+
+    /// Whether this is the entry that runs the built-in hook. Where an agent reads no
+    /// project's hooks, the user's entry does. It runs none of the project's handlers, which nobody
+    /// has been asked to trust.
+    pub fn runs_builtin(self) -> bool {
+        self.part == 1 && (self.scope == Scope::Project || self.agent.has_only_user_hooks())
+    }
+
+    fn native(self, payload: Value) -> HookCall {
+        let mut native = HookCall::new(self.event, payload);
+        native.env = adlc_base::process::environment();
+        native
+    }
+
+    /// Where the agent's environment says that the project is, for a call whose payload is of no use.
+    pub fn project_folder(self) -> Option<PathBuf> {
+        let input = self
+            .agent
+            .read_event(&self.native(Value::Object(Default::default())));
+        start_folder(&input.ok()??).ok()
+    }
+
+    fn is_repeat(self, input: &HookEvent) -> bool {
+        if !input.may_repeat || env::var_os(DOCTOR_VARIABLE).is_some() {
+            return false;
+        }
+        let Some(session) = &input.session else {
+            return false;
+        };
+        let entry = format!(
+            "{}-{}-{:?}-{}",
+            self.agent.id, self.event, self.scope, self.part
+        );
+        // If the cache cannot be written, the event runs again, which does less harm than not at all.
+        repeat::is_repeat(&entry, session).unwrap_or(false)
+    }
+
+    /// What this entry is to do of all that the event's handlers ask for.
+    fn share(
+        self,
+        root: &Path,
+        table: &Table,
+        support: &EventSupport,
+        input: &HookEvent,
+    ) -> Vec<Run> {
+        let rows = table
+            .rows_for(&self.agent.id)
+            .filter(|row| row.handler.event == self.event);
+        let actions = rows
+            .filter_map(|row| self.action(row, root, input))
+            .collect();
+
+        // If a skill has grown since the entries were written, the last of them takes the excess.
+        let shares = parts::divide(actions, support, table.builtin.contains_key(&self.agent.id))
+            .into_iter()
+            .skip(self.part - 1);
+        let taken = match self.part.cmp(&table.parts(&self.agent.id, self.event)) {
+            std::cmp::Ordering::Less => 1,
+            std::cmp::Ordering::Equal => usize::MAX,
+            std::cmp::Ordering::Greater => 0,
+        };
+        let mut actions: Vec<Run> = shares.take(taken).flatten().collect();
+        if env::var_os(DOCTOR_VARIABLE).is_some_and(|mode| mode == "dry") {
+            actions.retain(|action| matches!(action, Run::Body { .. }));
+        }
+        actions
+    }
+
+    /// Runs the scripts at once, and returns the replies in the handlers' order.
+    fn perform(
+        self,
+        actions: Vec<Run>,
+        project: &Path,
+        payload: &Value,
+        input: &HookEvent,
+    ) -> Vec<Reply> {
+        let run = |action: &Run| {
+            let (name, result) = match action {
+                Run::Body { text, .. } => return Reply::Context(text.clone()),
+                Run::Script(script) => (
+                    &script.skill,
+                    script.run(project, &self.script_input(payload, input)),
+                ),
+                Run::Plugin(hook) => (&hook.source, hook.run(project, payload, input)),
+            };
+            result
+                .inspect_err(|error| warn(name, error))
+                .unwrap_or(Reply::Nothing)
+        };
+        thread::scope(|scope| {
+            let is_slow = |action: &Run| !matches!(action, Run::Body { .. });
+            let threads: Vec<_> = actions
+                .iter()
+                .map(|action| is_slow(action).then(|| scope.spawn(|| run(action))))
+                .collect();
+            let finish =
+                |(action, thread): (_, Option<thread::ScopedJoinHandle<Reply>>)| match thread {
+                    Some(thread) => thread
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                    None => run(action),
+                };
+            actions.iter().zip(threads).map(finish).collect()
+        })
+    }
+
+    /// The table for this entry. A global entry reads the user's only, and a project's never does.
+    fn find_table(self, start: &Path) -> Result<Option<Found>> {
+        let home = (self.scope == Scope::User).then(paths::home).transpose()?;
+        let most = if home.is_some() { 1 } else { usize::MAX };
+        for folder in paths::upwards(home.as_deref().unwrap_or(start)).take(most) {
+            if let Some(table) = Table::read(folder)?
+                && table.scope == self.scope
+                && table.serves(&self.agent.id)
+            {
+                return Ok(Some(Found {
+                    root: folder.into(),
+                    table,
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn action(self, row: &Row, root: &Path, input: &HookEvent) -> Option<Run> {
+        let load = || {
+            if !row.handler.admits(input)? {
+                return Ok((None, None));
+            }
+            let folder = row.skill_folder(root)?;
+            if let hook @ Some(_) = Run::of_plugin(&row.handler, &folder) {
+                return Ok((hook, None));
+            }
+            let skill = SkillFile::read(&folder).map_err(|error| error.within("its SKILL.md"))?;
+            Ok(Run::of(&row.handler, &skill, &folder, None))
+        };
+        let (action, obstacle) = load().unwrap_or_else(|error| (None, Some(error)));
+        // `add` has told of a missing script whose text stands in for it.
+        if let (Some(obstacle), None, 1) = (obstacle, &action, self.part) {
+            warn(&row.handler.skill, &obstacle);
+        }
+        action
+    }
+
+    /// The agent's payload, with the canonical fields added.
+    fn script_input(self, payload: &Value, input: &HookEvent) -> Vec<u8> {
+        let mut fields = payload.as_object().cloned().unwrap_or_default();
+        let mut set = |key: &str, value: Option<Value>| {
+            fields.extend(value.map(|value| (key.to_owned(), value)))
+        };
+        set("event", Some(self.event.as_str().into()));
+        set("agent", Some(self.agent.id.as_str().into()));
+        set("prompt", input.prompt.clone().map(Value::from));
+        if self.event == Event::Stop {
+            set(
+                "stop_hook_active",
+                Some((input.is_continued || payload["stop_hook_active"] == true).into()),
+            );
+        }
+        if let Some(tool) = &input.tool {
+            set(
+                "tool",
+                Some(
+                    tool.canonical
+                        .first()
+                        .unwrap_or(&tool.native)
+                        .as_str()
+                        .into(),
+                ),
+            );
+            set("args", Some(tool.args.clone()));
+            set("result", tool.result.clone());
+        }
+        format!("{}\n", Value::Object(fields)).into_bytes()
+    }
+}
+
+pub fn warn_of_failure(event: Event, error: &Error) {
+    log::warn!("adlc ran no {event} hooks: {}", error.in_full());
+}
+
+fn warn(skill: &str, cause: &Error) {
+    log::warn!("the adlc hook `{skill}`: {cause}");
+}
+
+fn start_folder(input: &HookEvent) -> Result<PathBuf> {
+    Ok(input
+        .project_folder
+        .as_ref()
+        .map_or_else(env::current_dir, |folder| Ok(folder.into()))?)
+}
+
+/// Adds what the user is to be told: to the agent's answer if that has a place for it, and to its log.
+fn with_notices(mut envelope: Envelope, notices: &[String], agent: &Agent) -> Envelope {
+    if notices.is_empty() || envelope.status != 0 {
+        return envelope;
+    }
+    let notice = format!("adlc: {}", notices.join(" "));
+    if let Some(key) = agent
+        .hooks
+        .as_ref()
+        .and_then(|hooks| hooks.notice_key.as_ref())
+    {
+        envelope.add_notice(key, &notice);
+    }
+    envelope.stderr += &format!("{notice}\n");
+    envelope
+}

@@ -1,0 +1,10 @@
+//! The table of handlers, and the dispatcher that runs them when an agent calls.
+
+pub mod dispatch;
+mod held;
+pub mod parts;
+mod plugin;
+mod repeat;
+pub mod run;
+mod script;
+pub mod table;

@@ -1,0 +1,195 @@
+//! `.agents/adlc-hooks.json`: all that the dispatcher needs to know, small enough to read on every
+//! call.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use adlc_adapter_api::{Description, Event, HookEntry, Scope};
+use adlc_agents::{Agent, entry};
+use adlc_base::error::{Error, Result};
+use adlc_base::paths::{self, HANDLER_TABLE};
+use adlc_base::{limits, text};
+use adlc_bundle::events::Handler;
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+/// Well above what adlc writes. The table may be a stranger's, and say any number.
+const MOST_PARTS: usize = 64;
+const BUILTIN_EVENTS: [Event; 4] = [
+    Event::UserPromptSubmit,
+    Event::PreToolUse,
+    Event::PostToolUse,
+    Event::Stop,
+];
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Table {
+    #[serde(rename = "_adlc_agents_cli")]
+    marker: bool,
+    version: u32,
+    pub scope: Scope,
+    pub handlers: Vec<Row>,
+    /// How many entries an agent has for an event, where that is more than one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub parts: BTreeMap<String, BTreeMap<Event, usize>>,
+    /// The agents that run the hook that is built into adlc, each with the files that could switch it off.
+    #[serde(rename = "lifecycle")]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub builtin: BTreeMap<String, Vec<String>>,
+    /// In the user's table: the agents whose entries there stand in for a project's, each with the
+    /// projects that asked for that. The entries go with the last of them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub guarded: BTreeMap<String, BTreeSet<String>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    #[serde(flatten)]
+    pub handler: Handler,
+    /// A plugin's folder, or a skill's if another installer put it elsewhere than in `.agents/skills`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    pub agents: Vec<String>,
+}
+
+impl Table {
+    pub fn new(scope: Scope) -> Self {
+        Self {
+            marker: true,
+            version: VERSION,
+            scope,
+            handlers: Vec::new(),
+            parts: BTreeMap::new(),
+            builtin: BTreeMap::new(),
+            guarded: BTreeMap::new(),
+        }
+    }
+
+    pub fn read(root: &Path) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let damaged = |cause| {
+            Error::new(cause)
+                .within(HANDLER_TABLE)
+                .hint("delete it and run `adlc upgrade` to have it made again")
+        };
+        let Some(json) =
+            text::read(&root.join(HANDLER_TABLE), &limits::CONFIG_FILE).map_err(damaged)?
+        else {
+            return Ok(None);
+        };
+        match text::parse_json(&json).map_err(damaged)? {
+            Versioned { version } if version > VERSION => {
+                Err(Error::too_new(HANDLER_TABLE, version))
+            }
+            _ => text::parse_json(&json)
+                .or_else(|error| Self::without_later_events(&json).ok_or(error))
+                .map(Some)
+                .map_err(damaged),
+        }
+    }
+
+    /// A teammate's newer adlc may know more events, and the others must go on working.
+    fn without_later_events(json: &str) -> Option<Self> {
+        let mut table: serde_json::Value = text::parse_json(json).ok()?;
+        let is_known = |event: &str| event.parse::<Event>().is_ok();
+        table["handlers"]
+            .as_array_mut()?
+            .retain(|row| row["event"].as_str().is_none_or(is_known));
+        for parts in table
+            .get_mut("parts")
+            .and_then(|parts| parts.as_object_mut())
+            .into_iter()
+            .flat_map(|agents| agents.values_mut())
+        {
+            parts.as_object_mut()?.retain(|event, _| is_known(event));
+        }
+        serde_json::from_value(table).ok()
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("the table has string keys") + "\n"
+    }
+
+    pub fn rows_for<'t>(&'t self, agent: &'t str) -> impl Iterator<Item = &'t Row> {
+        self.handlers
+            .iter()
+            .filter(move |row| row.agents.iter().any(|id| id == agent))
+    }
+
+    pub fn agents(&self) -> impl Iterator<Item = &String> {
+        self.handlers
+            .iter()
+            .flat_map(|row| &row.agents)
+            .chain(self.builtin.keys())
+            .chain(self.guarded.keys())
+    }
+
+    pub fn serves(&self, agent: &str) -> bool {
+        self.agents().any(|id| id == agent)
+    }
+
+    /// The events for which the agent needs an entry.
+    pub fn events(&self, agent: &Description) -> BTreeSet<Event> {
+        let mut events: BTreeSet<Event> = self
+            .rows_for(&agent.id)
+            .map(|row| row.handler.event)
+            .collect();
+        if self.builtin.contains_key(&agent.id) || self.guarded.contains_key(&agent.id) {
+            events.extend(BUILTIN_EVENTS);
+        }
+        let carriers: Vec<Event> = events
+            .iter()
+            .filter_map(|event| agent.event(*event)?.carrier)
+            .collect();
+        events.extend(carriers);
+        // Session start is where a missing adlc is announced.
+        if self.serves(&agent.id) {
+            events.insert(Event::SessionStart);
+        }
+        events.retain(|event| agent.event(*event).is_some());
+        events
+    }
+
+    /// The entries that the agent's hook files in this table's scope must hold.
+    pub fn entries(&self, agent: &Agent) -> Result<Vec<HookEntry>> {
+        let mut entries = Vec::new();
+        if self.scope == Scope::Project && agent.has_only_user_hooks() {
+            return Ok(entries);
+        }
+        for event in self.events(agent) {
+            for part in 1..=self.parts(&agent.id, event).min(MOST_PARTS) {
+                entries.push(entry::build(agent, self.scope, event, part)?);
+            }
+        }
+        Ok(entries)
+    }
+
+    pub fn guard_files(&self) -> Vec<String> {
+        self.builtin.values().flatten().cloned().collect()
+    }
+
+    pub fn parts(&self, agent: &str, event: Event) -> usize {
+        self.parts
+            .get(agent)
+            .and_then(|events| events.get(&event))
+            .map_or(1, |parts| *parts)
+    }
+}
+
+impl Row {
+    pub fn skill_folder(&self, root: &Path) -> Result<PathBuf> {
+        let folder = self
+            .folder
+            .clone()
+            .unwrap_or_else(|| format!("{}/{}", paths::SKILLS, self.handler.skill));
+        if !paths::stays_below(&folder) {
+            return Err(Error::new(format!(
+                "its folder `{folder}` leads outside the project"
+            )));
+        }
+        Ok(root.join(folder))
+    }
+}

@@ -1,0 +1,175 @@
+//! Writes the handler table, and one entry in each agent's config for each event that it needs.
+
+use std::path::PathBuf;
+
+use adlc_adapter_api::HookEntry;
+use adlc_agents::{Agent, entry, registry};
+use adlc_base::error::Result;
+use adlc_base::paths::HANDLER_TABLE;
+use adlc_base::transaction::{Change, written_twice};
+use adlc_base::{limits, text};
+use adlc_hooks::table::{Row, Table};
+
+use super::{scripts, table};
+use crate::catalog::Catalog;
+use crate::goal::{Context, Unmanaged};
+use crate::legacy::node;
+use crate::plan::Plan;
+use crate::records::manifest::Source;
+use crate::slots::entry::{HookFile, has_ours};
+use crate::slots::file::Existing;
+
+pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<Table> {
+    let Context {
+        state,
+        workspace,
+        goal,
+    } = context;
+    let mut table = Table::new(workspace.scope);
+    table.handlers = table::managed_rows(context, plan);
+    table.builtin = table::builtin_agents(context);
+    table.guarded.clone_from(&goal.guarded);
+    table
+        .guarded
+        .retain(|id, _| goal.unmanaged != Unmanaged::Clear || !goal.agents.contains(id));
+
+    let mut found: Vec<Row> = state
+        .table
+        .iter()
+        .flat_map(|table| table.handlers.clone())
+        .collect();
+    let mut files = Vec::new();
+    for agent in context.covered() {
+        let needs_hooks = table.serves(&agent.id) || has_ours(workspace, agent);
+        for path in HookFile::all(workspace, agent) {
+            plan.shared.insert(workspace.show(&path), false);
+            if needs_hooks {
+                let file = HookFile::read(workspace, agent, path)?;
+                let removed = file.teardown.iter().flat_map(|teardown| &teardown.removed);
+                found.extend(removed.filter_map(|entry| node::row(entry, &agent.id)));
+                files.push((agent, file));
+            }
+        }
+        if goal.removes_only {
+            let folder = |file: PathBuf| workspace.resolve(file.parent()?).ok();
+            plan.transaction
+                .prune
+                .extend(agent.hook_files(workspace).into_iter().filter_map(folder));
+        }
+    }
+    table
+        .handlers
+        .extend(table::unmanaged_rows(context, catalog, &plan.lock, found));
+    if !goal.removes_only {
+        scripts::review(context, catalog, &table, plan);
+    }
+
+    table.parts = state
+        .table
+        .iter()
+        .flat_map(|table| table.parts.clone())
+        .collect();
+    for agent in context.covered() {
+        let counts = table::count_parts(&workspace.root, catalog, plan, &table, agent);
+        table.parts.insert(agent.id.clone(), counts);
+    }
+    table.parts.retain(|_, counts| !counts.is_empty());
+    // The table goes first: it must have the Node tool's handlers before their entries are gone.
+    if state.table.as_ref() != Some(&table) {
+        let text = table.agents().next().map(|_| table.to_json());
+        plan.record(workspace, &workspace.root.join(HANDLER_TABLE), text)?;
+    }
+    for (agent, file) in files {
+        let mut entries = table.entries(agent)?;
+        entries
+            .retain(|entry| agent.hook_file(workspace, entry.event).as_ref() == Some(&file.place));
+        if !entries.is_empty() || file.teardown.is_some() {
+            settle(context, agent, &file, &entries, &table, plan)?;
+        }
+    }
+
+    let still_calls_node = |agent: &Agent| {
+        let read = |path: PathBuf| text::read(&path, &limits::CONFIG_FILE).ok()?;
+        let mut texts = HookFile::all(workspace, agent).into_iter().filter_map(read);
+        !goal.agents.contains(&agent.id) && texts.any(|text| text.contains("dispatcher.mjs"))
+    };
+    if node::has_dispatcher(workspace) && !state.registry.agents.iter().any(still_calls_node) {
+        node::remove_dispatcher(workspace, plan)?;
+    }
+    Ok(table)
+}
+
+/// Makes `file` hold exactly these entries of ours.
+fn settle(
+    context: Context,
+    agent: &Agent,
+    file: &HookFile,
+    entries: &[HookEntry],
+    table: &Table,
+    plan: &mut Plan,
+) -> Result<()> {
+    let Context {
+        workspace, goal, ..
+    } = context;
+    let HookFile { place, shown, .. } = file;
+    let (path, is_wanted) = (workspace.resolve(place)?, !entries.is_empty());
+    if plan.steps().iter().any(|step| step.path == path) {
+        return Err(written_twice(&workspace.show(&path)));
+    }
+    let mut warnings = Vec::new();
+    let mut edit = |text: &str, is_wanted: bool| {
+        if !is_wanted {
+            return Ok(agent.teardown(shown, workspace.scope, text)?.text);
+        }
+        let mut tools = None;
+        if table.builtin.contains_key(&agent.id) {
+            let embedded = goal.manifest.sources.values().filter_map(Source::embedded);
+            tools = Some(embedded.flat_map(|source| (source.tools)()).collect());
+        }
+        let merged = agent.merge_hooks(
+            shown,
+            &entry::merge_request(workspace.scope, text, entries, tools),
+        )?;
+        warnings = merged.warnings;
+        Ok(Some(merged.text))
+    };
+    let mut is_wired = is_wanted;
+    if agent.generates_hook_files() {
+        let existing = Existing::at(&path)?;
+        let text = if is_wanted {
+            edit(existing.text().unwrap_or_default(), true)?
+        } else {
+            None
+        };
+        let slot = existing.slot(path, text.as_deref());
+        let force = goal.force && !(is_wanted && goal.removes_only);
+        is_wired &= plan.settle(workspace, slot, Change::to(text), force);
+    } else {
+        plan.settle_entries(workspace, place, is_wanted, edit)?;
+    }
+    plan.warnings
+        .extend(warnings.iter().map(|warning| format!("{shown}: {warning}")));
+
+    if let (Some(adapter), true) = (&agent.file, is_wanted)
+        && registry::file_for_hook(&agent.id) != agent.file
+    {
+        plan.warnings.push(format!(
+            "hooks will not load {0} until you run `adlc adapters install {0}`",
+            adapter.display()
+        ));
+    }
+    if is_wired {
+        let outcome = plan.outcome(&agent.id);
+        outcome
+            .events
+            .extend(entries.iter().map(|entry| entry.event));
+        outcome.events.sort();
+        outcome.events.dedup();
+        // Where each event has a file, their folder stands for them.
+        outcome.hook_file = match place.parent() {
+            Some(folder) if agent.hook_files(workspace).len() > 1 => Some(workspace.show(folder)),
+            _ => Some(shown.clone()),
+        };
+    }
+    Ok(())
+}

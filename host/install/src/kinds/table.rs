@@ -1,0 +1,214 @@
+//! Works out the rows of the handler table.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use adlc_adapter_api::{Event, Scope};
+use adlc_agents::Agent;
+use adlc_bundle::package::Kind;
+use adlc_bundle::skill::SkillFile;
+use adlc_hooks::parts;
+use adlc_hooks::run::Run;
+use adlc_hooks::table::{Row, Table};
+
+use super::plugin;
+use crate::catalog::Catalog;
+use crate::goal::{Context, Unmanaged};
+use crate::plan::Plan;
+use crate::records::lock::Lock;
+use crate::slots::entry::HookFile;
+
+/// The rows for the handlers that the lock has.
+pub fn managed_rows(context: Context, plan: &mut Plan) -> Vec<Row> {
+    let Context {
+        state,
+        workspace,
+        goal,
+    } = context;
+    let mut rows = Vec::new();
+    let mut missed: BTreeMap<&str, BTreeSet<Event>> = BTreeMap::new();
+    for (name, source) in goal
+        .manifest
+        .sources
+        .iter()
+        .filter(|(_, source)| source.has_events())
+    {
+        let Some(locked) = plan.lock.sources.get(name) else {
+            continue;
+        };
+        for handler in locked
+            .events
+            .iter()
+            .chain(locked.plugin.iter().flat_map(|plugin| &plugin.hooks))
+        {
+            let (folder, wanted_by) = match handler.command {
+                Some(_) => (
+                    Some(plugin::folder(name)),
+                    source.agents.iter().map(String::as_str).collect(),
+                ),
+                None => (None, source.agents_for(&handler.skill)),
+            };
+            let mut agents = Vec::new();
+            for id in wanted_by
+                .into_iter()
+                .filter(|id| !context.is_skills_only(id))
+            {
+                let Some(agent) = state.registry.get(id) else {
+                    // With its adapter missing here, the agent keeps what a teammate's gave it.
+                    let mut old_rows = state.table.iter().flat_map(|table| table.rows_for(id));
+                    if old_rows.any(|row| row.handler == *handler) {
+                        agents.push(id.to_owned());
+                    }
+                    continue;
+                };
+                if agent.event(handler.event).is_some()
+                    && !HookFile::all(workspace, agent).is_empty()
+                {
+                    agents.push(id.to_owned());
+                } else if goal.fetched.contains_key(name) {
+                    missed.entry(id).or_default().insert(handler.event);
+                }
+            }
+            if !agents.is_empty() {
+                agents.sort();
+                rows.push(Row {
+                    handler: handler.clone(),
+                    folder,
+                    agents,
+                });
+            }
+        }
+    }
+    let mut by_events: BTreeMap<BTreeSet<Event>, Vec<&str>> = BTreeMap::new();
+    for (id, events) in missed {
+        by_events.entry(events).or_default().push(id);
+    }
+    for (events, agents) in by_events {
+        let events: Vec<&str> = events.iter().map(|event| event.as_str()).collect();
+        plan.warnings.push(format!(
+            "adlc has no way to hook {} on {}",
+            events.join(", "),
+            agents.join(", ")
+        ));
+    }
+    rows
+}
+
+/// The agents that get an embedded source's hook, each with the files that could switch it off.
+pub fn builtin_agents(context: Context) -> BTreeMap<String, Vec<String>> {
+    let Context {
+        state,
+        workspace,
+        goal,
+    } = context;
+    let mut served = BTreeMap::new();
+    let sources = goal.manifest.sources.values();
+    let sources = sources.filter(|source| source.embedded().is_some() && source.has_events());
+    for id in sources.flat_map(|source| &source.agents) {
+        let files = match state.registry.get(id) {
+            _ if workspace.scope == Scope::User || context.is_skills_only(id) => None,
+            Some(agent)
+                if agent.hook_files(workspace).is_empty() && !agent.has_only_user_hooks() =>
+            {
+                None
+            }
+            Some(agent) => Some(agent.guard_files(workspace)),
+            None => state
+                .table
+                .as_ref()
+                .and_then(|table| table.builtin.get(id).cloned()),
+        };
+        served.extend(files.map(|files| (id.clone(), files)));
+    }
+    served
+}
+
+/// Those of the `found` rows that no source accounts for, and that stay.
+pub fn unmanaged_rows(
+    context: Context,
+    catalog: &Catalog,
+    lock: &Lock,
+    found: Vec<Row>,
+) -> Vec<Row> {
+    let Context {
+        workspace, goal, ..
+    } = context;
+    let decided = catalog.decided(Kind::Skill);
+    let mut rows: Vec<Row> = Vec::new();
+    for mut row in found {
+        let name = row.handler.skill.as_str();
+        let is_managed = match row.handler.command {
+            Some(_) => {
+                goal.sources.contains(name)
+                    || lock.sources.contains_key(name) && context.is_wanted(Some(name))
+            }
+            None => {
+                decided.contains(name) || context.is_wanted(lock.source_of(&[Kind::Skill], name))
+            }
+        };
+        let is_gone = goal.unmanaged == Unmanaged::Generate
+            && !row
+                .skill_folder(&workspace.root)
+                .is_ok_and(|folder| folder.is_dir());
+        let is_cleared =
+            |id: &String| goal.unmanaged == Unmanaged::Clear && goal.agents.contains(id);
+        row.agents
+            .retain(|id| !is_cleared(id) && !context.is_skills_only(id));
+        if is_managed || is_gone || row.agents.is_empty() {
+            continue;
+        }
+        match rows
+            .iter_mut()
+            .find(|other| other.handler == row.handler && other.folder == row.folder)
+        {
+            Some(same) => {
+                same.agents.extend(row.agents);
+                same.agents.sort();
+                same.agents.dedup();
+            }
+            None => rows.push(row),
+        }
+    }
+    rows
+}
+
+/// The events for which the agent needs more than one entry to pass all the context on.
+pub fn count_parts(
+    root: &Path,
+    catalog: &Catalog,
+    plan: &Plan,
+    table: &Table,
+    agent: &Agent,
+) -> BTreeMap<Event, usize> {
+    let run = |row: &Row| {
+        let Row { handler, .. } = row;
+        let folder = row.skill_folder(root).ok()?;
+        let incoming = plan.incoming.get(&handler.skill).map(Arc::as_ref);
+        match catalog.skill(&handler.skill) {
+            _ if handler.command.is_some() => Run::of_plugin(handler, &folder),
+            Some(installed) => Run::of(handler, &installed.file, &folder, incoming).0,
+            None => Run::of(handler, &SkillFile::read(&folder).ok()?, &folder, None).0,
+        }
+    };
+    let mut counts = BTreeMap::new();
+    for support in agent
+        .hooks
+        .iter()
+        .flat_map(|hooks| &hooks.events)
+        .filter(|support| support.limit_per_entry)
+    {
+        let rows = table
+            .rows_for(&agent.id)
+            .filter(|row| row.handler.event == support.event);
+        let shares = parts::divide(
+            rows.filter_map(run).collect(),
+            support,
+            table.builtin.contains_key(&agent.id),
+        );
+        if shares.len() > 1 {
+            counts.insert(support.event, shares.len());
+        }
+    }
+    counts
+}

@@ -1,0 +1,21 @@
+//! Makes a workspace match its manifest.
+//!
+//! A command states a [`Goal`]. [`plan`] compares that with the disk and writes nothing: the `kinds`
+//! render what each agent should have, and the `slots` say whose the files in its place are.
+
+pub mod applied;
+pub mod catalog;
+mod goal;
+pub mod kinds;
+pub mod legacy;
+pub mod plan;
+mod planner;
+pub mod records;
+mod selection;
+pub mod slots;
+mod state;
+pub mod user_guard;
+
+pub use self::goal::{Goal, Unmanaged};
+pub use self::planner::{missing_adapter, plan};
+pub use self::state::State;

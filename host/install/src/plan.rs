@@ -1,0 +1,248 @@
+//! Everything that a command would change, worked out before anything is.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use adlc_adapter_api::Event;
+use adlc_base::error::{Error, Result};
+use adlc_base::transaction::{self, Change, Step, Transaction};
+use adlc_base::tree::Tree;
+use adlc_base::workspace::Workspace;
+use serde::Serialize;
+
+use crate::goal::Context;
+use crate::records::lock::Lock;
+use crate::slots::file::Existing;
+use crate::slots::{self, Found, Reason, Slot, Verb};
+
+#[derive(Default)]
+pub struct Plan {
+    /// The changes. Those to the manifest and the lock come last.
+    pub transaction: Transaction,
+    /// The lock once the plan is applied.
+    pub lock: Lock,
+    /// The user's work that stands in the way, and stays.
+    pub kept: Vec<Conflict>,
+    /// The user's work that `--force` discards.
+    pub overwritten: Vec<Conflict>,
+    /// The locked skills whose files are not as locked.
+    pub edited_skills: BTreeSet<String>,
+    /// By source, the folders that are missing or not as locked, where that source was not fetched.
+    pub missing_or_modified: BTreeMap<String, Vec<PathBuf>>,
+    /// The skills that the plan puts in place, with their files.
+    pub incoming: BTreeMap<String, Arc<Tree>>,
+    pub warnings: Vec<String>,
+    /// The parts of plugins that are not carried over.
+    pub dropped: Vec<String>,
+    /// Skills that are left out. The rest is applied, and the command exits 1.
+    pub failures: Vec<Error>,
+    /// New or changed scripts that hooks will run.
+    pub scripts: Vec<Script>,
+    /// The agents that run the built-in hook once the plan is applied.
+    pub builtin_agents: BTreeSet<String>,
+    /// What each covered agent ends up with.
+    pub agents: BTreeMap<String, Outcome>,
+    /// The user's files that were looked at, each with whether it is left with entries of ours.
+    pub(crate) shared: BTreeMap<String, bool>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Conflict {
+    pub path: String,
+    pub reason: Reason,
+    /// For a folder, the files in it that are not as the source has them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Script {
+    pub event: Event,
+    pub skill: String,
+    pub command: String,
+    pub text: String,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Outcome {
+    pub skills: Vec<String>,
+    pub skills_folder: Option<String>,
+    /// How a user calls each command.
+    pub commands: Vec<String>,
+    pub commands_folder: Option<String>,
+    pub subagents: Vec<String>,
+    pub subagents_folder: Option<String>,
+    pub events: Vec<Event>,
+    pub hook_file: Option<String>,
+    pub notes: Vec<String>,
+}
+
+impl Plan {
+    pub fn steps(&self) -> &[Step] {
+        &self.transaction.steps
+    }
+
+    /// Carries the plan out. If this is killed, the lock that it was to write stays behind as pending.
+    pub fn apply(&self, workspace: &Workspace) -> Result<()> {
+        self.transaction
+            .apply(workspace, &workspace.root.join(transaction::STAGE))
+    }
+
+    pub(crate) fn outcome(&mut self, agent: &str) -> &mut Outcome {
+        self.agents.entry(agent.to_owned()).or_default()
+    }
+
+    /// Takes over what was planned for one skill on another thread.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.transaction.steps.extend(other.transaction.steps);
+        self.transaction.prune.extend(other.transaction.prune);
+        self.kept.extend(other.kept);
+        self.overwritten.extend(other.overwritten);
+        self.edited_skills.extend(other.edited_skills);
+        self.incoming.extend(other.incoming);
+        self.warnings.extend(other.warnings);
+        for (source, paths) in other.missing_or_modified {
+            self.missing_or_modified
+                .entry(source)
+                .or_default()
+                .extend(paths);
+        }
+    }
+
+    /// Plans `change` unless the user's work is in the way. Says whether the slot is then as wanted.
+    pub(crate) fn settle(
+        &mut self,
+        workspace: &Workspace,
+        slot: Slot,
+        change: Change,
+        force: bool,
+    ) -> bool {
+        let Slot {
+            path,
+            before,
+            found,
+        } = slot;
+        // No file is worth a whole folder of the user's.
+        let force = force && !(matches!(change, Change::Write(_)) && path.is_dir());
+        let conflict = |reason, files| Conflict {
+            path: workspace.show(&path),
+            reason,
+            files,
+        };
+        match slots::decide(found, !matches!(change, Change::Remove), force) {
+            Verb::Nothing => return true,
+            Verb::Change => {}
+            Verb::Overwrite(reason) => self.overwritten.push(conflict(reason, Vec::new())),
+            Verb::Keep(reason) => {
+                let files = if reason == Reason::Edited {
+                    differences(&path, &change)
+                } else {
+                    None
+                };
+                let files = files
+                    .iter()
+                    .flatten()
+                    .map(|file| workspace.show(file))
+                    .collect();
+                self.kept.push(conflict(reason, files));
+                return false;
+            }
+        }
+        self.transaction.push(path, before, change);
+        true
+    }
+
+    /// Makes a file that carries a marker hold `wanted`, or go. A removal writes none.
+    pub(crate) fn settle_file(
+        &mut self,
+        context: Context,
+        path: PathBuf,
+        existing: Existing,
+        wanted: Option<String>,
+    ) {
+        if wanted.is_none() || !context.goal.removes_only {
+            let slot = existing.slot(path, wanted.as_deref());
+            self.settle(
+                context.workspace,
+                slot,
+                Change::to(wanted),
+                context.goal.force,
+            );
+        }
+    }
+
+    /// Makes a file that is wholly adlc's hold `wanted`, or go.
+    pub(crate) fn record(
+        &mut self,
+        workspace: &Workspace,
+        path: &Path,
+        wanted: Option<String>,
+    ) -> Result<()> {
+        let path = workspace.resolve(path)?;
+        let mut slot = Existing::at(&path)?.slot(path, wanted.as_deref());
+        if let Found::Users(_) = slot.found {
+            slot.found = Found::Ours;
+        }
+        self.settle(workspace, slot, Change::to(wanted), false);
+        Ok(())
+    }
+
+    /// Puts entries of ours into a file of the user's, or takes them out.
+    ///
+    /// `edit` gives a text with them or without, and `None` if nothing is left. The lock keeps the
+    /// text of a file that held nothing before, so that it is given back and not deleted.
+    pub(crate) fn settle_entries(
+        &mut self,
+        workspace: &Workspace,
+        path: &Path,
+        is_wanted: bool,
+        mut edit: impl FnMut(&str, bool) -> Result<Option<String>>,
+    ) -> Result<()> {
+        let shown = workspace.show(path);
+        *self.shared.entry(shown.clone()).or_default() |= is_wanted;
+        let empty_files = &mut self.lock.empty_files;
+        self.transaction.amend(workspace, path, |old| {
+            let Some(old) = old else {
+                return if is_wanted { edit("", true) } else { Ok(None) };
+            };
+            let Some(new) = edit(old, is_wanted)? else {
+                return Ok(empty_files.get(&shown).cloned());
+            };
+            if is_wanted
+                && new != old
+                && edit(&new, false)?.is_none()
+                && edit(old, false)?.is_some()
+            {
+                empty_files.insert(shown, old.into());
+            }
+            Ok(Some(new))
+        })
+    }
+
+    pub(crate) fn forget_unshared_files(&mut self) {
+        self.lock
+            .empty_files
+            .retain(|file, _| self.shared.get(file) != Some(&false));
+    }
+}
+
+/// The files in `folder` that `change` would alter.
+fn differences(folder: &Path, change: &Change) -> Option<Vec<PathBuf>> {
+    let (Change::Tree(wanted, _)
+    | Change::Link {
+        fallback: wanted, ..
+    }) = change
+    else {
+        return None;
+    };
+    let mut found = Tree::installed(folder).ok()?;
+    found.hash().ok()?;
+    Some(
+        found
+            .differences(wanted)
+            .into_iter()
+            .map(|path| folder.join(path))
+            .collect(),
+    )
+}

@@ -1,0 +1,146 @@
+//! Works out a plan, one kind after another.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use adlc_adapter_api::Topic;
+use adlc_base::error::{Error, Result};
+use adlc_base::paths::{LOCK, MANIFEST, SKILLS};
+use adlc_hooks::table::Table;
+
+use crate::catalog::Catalog;
+use crate::goal::{Context, Goal};
+use crate::plan::Plan;
+use crate::records::lock::{self, Lock};
+use crate::state::State;
+use crate::{kinds, selection};
+
+pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
+    let workspace = &state.workspace;
+    let context = Context {
+        state,
+        workspace,
+        goal,
+    };
+    let mut plan = Plan {
+        lock: state.lock.clone(),
+        ..Plan::default()
+    };
+    for id in &goal.agents {
+        match state.registry.require(id) {
+            Ok(_) => _ = plan.outcome(id),
+            Err(error) => plan.warnings.push(missing_adapter(id, &error)),
+        }
+    }
+    for unloaded in state
+        .registry
+        .unloaded
+        .iter()
+        .filter(|unloaded| unloaded.is_named)
+    {
+        plan.warnings.push(unloaded.error.to_string());
+    }
+    plan.warnings.extend(state.render_mismatch());
+    plan.warnings.extend(goal.manifest.stray_agents());
+    if let Some(pending) = &state.pending {
+        plan.lock.empty_files.extend(pending.empty_files.clone());
+    }
+
+    let selected = selection::select(context, &mut plan)?;
+    let mut catalog = Catalog::leaving(context, &plan.lock);
+    kinds::skill::plan(context, selected.skills, &mut catalog, &mut plan)?;
+    kinds::plugin::plan(context, selected.plugins, &mut catalog, &mut plan)?;
+    kinds::command_skill::plan(context, &catalog, &mut plan)?;
+    kinds::subagent::plan(context, &catalog, &mut plan)?;
+    kinds::command::plan(context, &catalog, &mut plan)?;
+    let table = kinds::hook::plan(context, &catalog, &mut plan)?;
+    kinds::server::plan(context, &table, &mut plan)?;
+    plan.forget_unshared_files();
+    plan.builtin_agents = table.builtin.keys().cloned().collect();
+    if goal.removes_only {
+        plan.transaction.prune.insert(workspace.skills()?);
+    } else {
+        add_notes(context, &mut plan);
+    }
+
+    if !keeps_other_render(context, &table, &plan.lock) {
+        plan.lock.render = state.render_of(Some(&table));
+    }
+    if goal.manifest != state.manifest || goal.manifest.sources.is_empty() && goal.removes_only {
+        let text = goal
+            .manifest
+            .render(&state.manifest, state.manifest_text.as_deref())?;
+        plan.record(workspace, &workspace.records().join(MANIFEST), text)?;
+    }
+    if plan.lock != state.lock {
+        let text = plan.lock.render()?;
+        plan.transaction.pending.clone_from(&text);
+        plan.record(workspace, &workspace.records().join(LOCK), text)?;
+    }
+    if !plan.transaction.prune.is_empty() {
+        plan.transaction.spared = link_targets(context);
+    }
+    plan.transaction.check(workspace)?;
+    Ok(plan)
+}
+
+pub fn missing_adapter(id: &str, error: &Error) -> String {
+    format!(
+        "the files of `{id}` are left as they are: {error}; {}",
+        error.hint.as_deref().unwrap_or_default()
+    )
+}
+
+/// Whether the plan leaves some agent with what another release of adlc generated for it.
+fn keeps_other_render(Context { state, goal, .. }: Context, table: &Table, lock: &Lock) -> bool {
+    let is_left = |id: &String| goal.removes_only || !goal.agents.contains(id);
+    if lock.render > lock::RENDER {
+        let mut sources = lock.sources.iter();
+        return sources.any(|(name, source)| {
+            !goal.sources.contains(name) || source.agents.iter().any(is_left)
+        });
+    }
+    let mut agents = table.agents().filter_map(|id| state.registry.get(id));
+    agents.any(|agent| agent.render > lock.render && is_left(&agent.id))
+}
+
+/// The folders that the user's links point at. Pruning one would leave its link dangling.
+fn link_targets(
+    Context {
+        state, workspace, ..
+    }: Context,
+) -> BTreeSet<PathBuf> {
+    let places = state.registry.agents.iter().flat_map(|agent| {
+        agent
+            .places()
+            .filter_map(|place| workspace.locate(place, agent))
+    });
+    let paths: BTreeSet<PathBuf> = places.chain([workspace.root.join(SKILLS)]).collect();
+    let folders: BTreeSet<&Path> = paths.iter().flat_map(|path| path.ancestors()).collect();
+    folders
+        .into_iter()
+        .filter(|folder| folder.is_symlink())
+        .filter_map(|link| link.canonicalize().ok())
+        .collect()
+}
+
+/// Adds the trust steps and caveats that apply to what each agent got.
+fn add_notes(context: Context, plan: &mut Plan) {
+    for agent in context.covered() {
+        let outcome = plan.outcome(&agent.id);
+        for note in agent.notes.iter().filter(|note| {
+            note.scope
+                .is_none_or(|scope| scope == context.workspace.scope)
+        }) {
+            let applies = match note.topic {
+                Topic::Commands => !outcome.commands.is_empty(),
+                Topic::Hooks => !outcome.events.is_empty(),
+                Topic::Subagents => !outcome.subagents.is_empty(),
+                _ => !outcome.skills.is_empty(),
+            };
+            if applies {
+                outcome.notes.push(note.text.clone());
+            }
+        }
+    }
+}

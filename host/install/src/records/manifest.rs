@@ -1,0 +1,296 @@
+//! `adlc.toml`: what the team wants. People edit it, so adlc changes only what it must.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use adlc_adapter_api::Mode;
+use adlc_agents::Registry;
+use adlc_base::error::{Error, Result};
+use adlc_base::name::folder_name;
+use adlc_base::paths::MANIFEST;
+use adlc_base::workspace::Workspace;
+use adlc_bundle::Bundle;
+use adlc_bundle::source::{Embedded, SourceSpec};
+use serde::{Deserialize, Serialize};
+
+use super::toml_file;
+
+/// Among a source's `skills`, stands for all that are not internal.
+pub const ALL: &str = "*";
+const VERSION: u32 = 1;
+const HEADER: &str = "# The skills that adlc installs here. Edit it freely: comments are kept.";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Manifest {
+    version: u32,
+    /// Agents that get no commands and no hooks.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub skills_only: BTreeSet<String>,
+    pub sources: BTreeMap<String, Source>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Source {
+    pub source: String,
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    pub path: Option<String>,
+    pub agents: Vec<String>,
+    /// All of them, if not given.
+    pub skills: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+    pub prefix: Option<String>,
+    pub mode: Option<Mode>,
+    pub commands: Option<Commands>,
+    pub events: Option<bool>,
+    pub copy: Option<bool>,
+    pub full_depth: Option<bool>,
+    #[serde(default, rename = "for", skip_serializing_if = "BTreeMap::is_empty")]
+    pub per_agent: BTreeMap<String, Overrides>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Overrides {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+    pub commands_dir: Option<String>,
+}
+
+/// When to write slash commands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Commands {
+    /// Unless the agent would ignore them or be harmed by them
+    Auto,
+    /// Wherever the agent has a folder for them
+    Always,
+    /// Not at all
+    Never,
+}
+
+impl Default for Manifest {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            skills_only: BTreeSet::new(),
+            sources: BTreeMap::new(),
+        }
+    }
+}
+
+impl Manifest {
+    /// Aliases become ids, and skills' names become their folders'.
+    pub fn parse(text: &str, registry: &Registry) -> Result<Self> {
+        let mut manifest: Self = toml_file::parse(MANIFEST, text, VERSION)?;
+        let id = |name: String| registry.current_id(&name).map_or(name, String::from);
+        let folders = |names: &mut Vec<String>| {
+            names
+                .iter_mut()
+                .filter(|name| *name != ALL)
+                .for_each(|name| *name = folder_name(name))
+        };
+        manifest.skills_only = manifest.skills_only.into_iter().map(id).collect();
+        for (name, source) in &mut manifest.sources {
+            let checked = source
+                .spec()
+                .and_then(|_| source.prefix.as_deref().map(check_prefix).transpose());
+            checked.map_err(|error| error.within(format_args!("{MANIFEST}: source `{name}`")))?;
+            for agent in std::mem::take(&mut source.agents) {
+                include(&mut source.agents, id(agent));
+            }
+
+            source
+                .skills
+                .iter_mut()
+                .chain([&mut source.exclude])
+                .for_each(folders);
+            source.per_agent = std::mem::take(&mut source.per_agent)
+                .into_iter()
+                .map(|(agent, overrides)| (id(agent), overrides))
+                .collect();
+            source
+                .per_agent
+                .values_mut()
+                .for_each(|overrides| folders(&mut overrides.exclude));
+        }
+        manifest
+            .check_names()
+            .map_err(|error| error.within(MANIFEST))?;
+        Ok(manifest)
+    }
+
+    fn check_names(&self) -> Result<()> {
+        let mut folders = BTreeMap::new();
+        for (name, source) in &self.sources {
+            if let Some(Embedded { name: own, .. }) = source.embedded()
+                && name != own
+            {
+                return Err(Error::new(format!(
+                    "the source `{name}` must be called `{own}`"
+                )));
+            }
+            if let Some(other) = folders.insert(folder_name(name), name) {
+                return Err(Error::new(format!(
+                    "the sources `{other}` and `{name}` have nearly one name"
+                ))
+                .hint("rename one of them"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The ids in `skills-only` and under `for` that are not among the agents, and so do nothing.
+    pub fn stray_agents(&self) -> Vec<String> {
+        let agents = self.agents();
+        let overridden = self.sources.values().flat_map(|source| {
+            source
+                .per_agent
+                .keys()
+                .filter(|id| !source.agents.contains(id))
+        });
+        let describe = |id: &String| {
+            let guess = adlc_base::error::nearest(id, agents.iter().map(String::as_str))
+                .unwrap_or_default();
+            format!("{MANIFEST} has options for `{id}`, which is not among the `agents`. {guess}")
+                .trim_end()
+                .into()
+        };
+        self.skills_only
+            .difference(&agents)
+            .chain(overridden)
+            .map(describe)
+            .collect()
+    }
+
+    /// The file's text after the change from `before`, or `None` if it has no more reason to exist.
+    pub fn render(&self, before: &Self, saved: Option<&str>) -> Result<Option<String>> {
+        let new_file = format!("{HEADER}\nversion = {VERSION}\n");
+        let text = toml_file::edit(saved.unwrap_or(&new_file), before, self)?;
+        let has_remarks = toml_file::comments(&text).any(|comment| comment != HEADER);
+        Ok((!self.sources.is_empty() || has_remarks).then_some(text))
+    }
+
+    pub fn agents(&self) -> BTreeSet<String> {
+        self.sources
+            .values()
+            .flat_map(|source| &source.agents)
+            .cloned()
+            .collect()
+    }
+
+    /// Drops what no longer says anything.
+    pub fn tidy(&mut self) {
+        self.sources.retain(|_, source| !source.agents.is_empty());
+        for Source {
+            agents, per_agent, ..
+        } in self.sources.values_mut()
+        {
+            per_agent.retain(|agent, overrides| {
+                agents.contains(agent) && *overrides != Overrides::default()
+            });
+        }
+        let agents = self.agents();
+        self.skills_only.retain(|agent| agents.contains(agent));
+    }
+}
+
+impl Source {
+    pub fn spec(&self) -> Result<SourceSpec> {
+        let mut spec = SourceSpec::stored(&self.source)?;
+        spec.origin.reference = self.reference.clone().or(spec.origin.reference);
+        spec.origin.subpath = self.path.clone().or(spec.origin.subpath);
+        Ok(spec)
+    }
+
+    /// Fetches and reads the source, at `commit` if one is given.
+    pub fn fetch(
+        &self,
+        workspace: &Workspace,
+        commit: Option<&str>,
+        secret_url: Option<&str>,
+    ) -> Result<Bundle> {
+        let SourceSpec {
+            origin,
+            secret_url: stored_url,
+            ..
+        } = self.spec()?;
+        let checkout = origin.fetch(workspace, commit, secret_url.or(stored_url.as_deref()))?;
+        Bundle::read(
+            checkout,
+            &origin.stem(workspace),
+            self.full_depth == Some(true),
+            self.has_events(),
+        )
+        .map_err(|error| error.within(&origin.address))
+    }
+
+    pub fn embedded(&self) -> Option<&'static Embedded> {
+        Embedded::at(&self.source)
+    }
+
+    pub fn has_events(&self) -> bool {
+        self.events != Some(false)
+    }
+
+    pub fn copies(&self) -> bool {
+        self.copy == Some(true)
+    }
+
+    /// A prefix or a mode would be pointless without commands.
+    pub fn commands(&self) -> Commands {
+        let implied = if self.prefix.is_some() || self.mode.is_some() {
+            Commands::Always
+        } else {
+            Commands::Auto
+        };
+        self.commands.unwrap_or(implied)
+    }
+
+    pub fn commands_dir(&self, agent: &str) -> Option<&str> {
+        self.per_agent.get(agent)?.commands_dir.as_deref()
+    }
+
+    pub fn takes_all(&self) -> bool {
+        self.skills.is_none() || self.names(ALL)
+    }
+
+    pub fn names(&self, skill: &str) -> bool {
+        self.skills.iter().flatten().any(|name| name == skill)
+    }
+
+    /// The agents that get `skill`. None do if it is not selected.
+    pub fn agents_for<'s>(&'s self, skill: &str) -> Vec<&'s str> {
+        let lacks = |excluded: &[String]| !excluded.iter().any(|name| name == skill);
+        let is_selected = (self.takes_all() || self.names(skill)) && lacks(&self.exclude);
+        let agents = self.agents.iter().filter(|agent| {
+            is_selected
+                && self
+                    .per_agent
+                    .get(*agent)
+                    .is_none_or(|own| lacks(&own.exclude))
+        });
+        agents.map(String::as_str).collect()
+    }
+}
+
+/// Appends `item` unless it is there.
+pub fn include(list: &mut Vec<String>, item: String) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+pub fn check_prefix(prefix: &str) -> Result<()> {
+    let is_plain = prefix.starts_with(char::is_alphanumeric)
+        && prefix
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    if is_plain && prefix.len() <= 40 {
+        return Ok(());
+    }
+    Err(Error::new(format!("`{prefix}` cannot be a prefix"))
+        .hint("use up to 40 letters, digits, hyphens, dots and underscores"))
+}

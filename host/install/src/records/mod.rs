@@ -1,0 +1,6 @@
+//! `adlc.toml` and `adlc.lock`.
+
+pub mod changes;
+pub mod lock;
+pub mod manifest;
+mod toml_file;

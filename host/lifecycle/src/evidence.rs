@@ -1,0 +1,193 @@
+//! The kinds of evidence that phases ask for, and whether an entry of the ledger still holds as one.
+
+use adlc_base::text;
+use adlc_base::workspace::Workspace;
+use serde_json::Value;
+
+use crate::changes::{Change, Later};
+use crate::git::Git;
+use crate::ledger::{self, Entry};
+
+/// The kind of the entry that every review leaves, whatever its verdict.
+pub const PROSECUTION: &str = "prosecution";
+/// The kind of the entry that an override of the build gate leaves.
+pub const BYPASS: &str = "build-gate-bypass";
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Evidence {
+    Coldstart,
+    SpecLint,
+    Premortem,
+    SpecApproval,
+    MergeForecast,
+    RailsRed,
+    HollowTest,
+    RailsFrozen,
+    Build,
+    RailsCheck,
+    FlailCheck,
+    Review,
+    Acceptance,
+    LessonFoundry,
+    RejectionMining,
+    SkillRot,
+}
+
+/// Why a piece of evidence does not count.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Lack {
+    Missing,
+    Failed(&'static str),
+    /// It passed, and what it was about has changed.
+    Stale(String),
+}
+
+impl Lack {
+    pub fn reason(&self) -> &str {
+        match self {
+            Self::Missing => "not recorded",
+            Self::Failed(reason) => reason,
+            Self::Stale(reason) => reason,
+        }
+    }
+}
+
+impl Evidence {
+    /// Its name in the ledger.
+    pub const fn kind(self) -> &'static str {
+        match self {
+            Self::Coldstart => "coldstart",
+            Self::SpecLint => "spec-lint",
+            Self::Premortem => "premortem",
+            Self::SpecApproval => "spec-approval",
+            Self::MergeForecast => "merge-forecast",
+            Self::RailsRed => "rails-red",
+            Self::HollowTest => "hollow-test",
+            Self::RailsFrozen => "rails-frozen",
+            Self::Build => "p4-build",
+            Self::RailsCheck => "rails-check",
+            Self::FlailCheck => "flail-check",
+            Self::Review => "p5-complete",
+            Self::Acceptance => "p6-acceptance-packet",
+            Self::LessonFoundry => "lesson-foundry",
+            Self::RejectionMining => "rejection-mining",
+            Self::SkillRot => "skill-rot",
+        }
+    }
+
+    /// The command that gives it.
+    pub fn command(self, ticket: Option<&str>) -> String {
+        let kind = self.kind();
+        let id = ticket.map(text::quoted);
+        let flag = id
+            .as_ref()
+            .map(|id| format!(" --ticket {id}"))
+            .unwrap_or_default();
+        match self {
+            Self::Coldstart => format!("adlc coldstart {}", id.as_deref().unwrap_or("--all")),
+            Self::SpecLint | Self::Premortem => format!("adlc {kind} SPEC --record{flag}"),
+            Self::SpecApproval => "/adlc-approve-spec".into(),
+            Self::HollowTest => format!("adlc hollow-test --test-cmd CMD --record{flag}"),
+            Self::RailsCheck => format!("adlc rails-guard --record{flag}"),
+            Self::FlailCheck => format!("adlc flail-detector LOG --record{flag}"),
+            Self::Review => format!("adlc prosecute{flag}"),
+            Self::Acceptance => format!(
+                "only a person, in their own terminal: adlc gate-manifest record {kind}{flag}"
+            ),
+            Self::LessonFoundry => "adlc lesson-foundry --gate --record".into(),
+            Self::MergeForecast | Self::RejectionMining | Self::SkillRot => {
+                format!("adlc {kind} --record")
+            }
+            Self::RailsRed | Self::RailsFrozen | Self::Build => {
+                format!("adlc gate-manifest record {kind}{flag}")
+            }
+        }
+    }
+
+    /// Judges the newest entry of this kind. `newest` finds that of another.
+    pub(crate) fn judge<'e>(
+        self,
+        project: &Workspace,
+        entry: &Entry,
+        newest: impl Fn(&str) -> Option<&'e Entry>,
+    ) -> Option<Lack> {
+        let has_failed = |entry: &Entry| entry.get("data")["passed"] == false;
+        let data = entry.get("data");
+        match self {
+            _ if has_failed(entry) => Some(Lack::Failed("its last run failed")),
+            Self::SpecApproval
+                if data
+                    .get("verdict")
+                    .is_some_and(|verdict| verdict != "approved") =>
+            {
+                Some(Lack::Failed("its verdict is not `approved`"))
+            }
+            Self::SpecApproval
+                if data
+                    .get("unresolved")
+                    .is_some_and(|unresolved| unresolved != 0) =>
+            {
+                Some(Lack::Failed("it leaves questions unresolved"))
+            }
+            Self::SpecLint | Self::Premortem | Self::SpecApproval => {
+                changed_file(project, entry.get("files"))
+            }
+            Self::RailsCheck => changed_file(project, &data["railFiles"]),
+            Self::Review if newest(PROSECUTION).is_some_and(has_failed) => {
+                Some(Lack::Failed("the last prosecution said NO-SHIP"))
+            }
+            Self::Review => changed_file(project, entry.get("files"))
+                .or_else(|| unreviewed_file(project, entry)),
+            Self::Acceptance
+                if newest(Self::Review.kind()).and_then(|review| review.text("ts"))
+                    > entry.text("ts") =>
+            {
+                Some(Lack::Stale("it is older than the last review".into()))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Judges a cold start as the triage of the ticket with this hash.
+pub(crate) fn judge_triage(data: &Value, ticket_hash: &str) -> Option<Lack> {
+    let answer = match data["verdict"].as_str() {
+        Some(verdict) if data["gaps"].is_null() => {
+            &text::parse_json::<Value>(verdict).unwrap_or_default()
+        }
+        _ => data,
+    };
+    let hash = answer.get("ticketHash").unwrap_or(&data["ticketHash"]);
+    match answer["gaps"].as_array() {
+        None => Some(Lack::Failed(
+            "its verdict is not JSON with a list of `gaps`",
+        )),
+        Some(gaps) if !gaps.is_empty() => Some(Lack::Failed("it found gaps")),
+        Some(_) if hash != ticket_hash => Some(Lack::Stale(
+            "it is not for the ticket as that now stands".into(),
+        )),
+        Some(_) => None,
+    }
+}
+
+fn unreviewed_file(project: &Workspace, review: &Entry) -> Option<Lack> {
+    let git = Git(project);
+    let changes = git
+        .changes(
+            &git.commit(review.get("data")["head"].as_str()?).ok()?,
+            Later::Commit("HEAD"),
+        )
+        .ok()?;
+    let path = changes
+        .iter()
+        .flat_map(Change::paths)
+        .find(|path| !path.starts_with(".adlc/"))?;
+    Some(Lack::Stale(format!("{path} has been committed since")))
+}
+
+fn changed_file(project: &Workspace, hashes: &Value) -> Option<Lack> {
+    let mut files = hashes.as_object()?.iter();
+    let (changed, _) =
+        files.find(|(path, hash)| hash.as_str() != ledger::hash_of(project, path).as_deref())?;
+    Some(Lack::Stale(format!("{changed} has changed since")))
+}

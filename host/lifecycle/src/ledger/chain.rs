@@ -1,0 +1,198 @@
+//! One file of the ledger: entries, each of which holds the hash of the line before it.
+
+use adlc_base::text;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::Key;
+use crate::canonical;
+
+/// What a first-version signature covers, in its order.
+const FIRST_VERSION_FIELDS: [&str; 7] = ["seq", "gate", "ts", "ticket", "data", "files", "prev"];
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Entry(pub Map<String, Value>);
+
+impl Entry {
+    pub fn get(&self, field: &str) -> &Value {
+        self.0.get(field).unwrap_or(&Value::Null)
+    }
+
+    pub fn text(&self, field: &str) -> Option<&str> {
+        self.get(field).as_str()
+    }
+
+    pub fn kind(&self) -> &str {
+        self.text("type").or(self.text("gate")).unwrap_or_default()
+    }
+
+    pub fn is_signed(&self) -> bool {
+        !self.get("sig").is_null()
+    }
+
+    /// The second version of signature covers every field.
+    pub(super) fn has_whole_signature(&self) -> bool {
+        self.get("sigVersion").as_f64() == Some(2.0)
+    }
+
+    fn sign(&mut self, key: &Key) {
+        let signature = key.sign(&self.signed_text());
+        self.0.insert("sig".into(), signature.into());
+    }
+
+    pub(super) fn is_signed_by(&self, key: &Key) -> bool {
+        self.text("sig")
+            .is_some_and(|signature| key.has_signed(&self.signed_text(), signature))
+    }
+
+    fn signed_text(&self) -> String {
+        if self.has_whole_signature() {
+            let covered = self
+                .0
+                .iter()
+                .filter(|(name, _)| !matches!(name.as_str(), "sig" | "segment"));
+            return canonical::sorted(
+                &covered.map(|(name, value)| (name, value.clone())).collect(),
+            );
+        }
+        let covered = FIRST_VERSION_FIELDS
+            .iter()
+            .filter_map(|&name| Some((name, self.0.get(name)?.clone())));
+        canonical::as_stored(&covered.collect::<Value>())
+    }
+}
+
+pub struct Line<'a> {
+    pub number: usize,
+    pub bytes: &'a [u8],
+    /// `None` if it is no JSON object.
+    pub entry: Option<Entry>,
+}
+
+/// The lines that are not blank.
+pub fn lines(file: &[u8]) -> impl Iterator<Item = Line<'_>> {
+    let numbered = (1..)
+        .zip(file.split(|&byte| byte == b'\n'))
+        .filter(|(_, bytes)| !bytes.trim_ascii().is_empty());
+    numbered.map(|(number, bytes)| Line {
+        number,
+        bytes,
+        entry: serde_json::from_slice(bytes).ok().map(Entry),
+    })
+}
+
+/// Where a ledger stops being trustworthy.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Break {
+    pub seq: Option<u64>,
+    pub line_no: Option<usize>,
+    pub reason: String,
+    pub segment: String,
+}
+
+impl Break {
+    pub(super) fn of_file(segment: &str, reason: impl Into<String>) -> Self {
+        Self {
+            seq: None,
+            line_no: None,
+            reason: reason.into(),
+            segment: segment.into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Scrutiny<'a> {
+    pub key: Option<&'a Key>,
+    /// Lines before a chain's first signed one need no signature.
+    pub allows_unsigned_start: bool,
+}
+
+/// The entries of one file up to its first break, with the hashes of their lines.
+#[derive(Default)]
+pub struct Chain {
+    pub entries: Vec<Entry>,
+    pub hashes: Vec<String>,
+    pub broken: Option<Break>,
+}
+
+impl Chain {
+    pub fn verify(segment: &str, file: &[u8], scrutiny: Scrutiny) -> Self {
+        let mut chain = Self::default();
+        let mut previous: &[u8] = &[];
+        for line in lines(file) {
+            if let Some(reason) = chain.fault(&line, previous, scrutiny) {
+                let seq = line.entry.and_then(|entry| entry.get("seq").as_u64());
+                chain.broken = Some(Break {
+                    seq,
+                    line_no: Some(line.number),
+                    reason,
+                    segment: segment.into(),
+                });
+                break;
+            }
+            chain.entries.extend(line.entry);
+            chain.hashes.push(text::sha256(line.bytes));
+            previous = line.bytes;
+        }
+        chain
+    }
+
+    fn fault(&self, line: &Line, previous: &[u8], scrutiny: Scrutiny) -> Option<String> {
+        let Some(entry) = &line.entry else {
+            return Some(match line.bytes {
+                [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] => {
+                    "an editor has put a byte-order mark before it".into()
+                }
+                [b'<' | b'=' | b'>', ..] => "it is a marker of a merge conflict".into(),
+                _ => "it is malformed: not a JSON object".into(),
+            });
+        };
+        let (seq, prev) = (
+            self.entries.len() + 1,
+            self.hashes
+                .last()
+                .map_or(Value::Null, |hash| hash.as_str().into()),
+        );
+        if entry.get("seq").as_f64() != Some(seq as f64) {
+            return Some(format!("`seq` is {}, where {seq} is due", entry.get("seq")));
+        }
+        if entry.0.get("prev") != Some(&prev) {
+            let has_gained_cr = previous
+                .strip_suffix(b"\r")
+                .is_some_and(|line| *entry.get("prev") == text::sha256(line));
+            return Some(if has_gained_cr {
+                "the line ends were changed to CRLF; mark the file `-text` in .gitattributes and check it out again"
+                    .into()
+            } else {
+                "`prev` is not the hash of the line before".into()
+            });
+        }
+        let key = scrutiny.key?;
+        if entry.is_signed() {
+            return (!entry.is_signed_by(key))
+                .then(|| "its signature is invalid: the entry or the key differs".into());
+        }
+        let is_excused =
+            scrutiny.allows_unsigned_start && !self.entries.last().is_some_and(Entry::is_signed);
+        (!is_excused).then(|| "it is unsigned".into())
+    }
+
+    /// Gives `entry` the next place, signs it, and returns its line.
+    pub fn extend(&mut self, mut entry: Entry, key: Option<&Key>) -> String {
+        entry
+            .0
+            .insert("seq".into(), (self.entries.len() + 1).into());
+        entry
+            .0
+            .insert("prev".into(), self.hashes.last().cloned().into());
+        if let Some(key) = key {
+            entry.sign(key);
+        }
+        let line = serde_json::to_string(&entry).expect("entries have string keys");
+        self.hashes.push(text::sha256(&line));
+        self.entries.push(entry);
+        line + "\n"
+    }
+}

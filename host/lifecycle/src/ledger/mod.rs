@@ -1,0 +1,258 @@
+//! The hash-chained record of which gates have passed.
+
+pub mod chain;
+pub mod key;
+pub mod repair;
+pub mod segments;
+
+use std::path::PathBuf;
+
+use adlc_base::error::{Error, Result};
+use adlc_base::files::{self, Lock};
+use adlc_base::workspace::Workspace;
+use adlc_base::{limits, text};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+pub use self::chain::{Entry, Scrutiny};
+pub use self::key::Key;
+use self::segments::{LINEAGE, ROOT};
+pub use self::segments::{Segments, Verification};
+use crate::git::Git;
+use crate::stamps::{now, slug};
+
+pub const FILE: &str = ".adlc/manifest.jsonl";
+pub const SEGMENTS: &str = ".adlc/manifest.d";
+
+/// An entry before it has its place in the chain.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Draft {
+    pub gate: String,
+    pub ticket: Option<String>,
+    pub data: Option<Value>,
+    /// Paths from the project's root, whose hashes go into the entry.
+    pub files: Vec<String>,
+}
+
+impl Draft {
+    pub fn new(gate: &str, data: Value) -> Self {
+        Self {
+            gate: gate.into(),
+            data: Some(data),
+            ..Self::default()
+        }
+    }
+
+    pub fn for_ticket(self, id: Option<&str>) -> Self {
+        Self {
+            ticket: id.map(String::from),
+            ..self
+        }
+    }
+
+    /// The evidence holds while this file stays as it is. Standard input is no file.
+    pub fn of_file(self, path: &str) -> Self {
+        Self {
+            files: Vec::from_iter(
+                Some(path.to_owned()).filter(|path| path.rsplit('/').next() != Some("-")),
+            ),
+            ..self
+        }
+    }
+
+    fn into_entry(self, project: &Workspace) -> Entry {
+        let hashes: Value = self
+            .files
+            .iter()
+            .map(|path| (path, hash_of(project, path)))
+            .collect();
+        let mut fields = Map::new();
+        fields.extend([
+            ("seq".into(), Value::Null),
+            ("gate".into(), self.gate.into()),
+            ("ts".into(), now().into()),
+        ]);
+        fields.extend(self.ticket.map(|id| ("ticket".into(), id.into())));
+        fields.extend(self.data.map(|data| ("data".into(), data)));
+        fields.insert("files".into(), hashes);
+        Entry(fields)
+    }
+}
+
+/// `None` if the file cannot be read.
+pub fn hash_of(project: &Workspace, path: &str) -> Option<String> {
+    text::read_bytes(&project.root.join(path), &limits::SOURCE_BYTES)
+        .ok()?
+        .map(text::sha256)
+}
+
+/// The segment that this clone appends to.
+#[derive(Serialize, Deserialize)]
+struct Lineage {
+    segment: String,
+    ulid: String,
+    branch: String,
+}
+
+pub struct Ledger<'a> {
+    project: &'a Workspace,
+    folder: PathBuf,
+    key: Option<Key>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn of(project: &'a Workspace) -> Self {
+        Self::in_folder(project, None)
+    }
+
+    pub fn in_folder(project: &'a Workspace, folder: Option<PathBuf>) -> Self {
+        Self {
+            project,
+            folder: folder.unwrap_or_else(|| project.folder()),
+            key: Key::from_environment(),
+        }
+    }
+
+    fn path(&self, segment: &str) -> PathBuf {
+        if segment == ROOT {
+            self.folder.join("manifest.jsonl")
+        } else {
+            self.folder.join("manifest.d").join(segment)
+        }
+    }
+
+    fn lock(&self, segment: &str) -> Result<Lock> {
+        Lock::take(&self.path(segment).with_added_extension("lock"))
+    }
+
+    pub fn read(&self) -> Result<Segments> {
+        let path = self.path(ROOT);
+        let root = text::read_bytes(&path, &limits::LEDGER)
+            .map_err(|error| error.within(self.project.show(&path)))?;
+        Ok(Segments {
+            root: root.unwrap_or_default(),
+            folder: files::list(&self.path(""), &limits::LEDGER)?,
+        })
+    }
+
+    pub fn scrutiny(&self, allows_unsigned_start: bool) -> Scrutiny<'_> {
+        Scrutiny {
+            key: self.key.as_ref(),
+            allows_unsigned_start,
+        }
+    }
+
+    pub fn verify(&self, allows_unsigned_start: bool) -> Result<Verification> {
+        Ok(self.read()?.verify(self.scrutiny(allows_unsigned_start)))
+    }
+
+    /// The entries of a sound ledger, oldest first.
+    pub fn entries(&self) -> Result<Vec<Entry>> {
+        let mut chains = self.sound(&self.read()?)?.chains;
+        let mut entries = chains.remove(ROOT).unwrap_or_default().entries;
+        let mut later: Vec<Entry> = chains
+            .into_values()
+            .flat_map(|chain| chain.entries)
+            .collect();
+        later.sort_by(|a, b| a.text("ts").cmp(&b.text("ts")));
+        entries.append(&mut later);
+        Ok(entries)
+    }
+
+    fn sound(&self, segments: &Segments) -> Result<Verification> {
+        let verification = segments.verify(self.scrutiny(true));
+        match verification.broken {
+            None => Ok(verification),
+            Some(_) => Err(Error::new(verification).hint(
+                "restore it from git, or run `adlc gate-manifest repair-chain --reason TEXT`",
+            )),
+        }
+    }
+
+    /// Verifies the ledger, and appends to it. Returns the entry as it was stored.
+    pub fn append(&self, draft: Draft) -> Result<Entry> {
+        let _lock = self.lock(ROOT)?;
+        let mut segments = self.read()?;
+        let segment = if segments.is_segmented() {
+            self.open_segment(&segments)?
+        } else {
+            ROOT.into()
+        };
+        let _segment_lock = (segment != ROOT).then(|| self.lock(&segment)).transpose()?;
+        if segment != ROOT {
+            segments = self.read()?;
+        }
+        let mut chains = self.sound(&segments)?.chains;
+        let mut chain = chains.remove(&segment).unwrap_or_default();
+        let mut entry = draft.into_entry(self.project);
+        if segment != ROOT && chain.entries.is_empty() {
+            let root = &chains[ROOT].hashes;
+            let anchor = root
+                .last()
+                .map(|hash| json!({"segment": ROOT, "seq": root.len(), "lineHash": hash}));
+            entry.0.extend([
+                ("anchor".into(), anchor.into()),
+                ("branch".into(), self.branch().into()),
+            ]);
+            entry
+                .0
+                .extend(self.key.as_ref().map(|_| ("sigVersion".into(), 2.into())));
+        }
+        if self.key.is_none() && chain.entries.last().is_some_and(Entry::is_signed) {
+            log::warn!(
+                "{} is not set, so this entry is unsigned in a signed ledger",
+                key::VARIABLE
+            );
+        }
+        let line = chain.extend(entry, self.key.as_ref());
+        files::append_line(&self.path(&segment), segments.file(&segment), &line)?;
+        Ok(chain.entries.pop().expect("it was just added"))
+    }
+
+    fn branch(&self) -> String {
+        Git(self.project)
+            .text(&["symbolic-ref", "--short", "--quiet", "HEAD"])
+            .unwrap_or_else(|_| "HEAD".into())
+    }
+
+    /// The name of this branch's segment, which may not exist yet.
+    fn open_segment(&self, segments: &Segments) -> Result<String> {
+        if self.key.is_none()
+            && segments
+                .marker()
+                .is_ok_and(|marker| marker.is_some_and(|marker| marker.needs_key()))
+        {
+            return Err(Error::new(format!(
+                "this ledger takes signed entries only, and {} is not set",
+                key::VARIABLE
+            )));
+        }
+        let branch = self.branch();
+        let is_ours = |segment: &str| {
+            let first = chain::lines(segments.file(segment))
+                .next()
+                .and_then(|line| line.entry);
+            first.is_some_and(|entry| entry.text("branch") == Some(&branch))
+        };
+        let open: Option<Lineage> = serde_json::from_slice(segments.file(LINEAGE)).ok();
+        if let Some(open) = open.filter(|open| open.branch == branch && is_ours(&open.segment)) {
+            return Ok(open.segment);
+        }
+        let newest = segments
+            .files()
+            .into_iter()
+            .skip(1)
+            .map(|(name, _)| name.to_owned())
+            .rfind(|name| is_ours(name));
+        let segment = newest.unwrap_or_else(|| {
+            format!("{}-{}.jsonl", slug(&branch, 40, "segment"), text::new_id())
+        });
+        let lineage = Lineage {
+            ulid: segments::ulid_of(&segment).unwrap_or_default().into(),
+            segment,
+            branch,
+        };
+        files::replace(&self.path(LINEAGE), files::pretty(&lineage))?;
+        Ok(lineage.segment)
+    }
+}

@@ -1,0 +1,17 @@
+//! Tickets: what is to be built, and which files are frozen meanwhile.
+
+mod active;
+pub mod change;
+mod fields;
+mod flat;
+mod graph;
+pub mod journal;
+mod paths;
+pub mod shards;
+mod store;
+
+pub use self::active::{Active, ENFORCEMENT_VARIABLE, Pointer, active_id, is_enforcing};
+pub use self::fields::{SCHEMA, TIERS, Ticket};
+pub use self::graph::Graph;
+pub use self::paths::{ENFORCED_NOTE, FLAT, POINTER, SHARDED};
+pub use self::store::{Layout, Location, Store};
