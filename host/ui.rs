@@ -9,9 +9,8 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::progress;
 use adlc_base::text::is_deceptive;
+use adlc_base::{Error, Result, progress};
 use anstyle::{AnsiColor, Style};
 use indicatif::ProgressBar;
 use serde::Serialize;
@@ -63,7 +62,19 @@ pub fn json(value: &impl Serialize) {
     print(serde_json::to_string_pretty(value).expect("reports have string keys"));
 }
 
-/// Left-aligned columns, the first row being their headings.
+/// Prints `value` under `--json`, and otherwise `words`.
+pub fn report(as_json: bool, value: &impl Serialize, words: impl Display) {
+    if as_json { json(value) } else { say(words) }
+}
+
+/// Prints a table of `rows` under `headings`.
+pub fn listing<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) {
+    let mut all = vec![headings.map(String::from)];
+    all.extend(rows);
+    table(&all);
+}
+
+/// Prints left-aligned columns.
 pub fn table<const N: usize>(rows: &[[String; N]]) {
     let widths: [usize; N] = std::array::from_fn(|column| {
         rows.iter()
@@ -105,10 +116,9 @@ pub fn warn(line: impl Display) {
 
 pub fn error(error: &Error) {
     labelled("error", AnsiColor::Red, error);
-    error
-        .hint
-        .iter()
-        .for_each(|hint| labelled("hint", AnsiColor::Cyan, hint));
+    for hint in error.hint.iter() {
+        labelled("hint", AnsiColor::Cyan, hint);
+    }
 }
 
 /// The stream drops the colour off a terminal, and under `NO_COLOR`.
@@ -195,3 +205,9 @@ impl log::Log for Logger {
 
     fn flush(&self) {}
 }
+
+/// Calls [`say`] as `println!` is called.
+macro_rules! sayln {
+    ($($line:tt)*) => { $crate::ui::say(format_args!($($line)*)) };
+}
+pub(crate) use sayln;

@@ -75,7 +75,7 @@ pub struct CommandRequest {
 pub struct SkillRequest {
     /// The skill.
     pub skill: Skill,
-    /// As [`CommandRequest::marker`].
+    /// The same as [`CommandRequest::marker`].
     pub marker: String,
 }
 

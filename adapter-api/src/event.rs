@@ -205,7 +205,7 @@ pub struct EnvelopeRequest {
     pub event: Event,
     /// What is to be said.
     pub reply: Reply,
-    /// As [`HookEvent::variant`].
+    /// The same as [`HookEvent::variant`].
     #[serde(default)]
     pub variant: Option<String>,
 }

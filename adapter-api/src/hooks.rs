@@ -60,7 +60,7 @@ pub struct MergeRequest {
     pub text: String,
     /// The entries that it must hold. There is at least one.
     pub entries: Vec<HookEntry>,
-    /// For a [generated](crate::HookSupport::generated) file's first-line comment.
+    /// The text of a [generated](crate::HookSupport::generated) file's first-line comment.
     pub marker: String,
     /// For a plugin that starts `adlc` itself: where to look after `PATH`. `~` is the home.
     pub install_folders: Vec<String>,

@@ -13,7 +13,7 @@ use crate::{File, Place};
 pub struct ToolDefinition {
     /// Its name, to which agents add `adlc` in their own ways.
     pub name: String,
-    /// For the model.
+    /// What the model is told of it.
     pub description: String,
     /// The JSON Schema of its arguments.
     pub schema: Value,

@@ -60,7 +60,7 @@ impl<const N: usize> From<[&str; N]> for UserPath {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Place {
-    /// Relative to the project's root.
+    /// The path from the project's root.
     pub project: Option<String>,
     /// Among the user's folders.
     pub user: UserPath,

@@ -101,7 +101,8 @@ impl Sample {
             Event::Stop => payload["stop_hook_active"] = false.into(),
         }
         if let Some(tool) = self.tool {
-            (payload["tool_name"], payload["tool_input"]) = (tool.native.into(), tool.args);
+            payload["tool_name"] = tool.native.into();
+            payload["tool_input"] = tool.args;
         }
         payload
     }

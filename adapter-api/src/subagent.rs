@@ -18,7 +18,7 @@ pub struct SubagentRequest {
     pub prompt: String,
     /// The only tools that it may use, by their canonical names. `None` is all of them.
     pub tools: Option<Vec<String>>,
-    /// As [`CommandRequest::marker`](crate::CommandRequest::marker).
+    /// The same as [`CommandRequest::marker`](crate::CommandRequest::marker).
     pub marker: String,
 }
 
@@ -53,7 +53,7 @@ impl SubagentRequest {
         )
     }
 
-    /// As [`markdown`](Self::markdown), with a `tools` list of the [native names](Self::native_tools).
+    /// Does as [`markdown`](Self::markdown), with a `tools` list of the [native names](Self::native_tools).
     pub fn markdown_with_tools(&self, extension: &str, pairs: &[(&str, &str)]) -> File {
         let tools = self
             .native_tools(pairs)

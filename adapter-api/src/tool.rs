@@ -102,7 +102,7 @@ impl ToolCall {
         };
         let is_shell = self.is("bash");
         let is_known = is_shell || ["read", "write", "edit"].iter().any(|name| self.is(name));
-        let common = SPELLINGS.iter().filter(|_| is_known);
+        let common = if is_known { &SPELLINGS[..] } else { &[] }.iter();
         let common = common.flat_map(|(canonical, natives)| {
             natives.iter().map(move |native| (*native, *canonical))
         });

@@ -104,7 +104,7 @@ fn distrust(checkup: &Checkup) -> Option<Finding> {
     ))
 }
 
-/// Only the user's own settings can turn the question on or off.
+/// Whether the agent asks to trust a folder, which only the user's own settings decide.
 pub(crate) fn asks_for_trust(checkup: &Checkup) -> Option<bool> {
     checkup
         .value("settings.json", "/security/folderTrust/enabled")

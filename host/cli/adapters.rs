@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use adlc_agents::{AdapterArgs, Agent, Registry, contract, probe, registry, search};
-use adlc_base::error::{Error, Result};
-use adlc_base::{platform, text};
-use adlc_lifecycle::access::{Access, Line};
+use adlc_base::{Result, err, platform, text};
+use adlc_lifecycle::{Access, Line};
 use serde_json::{Value, json};
 
 use super::verdict::Verdict;
 use super::{agents, report, scaffold};
-use crate::ui;
+use crate::ui::{self, sayln};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -145,14 +144,9 @@ fn list(registry: &Registry, json: bool) {
             origin(agent),
         ]
     });
-    ui::table(
-        &[["ID", "VERSION", "CAPABILITIES", "FROM"].map(String::from)]
-            .into_iter()
-            .chain(rows)
-            .collect::<Vec<_>>(),
-    );
+    ui::listing(["ID", "VERSION", "CAPABILITIES", "FROM"], rows);
     for unloaded in &registry.unloaded {
-        ui::say(format_args!("not loaded: {}", unloaded.error));
+        sayln!("not loaded: {}", unloaded.error);
     }
 }
 
@@ -235,11 +229,11 @@ fn install(file: &Path, may_replace_builtin: bool) -> Result<()> {
     let agent = probe::load(file).map_err(|rejection| rejection.error)?;
     let replaces_builtin = registry::builtin(&agent.id).is_some();
     if replaces_builtin && !may_replace_builtin {
-        return Err(Error::new(format!(
+        return Err(err!(
             "{}: its id `{}` is that of a built-in adapter",
             file.display(),
             agent.id
-        ))
+        )
         .hint("pass `--replace-builtin` to use this one instead"));
     }
     let folder = search::user_folder(replaces_builtin)?;
@@ -255,17 +249,14 @@ fn install(file: &Path, may_replace_builtin: bool) -> Result<()> {
     };
     staged.persist(&path).map_err(|error| error.error)?;
     if text::if_present(fs_err::remove_file(&other_form))?.is_some() {
-        ui::say(format_args!(
-            "Deleted {}, which this replaces",
-            other_form.display()
-        ));
+        sayln!("Deleted {}, which this replaces", other_form.display());
     }
-    ui::say(format_args!(
+    sayln!(
         "Installed {} {} as {}\nUse it with `adlc add SOURCE -a {0}`",
         agent.id,
         agent.version,
         path.display()
-    ));
+    );
     Ok(())
 }
 
@@ -274,7 +265,7 @@ fn uninstall(id: &str) -> Result<()> {
         for folder in [search::user_folder(false)?, search::user_folder(true)?] {
             for path in search::file_names(id).map(|name| folder.join(name)) {
                 if text::if_present(fs_err::remove_file(&path))?.is_some() {
-                    ui::say(format_args!("Deleted {}", path.display()));
+                    sayln!("Deleted {}", path.display());
                     return Ok(());
                 }
             }
@@ -285,6 +276,5 @@ fn uninstall(id: &str) -> Result<()> {
     } else {
         "is not in your adapter folder"
     };
-    Err(Error::new(format!("the adapter `{id}` {cause}"))
-        .hint("`adlc adapters list` shows where each adapter is"))
+    Err(err!("the adapter `{id}` {cause}").hint("`adlc adapters list` shows where each adapter is"))
 }

@@ -4,18 +4,17 @@ use std::collections::BTreeSet;
 
 use adlc_adapter_api::Mode;
 use adlc_agents::AdapterArgs;
-use adlc_base::error::{self, Error, Result};
 use adlc_base::name::folder_name;
-use adlc_base::text;
+use adlc_base::{Error, Result, err, error, text};
 use adlc_bundle::Bundle;
 use adlc_bundle::source::{Origin, SourceSpec};
-use adlc_install::records::manifest::{ALL, Commands, Source, check_prefix, include};
-use adlc_install::{Goal, State};
+use adlc_install::records::manifest::{ALL, Commands, check_prefix, include};
+use adlc_install::{Goal, Source, State};
 
 pub use super::options::access;
 use super::options::{self, Target, Writing};
 use super::verdict::Verdict;
-use super::{offer, write};
+use super::{offer, report, write};
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -75,7 +74,7 @@ enum ModeFlag {
 pub fn run(mut args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
     let state = args
         .target
-        .open(libraries, Some(&args.writing).filter(|_| !args.list))?;
+        .open(libraries, (!args.list).then_some(&args.writing))?;
     let typed = args.take_source(&state)?;
     let SourceSpec {
         origin,
@@ -104,8 +103,7 @@ pub fn run(mut args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
     let adds_agents = before.is_some_and(|before| before.agents != source.agents);
     let locked = state
         .lock
-        .sources
-        .get(&name)
+        .source(&name)
         .filter(|locked| adds_agents && locked.origin() == origin);
     let bundle = source.fetch(
         &state.workspace,
@@ -132,23 +130,11 @@ pub fn run(mut args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
     if before.is_none() && args.skills.is_empty() && args.writing.may_ask() {
         offer::pick_skills(&bundle, &mut source)?;
     }
-    let commit = bundle
-        .checkout
-        .commit
-        .as_ref()
-        .map(|commit| format!(" at {commit:.7}"))
-        .unwrap_or_default();
-
-    let locked_agents = state
-        .lock
-        .sources
-        .get(&name)
-        .into_iter()
-        .flat_map(|locked| locked.agents.clone());
-    let mut goal = Goal::as_recorded(
-        &state,
-        source.agents.iter().cloned().chain(locked_agents).collect(),
-    );
+    let commit = report::at(bundle.checkout.commit.as_deref());
+    let mut goal = Goal::as_recorded(&state, source.agents.iter().cloned().collect());
+    if let Some(locked) = state.lock.source(&name) {
+        goal.agents.extend(locked.agents.clone());
+    }
     let named = args.target.named(&state)?;
     // An agent that was skills-only gets back the commands and hooks of all its sources.
     if !named
@@ -234,15 +220,15 @@ impl Args {
                 subpath: source.path,
             } = origin.clone();
         }
-        agents
-            .iter()
-            .for_each(|agent| include(&mut source.agents, agent.clone()));
+        for agent in agents.iter() {
+            include(&mut source.agents, agent.clone());
+        }
         self.select_skills(&mut source, is_new, agents);
 
-        if let Some(prefix) = &self.prefix {
-            source.prefix = (!prefix.is_empty())
-                .then(|| check_prefix(prefix).map(|()| prefix.clone()))
-                .transpose()?;
+        match self.prefix.as_deref() {
+            Some("") => source.prefix = None,
+            Some(prefix) => source.prefix = Some(check_prefix(prefix).map(|()| prefix.into())?),
+            None => {}
         }
         let mode = self.mode.map(|mode| match mode {
             ModeFlag::Inline => Mode::Inline,
@@ -250,24 +236,19 @@ impl Args {
             ModeFlag::Execution => Mode::Execution,
         });
         source.mode = mode.or(source.mode);
-        let implies_always = mode.is_some()
-            || self
-                .prefix
-                .as_ref()
-                .is_some_and(|prefix| !prefix.is_empty());
-        source.commands = self
-            .commands
-            .or(source.commands.filter(|_| !implies_always));
-        source.events = self
-            .no_events
-            .then_some(false)
-            .or(source.events.filter(|_| !self.events));
-        source.copy = self
-            .copy
-            .then_some(true)
-            .or(source.copy.filter(|_| !self.no_copy));
-        source.full_depth = self.full_depth.then_some(true).or(source.full_depth);
-
+        let implies_always = mode.is_some() || self.prefix.is_some() && source.prefix.is_some();
+        if implies_always || self.commands.is_some() {
+            source.commands = self.commands;
+        }
+        if self.no_events || self.events {
+            source.events = self.no_events.then_some(false);
+        }
+        if self.copy || self.no_copy {
+            source.copy = self.copy.then_some(true);
+        }
+        if self.full_depth {
+            source.full_depth = Some(true);
+        }
         // The folder is for the agents that have none, or else for all that were named.
         let (homeless, housed): (Vec<_>, Vec<_>) = agents
             .iter()
@@ -279,19 +260,17 @@ impl Args {
         } else {
             homeless
         } {
-            let remembered = || {
-                state
-                    .manifest
-                    .sources
-                    .values()
-                    .find_map(|other| other.commands_dir(&agent.id))
-                    .map(String::from)
-            };
-            let overrides = source.per_agent.entry(agent.id.clone()).or_default();
-            overrides.commands_dir = given
+            let mut others = state.manifest.sources.values();
+            let remembered = others.find_map(|other| other.commands_dir(&agent.id));
+            let folder = &mut source
+                .per_agent
+                .entry(agent.id.clone())
+                .or_default()
+                .commands_dir;
+            *folder = given
                 .clone()
-                .or(overrides.commands_dir.take())
-                .or_else(remembered);
+                .or(folder.take())
+                .or(remembered.map(String::from));
         }
         Ok(source)
     }
@@ -302,9 +281,9 @@ impl Args {
         if wants_all {
             source.skills = None;
         } else if is_new && !named.is_empty() || source.skills.is_some() {
-            named
-                .iter()
-                .for_each(|skill| include(source.skills.get_or_insert_default(), skill.clone()));
+            for skill in named.iter() {
+                include(source.skills.get_or_insert_default(), skill.clone());
+            }
         }
         let overrides = source
             .per_agent
@@ -316,9 +295,9 @@ impl Args {
         {
             excluded.retain(|skill| !wants_all && !named.contains(skill));
         }
-        self.exclude
-            .iter()
-            .for_each(|skill| include(&mut source.exclude, folder_name(skill)));
+        for skill in self.exclude.iter() {
+            include(&mut source.exclude, folder_name(skill));
+        }
     }
 }
 
@@ -327,22 +306,15 @@ impl Args {
 fn source_name(state: &State, origin: &Origin) -> String {
     let is_same =
         |other: Origin| other.address == origin.address && other.subpath == origin.subpath;
-    let wanted = state
-        .manifest
-        .sources
-        .iter()
-        .find(|(_, source)| source.spec().is_ok_and(|other| is_same(other.origin)));
-    let locked = || {
-        state
-            .claims()
-            .flat_map(|lock| &lock.sources)
-            .find(|(_, locked)| is_same(locked.origin()))
-    };
-    if let Some(name) = wanted
-        .map(|(name, _)| name)
-        .or_else(|| locked().map(|(name, _)| name))
-    {
-        return name.clone();
+    for (name, source) in &state.manifest.sources {
+        if source.spec().is_ok_and(|other| is_same(other.origin)) {
+            return name.clone();
+        }
+    }
+    for (name, locked) in state.claims().flat_map(|lock| &lock.sources) {
+        if is_same(locked.origin()) {
+            return name.clone();
+        }
     }
     origin.free_name(&state.workspace, |name| {
         !super::names::sources(state).contains(name)
@@ -361,14 +333,8 @@ fn check_names<'n>(
         return Ok(());
     };
     let offered = || bundle.package.skills().into_keys().map(String::as_str);
-    let hint = error::nearest(unknown, offered()).unwrap_or_else(|| {
-        format!(
-            "it has {}.",
-            offered().take(20).collect::<Vec<_>>().join(", ")
-        )
-    });
-    Err(
-        Error::new(format!("{} has no skill `{unknown}`", origin.address))
-            .hint(format!("{hint} `--full-depth` looks further")),
-    )
+    let hint = error::nearest(unknown, offered())
+        .unwrap_or_else(|| format!("it has {}.", text::list(offered().take(20))));
+    Err(err!("{} has no skill `{unknown}`", origin.address)
+        .hint(format!("{hint} `--full-depth` looks further")))
 }

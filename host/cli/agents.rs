@@ -2,12 +2,12 @@
 
 use adlc_adapter_api::{Event, Feature, Place, UserPath};
 use adlc_agents::{AdapterArgs, Agent, Registry};
-use adlc_base::error::Result;
-use adlc_lifecycle::access::{Access, Line};
+use adlc_base::{Result, text};
+use adlc_lifecycle::{Access, Line};
 use serde_json::{Value, json};
 
 use super::verdict::Verdict;
-use crate::ui;
+use crate::ui::{self, sayln};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,10 +25,9 @@ pub fn access(_: &Line) -> Access {
 
 pub fn run(args: &Args, libraries: &AdapterArgs) -> Result<Verdict> {
     let registry = Registry::load(libraries)?;
-    registry
-        .unloaded
-        .iter()
-        .for_each(|unloaded| ui::warn(&unloaded.error));
+    for unloaded in registry.unloaded.iter() {
+        ui::warn(&unloaded.error);
+    }
     if args.json {
         ui::json(&registry.agents.iter().map(to_json).collect::<Vec<_>>());
         return Ok(Verdict::Done);
@@ -66,16 +65,13 @@ pub fn run(args: &Args, libraries: &AdapterArgs) -> Result<Verdict> {
             match events(agent).collect::<Vec<_>>() {
                 events if events.is_empty() => "-".into(),
                 events if events.len() == Event::ALL.len() => "all".into(),
-                events => super::report::event_list(events),
+                events => text::list(events),
             },
             evidence(agent),
         ]);
     }
     ui::table(&rows);
-    ui::say(format_args!(
-        "\nAll events: {}",
-        super::report::event_list(Event::ALL.iter().copied())
-    ));
+    sayln!("\nAll events: {}", text::list(Event::ALL));
     Ok(Verdict::Done)
 }
 

@@ -5,18 +5,14 @@ use std::path::Path;
 use adlc_adapter_api::{Event, HookEvent, SideEvent};
 use adlc_agents::Agent;
 use adlc_base::advice::Advice;
-use adlc_base::marker::{self, Owner};
-use adlc_base::paths::{LOCK, SKILL_FILE};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::{LOCK, Owner, SKILL_FILE, Workspace, limits, marker, text};
 use adlc_bundle::source::Embedded;
 use adlc_guard::Session;
+use adlc_hooks::Table;
 use adlc_hooks::dispatch::{Call, DOCTOR_VARIABLE, Found};
-use adlc_hooks::table::Table;
+use adlc_install::Lock;
 use adlc_install::kinds::plugin;
-use adlc_install::records::lock::Lock;
-use adlc_lifecycle::access::AccessOf;
-use adlc_lifecycle::{prompts, ticket};
+use adlc_lifecycle::{AccessOf, prompts, ticket};
 
 inventory::submit! {
     Embedded { name: prompts::NAME, files: prompts::FILES, tools: prompts::tools::definitions }

@@ -4,30 +4,24 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use adlc_base::text;
 use adlc_base::transaction::{Before, Change, Step};
-use adlc_base::tree::Tree;
-use adlc_base::workspace::Workspace;
-use adlc_install::plan::Plan;
+use adlc_base::{Tree, Workspace, text};
+use adlc_install::Plan;
 use similar::TextDiff;
 
-use crate::ui;
+use crate::ui::{self, sayln};
 
 pub fn print(workspace: &Workspace, plan: &Plan) {
     for step in plan.steps() {
-        ui::say(format_args!(
-            "{} {}",
-            step.verb(),
-            workspace.show(&step.path)
-        ));
+        sayln!("{} {}", step.verb(), workspace.show(&step.path));
         if let Some(diff) = of(workspace, step) {
             ui::say(diff.trim_end());
         }
     }
-    ui::say(format_args!(
+    sayln!(
         "Dry run: {} planned, none made.",
         text::count(plan.steps().len(), "change")
-    ));
+    );
 }
 
 /// A new skill is listed and not shown, as its diff would be the whole source.

@@ -3,12 +3,9 @@
 use std::collections::BTreeMap;
 
 use adlc_agents::AdapterArgs;
-use adlc_base::error::Result;
-use adlc_base::paths::LOCK;
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::{LOCK, Result, Workspace, limits, text};
 use adlc_gates::{Host, Origin};
-use adlc_install::records::lock::Lock;
+use adlc_install::Lock;
 
 use crate::ui;
 

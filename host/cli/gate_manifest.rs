@@ -3,13 +3,11 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{paths, text};
-use adlc_lifecycle::access::{Access, LEDGER, Line, Reserved};
-use adlc_lifecycle::evidence::Evidence;
+use adlc_base::{Error, Result, Workspace, bail, err, paths, text};
+use adlc_lifecycle::access::{LEDGER, Reserved};
 use adlc_lifecycle::findings::{self, Finding};
-use adlc_lifecycle::ledger::{Draft, Entry, Ledger, Segments, chain, key, segments};
+use adlc_lifecycle::ledger::{Entry, Segments, chain, key, segments};
+use adlc_lifecycle::{Access, Draft, Evidence, Ledger, Line};
 use serde_json::{Value, json};
 
 use super::verdict::Verdict;
@@ -93,12 +91,8 @@ pub fn access(line: &Line) -> Access {
 
 /// The access of a line that records what no agent may.
 pub fn reserved(line: &Line) -> Option<Access> {
-    for word in line
-        .words
-        .iter()
-        .flatten()
-        .skip_while(|word| *word != "record")
-    {
+    let words = line.words.iter().flatten();
+    for word in words.skip_while(|word| *word != "record") {
         if word == Evidence::Acceptance.kind() {
             return Some(Access::Reserved(Reserved::Acceptance));
         }
@@ -111,24 +105,14 @@ pub fn reserved(line: &Line) -> Option<Access> {
 
 pub fn run(args: Args) -> Result<Verdict> {
     let project = Workspace::here()?;
-    if let Some(folder) = args
-        .dir
-        .as_ref()
-        .filter(|folder| !folder.is_dir() && !matches!(args.verb, Verb::Record { .. }))
+    if let Some(folder) = &args.dir
+        && !folder.is_dir()
+        && !matches!(args.verb, Verb::Record { .. })
     {
-        return Err(Error::new(format!(
-            "there is no folder {}",
-            folder.display()
-        )));
+        bail!("there is no folder {}", folder.display());
     }
     let ledger = Ledger::in_folder(&project, args.dir);
-    let report = |value: Value, words: String| {
-        if args.json {
-            ui::json(&value)
-        } else {
-            ui::say(words)
-        }
-    };
+    let report = |value: Value, words: String| ui::report(args.json, &value, words);
     match args.verb {
         Verb::Record {
             gate,
@@ -159,9 +143,9 @@ pub fn run(args: Args) -> Result<Verdict> {
                 .into_iter()
                 .flatten()
                 .filter(|(_, hash)| hash.is_null());
-            unreadable.for_each(|(file, _)| {
+            for (file, _) in unreadable {
                 ui::warn(format_args!("{file} cannot be read, so it has no hash"))
-            });
+            }
             let signed = if entry.is_signed() {
                 "signed"
             } else {
@@ -280,12 +264,7 @@ fn show(ledger: &Segments, selection: &Selection, as_json: bool) {
     if as_json {
         return ui::json(&json!({"entries": entries, "skipped": skipped}));
     }
-    ui::table(
-        &[HEADINGS.map(String::from)]
-            .into_iter()
-            .chain(entries.iter().map(cells))
-            .collect::<Vec<_>>(),
-    );
+    ui::listing(HEADINGS, entries.iter().map(cells));
     for place in skipped {
         ui::warn(format_args!(
             "line {} of {} is no entry",
@@ -295,11 +274,9 @@ fn show(ledger: &Segments, selection: &Selection, as_json: bool) {
 }
 
 fn attest(ledger: &Ledger, selection: &Selection, as_json: bool) -> Result<()> {
-    let forest = ledger.read()?;
-    let (verification, (entries, _)) = (
-        forest.verify(ledger.scrutiny(false)),
-        select(&forest, selection),
-    );
+    let segments = ledger.read()?;
+    let verification = segments.verify(ledger.scrutiny(false));
+    let (entries, _) = select(&segments, selection);
     let row = |cells: [String; 6]| {
         format!(
             "| {} |\n",
@@ -312,21 +289,18 @@ fn attest(ledger: &Ledger, selection: &Selection, as_json: bool) -> Result<()> {
         "## Gate evidence\n\n{}|---|---|---|---|---|---|\n{rows}\nChain status: {state}",
         row(HEADINGS.map(String::from))
     );
-    if as_json {
-        ui::json(&json!({"markdown": markdown, "entries": entries, "chain": verification}));
-    } else {
-        ui::say(markdown);
-    }
+    let value = json!({"markdown": markdown, "entries": entries, "chain": verification});
+    ui::report(as_json, &value, markdown);
     Ok(())
 }
 
 fn generate_key(project: &Workspace, output: &Path) -> Result<String> {
     let path = paths::follow_links(output)?;
     if path.starts_with(&project.root) {
-        return Err(Error::new(format!(
+        return Err(err!(
             "{} is inside the project, where an agent can read it",
             output.display()
-        ))
+        )
         .hint("choose a file outside it"));
     }
     let mut secret = [0; 32];

@@ -3,12 +3,9 @@
 use std::path::Path;
 
 use adlc_adapter_api::ToolCall;
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::{Error, Result, Workspace, limits, text};
 use adlc_guard::{Decision, Denial};
-use adlc_lifecycle::access::{Access, AccessOf, Line};
-use adlc_lifecycle::ticket;
+use adlc_lifecycle::{Access, AccessOf, Line, ticket};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::access::{Access, Line, Reserved};
+use adlc_base::{Error, Result, Workspace, bail};
+use adlc_lifecycle::access::Reserved;
 use adlc_lifecycle::handoff::recovery::{self, Recovery};
 use adlc_lifecycle::handoff::{Owner, SessionId};
+use adlc_lifecycle::{Access, Line};
 
 use super::verdict::Verdict;
-use crate::ui;
+use crate::ui::{self, sayln};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -110,10 +110,7 @@ pub fn run(
             Workspace::project(fs_err::canonicalize(folder.with_file_name("."))?)
         }
         Some(folder) => {
-            return Err(Error::new(format!(
-                "`--dir {}` does not end in .adlc",
-                folder.display()
-            )));
+            bail!("`--dir {}` does not end in .adlc", folder.display());
         }
         None => Workspace::here()?,
     };
@@ -142,14 +139,14 @@ pub fn run(
         facts["written"] = write.into();
         ui::json(&facts);
     } else {
-        ui::say(format_args!(
+        sayln!(
             "{}: {outcome}",
             if write {
                 "Done"
             } else {
                 "A dry run. With --write"
             }
-        ));
+        );
     }
     Ok(Verdict::Done)
 }

@@ -8,12 +8,11 @@ use std::process::ExitCode;
 
 use adlc_adapter_api::{Envelope, Event, Reply, Scope};
 use adlc_agents::{AdapterArgs, registry};
-use adlc_base::error::{Error, Result};
-use adlc_base::{limits, platform, text};
+use adlc_base::{Error, Result, limits, platform, text};
 use adlc_gates::model;
 use adlc_guard::Denial;
 use adlc_hooks::dispatch::{self, Call};
-use adlc_lifecycle::access::{Access, AccessOf, Line};
+use adlc_lifecycle::{Access, AccessOf, Line};
 use serde_json::{Map, Value};
 
 use super::builtin;

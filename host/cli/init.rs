@@ -1,11 +1,9 @@
 //! `adlc init`: sets the lifecycle up in a project.
 
 use adlc_agents::{AdapterArgs, Registry};
-use adlc_base::error::{Error, Result};
-use adlc_base::paths::MANIFEST;
-use adlc_base::workspace::Workspace;
-use adlc_install::records::manifest::{Source, include};
-use adlc_install::{Goal, State};
+use adlc_base::{MANIFEST, Result, Workspace, err};
+use adlc_install::records::manifest::include;
+use adlc_install::{Goal, Source, State};
 use adlc_lifecycle::config::{self, USUAL_DENY_CALLS};
 use adlc_lifecycle::prompts;
 
@@ -14,7 +12,7 @@ use super::options::{self, Target, Writing};
 use super::setup::{self, Setup};
 use super::verdict::Verdict;
 use super::{planning, user_guard, write};
-use crate::ui;
+use crate::ui::{self, sayln};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,10 +59,8 @@ pub fn run(
     let state = State::open(workspace, Registry::load(libraries)?, !writing.dry_run)?;
     let before = state.manifest.sources.get(prompts::NAME);
     if before.is_some_and(|source| source.source != prompts::ADDRESS) {
-        return Err(
-            Error::new(format!("another source is called `{}`", prompts::NAME))
-                .hint(format!("rename it in {MANIFEST}")),
-        );
+        return Err(err!("another source is called `{}`", prompts::NAME)
+            .hint(format!("rename it in {MANIFEST}")));
     }
     let mut source = Source {
         source: prompts::ADDRESS.into(),
@@ -86,12 +82,12 @@ pub fn run(
     }
     for id in &agents {
         include(&mut source.agents, id.clone());
-        if let Some(folder) = target.stored_commands_dir(&state.workspace)?.filter(|_| {
-            state
+        if let Some(folder) = target.stored_commands_dir(&state.workspace)?
+            && state
                 .registry
                 .get(id)
                 .is_some_and(|agent| agent.needs_commands_folder())
-        }) {
+        {
             source.per_agent.entry(id.clone()).or_default().commands_dir = Some(folder);
         }
     }
@@ -167,10 +163,10 @@ pub fn run(
             );
         }
         if !setup.handoff {
-            ui::say(format_args!(
+            sayln!(
                 "`adlc init --handoff` stops sessions that are worn out, by a line in {}.",
                 config::FILE
-            ));
+            );
         }
     }
     Ok(verdict)

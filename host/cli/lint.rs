@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use adlc_base::error::Result;
-use adlc_base::text;
-use adlc_lifecycle::access::{Access, Line};
+use adlc_base::{Result, text};
+use adlc_lifecycle::{Access, Line};
 use adlc_lint::{self, Report, Severity};
 use serde_json::json;
 
 use super::verdict::Verdict;
-use crate::ui;
+use crate::ui::{self, sayln};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,20 +27,14 @@ pub fn access(_: &Line) -> Access {
     Access::Checks
 }
 
-pub fn run(
-    Args {
-        path,
-        full_depth,
-        json,
-    }: &Args,
-) -> Result<Verdict> {
-    let Report { skills, findings } = adlc_lint::check(path, *full_depth)?;
+pub fn run(args: &Args) -> Result<Verdict> {
+    let Report { skills, findings } = adlc_lint::check(&args.path, args.full_depth)?;
     let errors = findings
         .iter()
         .filter(|finding| finding.rule.severity == Severity::Error)
         .count();
     let warnings = findings.len() - errors;
-    if *json {
+    if args.json {
         ui::json(
             &json!({"skills": skills, "error_count": errors, "warning_count": warnings, "findings": findings}),
         );
@@ -50,11 +43,7 @@ pub fn run(
         let [skills, errors, warnings] =
             [(skills, "skill"), (errors, "error"), (warnings, "warning")]
                 .map(|(number, noun)| text::count(number, noun));
-        ui::say(format_args!("Checked {skills}: {errors}, {warnings}."));
+        sayln!("Checked {skills}: {errors}, {warnings}.");
     }
-    Ok(if errors == 0 {
-        Verdict::Done
-    } else {
-        Verdict::Failed
-    })
+    Ok(Verdict::of_check(errors == 0))
 }

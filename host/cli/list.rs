@@ -5,24 +5,18 @@ use std::path::Path;
 
 use adlc_adapter_api::Event;
 use adlc_agents::AdapterArgs;
-use adlc_base::error::Result;
-use adlc_base::paths::SKILLS;
-use adlc_base::tree::Tree;
-use adlc_bundle::events::Handler;
-use adlc_bundle::package::Kind;
-use adlc_bundle::skill::SkillFile;
-use adlc_hooks::run::Run;
-use adlc_install::State;
+use adlc_base::{Result, SKILLS, Tree, text};
+use adlc_bundle::{Handler, Kind, SkillFile};
+use adlc_hooks::Run;
 use adlc_install::legacy::unmanaged;
-use adlc_install::records::lock::Locked;
-use adlc_install::records::manifest::Source;
-use adlc_lifecycle::access::{Access, Line};
+use adlc_install::{Locked, Source, State};
+use adlc_lifecycle::{Access, Line};
 use serde::Serialize;
 use serde_json::json;
 
 use super::options::Target;
 use super::verdict::Verdict;
-use crate::ui;
+use crate::ui::{self, sayln};
 
 /// The usual rule of thumb for English text.
 const BYTES_PER_TOKEN: usize = 4;
@@ -73,39 +67,39 @@ pub fn run(Args { target, json }: &Args, libraries: &AdapterArgs) -> Result<Verd
         .filter_map(|name| source_row(&state, name))
         .collect();
     sources.retain(|row| row.agents.is_empty() || row.agents.iter().any(|id| agents.contains(*id)));
-    let strangers = strangers(&state, &agents);
-    let tokens = sources
-        .iter()
-        .map(|row| row.tokens)
-        .chain(strangers.iter().map(|row| row.tokens))
-        .sum::<usize>();
+    let others = unmanaged_rows(&state, &agents);
+    let ours: usize = sources.iter().map(|row| row.tokens).sum();
+    let tokens = ours + others.iter().map(|row| row.tokens).sum::<usize>();
 
     if *json {
-        ui::json(&json!({"sources": sources, "unmanaged": strangers, "tokens": tokens}));
-    } else if sources.is_empty() && strangers.is_empty() {
-        ui::say(format_args!(
+        ui::json(&json!({"sources": sources, "unmanaged": others, "tokens": tokens}));
+    } else if sources.is_empty() && others.is_empty() {
+        sayln!(
             "No skills are here. Start with `adlc add SOURCE -a AGENT{}`.",
             state.workspace.flag()
-        ));
+        );
     } else {
         sources.iter().for_each(print_source);
-        if !strangers.is_empty() {
+        if !others.is_empty() {
             ui::say("Not managed by adlc");
-            print_skills(&strangers);
+            print_skills(&others);
             ui::say("");
         }
-        ui::say(format_args!(
-            "About {tokens} tokens in every session, besides what hook scripts print."
-        ));
+        sayln!("About {tokens} tokens in every session, besides what hook scripts print.");
     }
     Ok(Verdict::Done)
 }
 
 fn source_row<'s>(state: &'s State, name: &'s str) -> Option<SourceRow<'s>> {
-    let (source, locked) = (
-        state.manifest.sources.get(name),
-        state.lock.sources.get(name),
-    );
+    let source = state.manifest.sources.get(name);
+    let locked = state.lock.source(name);
+    let names = |kind| {
+        locked
+            .and_then(|locked| locked.of(kind))
+            .into_iter()
+            .flat_map(BTreeMap::keys)
+            .collect()
+    };
     let skills = locked
         .map(|locked| skill_rows(state, source, locked))
         .unwrap_or_default();
@@ -133,18 +127,13 @@ fn source_row<'s>(state: &'s State, name: &'s str) -> Option<SourceRow<'s>> {
         },
         tokens: skills.iter().map(|row| row.tokens).sum(),
         skills,
-        commands: plugin
-            .into_iter()
-            .flat_map(|plugin| plugin.commands.keys())
-            .collect(),
-        subagents: plugin
-            .into_iter()
-            .flat_map(|plugin| plugin.subagents.keys())
-            .collect(),
-        hooks: handlers
-            .filter(|_| source.is_some_and(Source::has_events))
-            .map(|handler| handler.event)
-            .collect(),
+        commands: names(Kind::Command),
+        subagents: names(Kind::Subagent),
+        hooks: if source.is_some_and(Source::has_events) {
+            handlers.map(|handler| handler.event).collect()
+        } else {
+            Default::default()
+        },
     })
 }
 
@@ -174,7 +163,7 @@ fn skill_rows<'s>(state: &State, source: Option<&'s Source>, locked: &Locked) ->
     locked.skills.iter().map(row).collect()
 }
 
-fn strangers<'a>(state: &State, agents: &'a BTreeSet<String>) -> Vec<SkillRow<'a>> {
+fn unmanaged_rows<'a>(state: &State, agents: &'a BTreeSet<String>) -> Vec<SkillRow<'a>> {
     let workspace = &state.workspace;
     let folder_of = |id: &'a String| {
         let agent = state.registry.get(id)?;
@@ -232,57 +221,34 @@ fn print_source(row: &SourceRow) {
         .reference
         .map(|reference| format!("#{reference}"))
         .unwrap_or_default();
-    let commit = row
-        .commit
-        .map(|commit| format!(" at {commit:.7}"))
-        .unwrap_or_default();
+    let commit = super::report::at(row.commit);
     let state = if row.state == "installed" {
         String::new()
     } else {
         format!(" ({}; run `adlc sync`)", row.state)
     };
-    ui::say(format_args!(
-        "{}: {}{reference}{commit}{state}",
-        row.name, row.source
-    ));
+    sayln!("{}: {}{reference}{commit}{state}", row.name, row.source);
     print_skills(&row.skills);
-    let names = |names: &[&String]| {
-        names
-            .iter()
-            .map(|name| name.as_str())
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    let hooks = super::report::event_list(row.hooks.iter().copied());
+    let hooks = text::list(&row.hooks);
     for (label, list) in [
-        ("commands", names(&row.commands)),
-        ("subagents", names(&row.subagents)),
+        ("commands", text::list(&row.commands)),
+        ("subagents", text::list(&row.subagents)),
         ("hooks", hooks),
     ] {
         if !list.is_empty() {
-            ui::say(format_args!("  {label}: {list}"));
+            sayln!("  {label}: {list}");
         }
     }
     ui::say("");
 }
 
 fn print_skills(skills: &[SkillRow]) {
-    let mut rows = Vec::from_iter(
-        (!skills.is_empty()).then(|| ["  SKILL", "STATE", "TOKENS", "AGENTS"].map(String::from)),
-    );
-    for SkillRow {
-        name,
-        agents,
-        state,
-        tokens,
-    } in skills
-    {
-        rows.push([
-            format!("  {name}"),
-            (*state).into(),
-            format!("~{tokens}"),
-            agents.join(", "),
-        ]);
+    let row = |skill: &SkillRow| {
+        let (name, tokens) = (format!("  {}", skill.name), format!("~{}", skill.tokens));
+        [name, skill.state.into(), tokens, skill.agents.join(", ")]
+    };
+    if !skills.is_empty() {
+        let headings = ["  SKILL", "STATE", "TOKENS", "AGENTS"];
+        ui::listing(headings, skills.iter().map(row));
     }
-    ui::table(&rows);
 }

@@ -5,12 +5,11 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use adlc_agents::{AdapterArgs, Registry};
-use adlc_base::error::Result;
-use adlc_base::platform;
 use adlc_base::process::variable;
+use adlc_base::{Result, platform};
 use adlc_gates::model;
-use adlc_lifecycle::access::{Access, Line};
 use adlc_lifecycle::prompts::tools;
+use adlc_lifecycle::{Access, Line};
 use serde_json::{Value, json};
 
 use super::verdict::Verdict;
@@ -92,10 +91,9 @@ pub fn run(libraries: &AdapterArgs) -> Result<Verdict> {
             }
         }
         // The client has gone, and nobody will read what is still being worked out.
-        calls
-            .lock()
-            .drain()
-            .for_each(|(_, process)| platform::ask_to_stop(process));
+        for (_, process) in calls.lock().drain() {
+            platform::ask_to_stop(process);
+        }
     });
     Ok(Verdict::Done)
 }

@@ -43,8 +43,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use adlc_agents::AdapterArgs;
-use adlc_base::error::Result;
-use adlc_base::{process, text};
+use adlc_base::{Result, process, text};
 use adlc_gates::gates;
 use clap::{CommandFactory, FromArgMatches};
 

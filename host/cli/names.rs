@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use adlc_base::error::{self, Error, Result};
 use adlc_base::name::folder_name;
 use adlc_base::text::without_credentials;
-use adlc_bundle::package::Kind;
+use adlc_base::{Error, Result, err, error};
+use adlc_bundle::Kind;
 use adlc_bundle::source::SourceSpec;
-use adlc_install::State;
-use adlc_install::records::lock::Locked;
+use adlc_install::{Locked, State};
 
 pub fn sources(state: &State) -> BTreeSet<&str> {
     let locked = state.claims().flat_map(|lock| lock.sources.keys());
@@ -57,9 +56,9 @@ pub fn unknown(state: &State, typed: &str) -> Error {
         .chain(callable.map(|(_, name)| name));
     let hint = error::nearest(typed, known)
         .unwrap_or_else(|| format!("`adlc list{}` shows what is", state.workspace.flag()));
-    Error::new(format!(
+    err!(
         "no source or skill named `{}` is installed",
         without_credentials(typed)
-    ))
+    )
     .hint(hint)
 }

@@ -4,14 +4,12 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use adlc_adapter_api::quote;
-use adlc_base::error::{Error, Result};
-use adlc_base::paths::SKILL_FILE;
-use adlc_base::text;
-use adlc_lifecycle::access::{Access, Line};
+use adlc_base::{Error, Result, SKILL_FILE, err, text};
+use adlc_lifecycle::{Access, Line};
 use adlc_lint::{self, spec};
 
 use super::verdict::Verdict;
-use crate::ui;
+use crate::ui::sayln;
 
 const BODY: &str = "\
 Say what the agent should achieve, and what it needs to know that it would not guess.
@@ -42,8 +40,7 @@ pub fn access(_: &Line) -> Access {
 pub fn run(Args { name, description }: &Args) -> Result<Verdict> {
     if let Some(fault) = spec::name_fault(name) {
         let valid = spec::valid_name(name).unwrap_or_else(|| "my-skill".into());
-        return Err(Error::new(format!("the name {name:?} {fault}"))
-            .hint(format!("try `adlc new {valid}`")));
+        return Err(err!("the name {name:?} {fault}").hint(format!("try `adlc new {valid}`")));
     }
     let folder = if Path::new("skills").is_dir() {
         Path::new("skills").join(name)
@@ -52,11 +49,10 @@ pub fn run(Args { name, description }: &Args) -> Result<Verdict> {
     };
     let skill = draft(name, description.trim());
     if let Some(finding) = adlc_lint::check_draft(&skill, &folder).first() {
-        return Err(Error::new(format!(
-            "the skill would not pass `adlc lint`: {}",
-            finding.message
-        ))
-        .hint("give another `--description`"));
+        return Err(
+            err!("the skill would not pass `adlc lint`: {}", finding.message)
+                .hint("give another `--description`"),
+        );
     }
 
     let file = folder.join(SKILL_FILE);
@@ -65,14 +61,13 @@ pub fn run(Args { name, description }: &Args) -> Result<Verdict> {
         .map_err(|cause| Error::new(cause).hint("choose another name"))?;
     match fs_err::File::create_new(&file) {
         Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
-            return Err(Error::new(format!("{shown_file} exists already"))
-                .hint("edit it, or choose another name"));
+            return Err(err!("{shown_file} exists already").hint("edit it, or choose another name"));
         }
         created => created?.write_all(skill.as_bytes())?,
     }
-    ui::say(format_args!(
+    sayln!(
         "Created {shown_file}. Write the skill there, then:\n\n  adlc lint {shown_folder}\n  adlc add ./{shown_folder} -a AGENT"
-    ));
+    );
     Ok(Verdict::Done)
 }
 

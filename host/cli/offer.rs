@@ -1,16 +1,15 @@
 //! What a source offers, as `add --list` prints it and as the picker shows it.
 
-use adlc_base::error::{Error, Result};
-use adlc_bundle::Bundle;
-use adlc_bundle::package::Kind;
-use adlc_install::records::manifest::Source;
+use adlc_base::{Error, Result};
+use adlc_bundle::{Bundle, Kind};
+use adlc_install::Source;
 use serde_json::{Value, json};
 
 use super::list;
 use super::verdict::Verdict;
 use crate::ui;
 
-/// As much of a description as leaves a line readable.
+/// The length of a description that leaves a line readable.
 const SUMMARY_CHARACTERS: usize = 70;
 
 fn summary(description: &str) -> String {
@@ -34,10 +33,9 @@ pub fn print(bundle: &Bundle, as_json: bool) -> Verdict {
     };
     let hooks = package.handlers.iter().chain(&package.command_hooks);
     package.warnings.iter().for_each(ui::warn);
-    package
-        .invalid
-        .iter()
-        .for_each(|(name, error)| ui::warn(format_args!("`{name}` cannot be installed: {error}")));
+    for (name, error) in package.invalid.iter() {
+        ui::warn(format_args!("`{name}` cannot be installed: {error}"));
+    }
     if as_json {
         let prompts = |kind| -> Vec<Value> {
             package

@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 
 use adlc_agents::{AdapterArgs, Registry};
-use adlc_base::error::{Error, Result};
-use adlc_base::paths;
-use adlc_base::workspace::Workspace;
+use adlc_base::{Error, Result, Workspace, paths};
 use adlc_install::State;
-use adlc_lifecycle::access::{Access, Line};
+use adlc_lifecycle::{Access, Line};
 
 /// Which agents, and whose folders.
 #[derive(clap::Args)]

@@ -2,7 +2,8 @@
 
 use adlc_agents::AdapterArgs;
 use adlc_gates::gates;
-use adlc_lifecycle::access::{Access, Line, Word};
+use adlc_lifecycle::access::Word;
+use adlc_lifecycle::{Access, Line};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{

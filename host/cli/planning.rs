@@ -1,9 +1,8 @@
 //! The installer's plan, with the warnings that need the linter or the lifecycle.
 
 use adlc_adapter_api::Feature;
-use adlc_base::error::Result;
-use adlc_install::plan::Plan;
-use adlc_install::{Goal, State};
+use adlc_base::Result;
+use adlc_install::{Goal, Plan, State};
 use adlc_lifecycle::prompts;
 use rayon::prelude::*;
 
@@ -14,7 +13,7 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
         .par_iter()
         .flat_map_iter(|(name, tree)| adlc_lint::install_warnings(name, tree));
     plan.warnings.par_extend(dangers);
-    if let Some(lifecycle) = plan.lock.sources.get(prompts::NAME)
+    if let Some(lifecycle) = plan.lock.source(prompts::NAME)
         && lifecycle.is_embedded()
         && goal.fetched.contains_key(prompts::NAME)
     {

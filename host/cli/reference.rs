@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use adlc_base::error::Result;
-use adlc_lifecycle::access::Access;
-use adlc_lifecycle::ticket;
+use adlc_base::Result;
+use adlc_lifecycle::{Access, ticket};
 
 use super::verdict::Verdict;
-use crate::ui;
+use crate::ui::{self, sayln};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -57,10 +56,7 @@ pub fn run(command: Command, mut root: clap::Command) -> Result<Verdict> {
         } => {
             fs_err::create_dir_all(&folder)?;
             clap_mangen::generate_to(root, &folder)?;
-            ui::say(format_args!(
-                "Wrote the manual pages to {}",
-                folder.display()
-            ));
+            sayln!("Wrote the manual pages to {}", folder.display());
         }
         Command::Schema {
             file: Format::Manifest,

@@ -3,12 +3,10 @@
 use std::collections::BTreeSet;
 
 use adlc_agents::AdapterArgs;
-use adlc_base::error::{Error, Result};
 use adlc_base::name::folder_name;
-use adlc_base::paths::SKILLS;
-use adlc_base::text;
 use adlc_base::transaction::Change;
-use adlc_bundle::package::Kind;
+use adlc_base::{Result, SKILLS, err, text};
+use adlc_bundle::Kind;
 use adlc_install::records::manifest::include;
 use adlc_install::{Goal, State, Unmanaged};
 
@@ -56,41 +54,33 @@ pub fn run(
 
     if all {
         goal.unmanaged = Unmanaged::Clear;
-        names::sources(&state)
-            .into_iter()
-            .for_each(|name| drop_source(&state, &mut goal, name));
+        for name in names::sources(&state).into_iter() {
+            drop_source(&state, &mut goal, name);
+        }
     } else if names.is_empty() && skills.is_empty() {
         goal.unmanaged = Unmanaged::Clear;
         goal.manifest.skills_only.extend(goal.agents.clone());
     } else {
         goal.sources.clear();
         for name in &names {
-            match names::find_source(&state, name) {
-                Some(source)
-                    if state
-                        .lock
-                        .source_of(&[Kind::Skill], name)
-                        .is_some_and(|owner| owner != source) =>
-                {
-                    let address = state
-                        .lock
-                        .sources
-                        .get(source)
-                        .map_or(source, |locked| &locked.source);
-                    return Err(Error::new(format!(
-                        "`{name}` names both a source and another source's skill"
-                    ))
-                    .hint(format!(
-                        "run `adlc remove --skill {name}` or `adlc remove {address}`"
-                    )));
-                }
-                Some(source) => drop_source(&state, &mut goal, source),
-                None => drop_skill(&state, &mut goal, name)?,
+            let Some(source) = names::find_source(&state, name) else {
+                drop_skill(&state, &mut goal, name)?;
+                continue;
+            };
+            let owner = state.lock.source_of(&[Kind::Skill], name);
+            if owner.is_some_and(|owner| owner != source) {
+                let locked = state.lock.source(source);
+                let address = locked.map_or(source, |locked| &locked.source);
+                let hint = format!("run `adlc remove --skill {name}` or `adlc remove {address}`");
+                return Err(
+                    err!("`{name}` names both a source and another source's skill").hint(hint),
+                );
             }
+            drop_source(&state, &mut goal, source);
         }
-        skills
-            .iter()
-            .try_for_each(|name| drop_skill(&state, &mut goal, name))?;
+        for name in skills.iter() {
+            drop_skill(&state, &mut goal, name)?;
+        }
     }
     goal.manifest.tidy();
     // A source that has lost its last agent takes its skills along.
@@ -146,8 +136,7 @@ fn drop_source(state: &State, goal: &mut Goal, name: &str) {
         // With no manifest to keep them by, the skills may go only when all their agents do.
         None if state
             .lock
-            .sources
-            .get(name)
+            .source(name)
             .is_some_and(|locked| !locked.agents.is_subset(&goal.agents)) =>
         {
             return;
@@ -165,9 +154,9 @@ fn drop_skill(state: &State, goal: &mut Goal, typed: &str) -> Result<()> {
         .and_then(|name| Some((name, goal.manifest.sources.get_mut(name)?)));
     let Some((name, source)) = found else {
         if !skill.is_empty() && state.workspace.root.join(SKILLS).join(&skill).exists() {
-            return Err(Error::new(format!(
+            return Err(err!(
                 "adlc.toml and adlc.lock do not account for the skill `{skill}`, so adlc does not delete it"
-            ))
+            )
             .hint("delete its folder yourself, and run `adlc upgrade` to clear its commands"));
         }
         return Err(names::unknown(state, typed));
@@ -177,17 +166,15 @@ fn drop_skill(state: &State, goal: &mut Goal, typed: &str) -> Result<()> {
         .iter()
         .all(|agent| goal.agents.contains(*agent))
     {
-        source
-            .skills
-            .iter_mut()
-            .for_each(|selected| selected.retain(|other| *other != skill));
+        for selected in source.skills.iter_mut() {
+            selected.retain(|other| *other != skill);
+        }
         if source.takes_all() {
             include(&mut source.exclude, skill.clone());
         }
-        source
-            .per_agent
-            .values_mut()
-            .for_each(|overrides| overrides.exclude.retain(|other| *other != skill));
+        for overrides in source.per_agent.values_mut() {
+            overrides.exclude.retain(|other| *other != skill);
+        }
         if source.skills.as_ref().is_some_and(Vec::is_empty) {
             source.agents.clear();
         }

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use adlc_adapter_api::Event;
 use adlc_agents::{Agent, entry};
+use adlc_base::text;
 use adlc_base::transaction::Step;
-use adlc_install::plan::{Conflict, Outcome, Plan};
+use adlc_install::plan::{Conflict, Outcome};
 use adlc_install::records::changes::SourceChange;
 use adlc_install::slots::Reason;
-use adlc_install::{Goal, State};
+use adlc_install::{Goal, Plan, State};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::diff;
-use crate::ui;
+use crate::ui::{self, sayln};
 
 pub fn adlc_not_found() -> String {
     format!(
@@ -77,19 +77,16 @@ pub fn agents(state: &State, goal: &Goal, plan: &Plan) {
 /// A heading with labelled lines under it, or nothing if there are none.
 pub fn block(heading: &str, lines: &[(&str, String)]) {
     if !lines.is_empty() {
-        ui::say(format_args!("\n{heading}"));
+        sayln!("\n{heading}");
     }
     for (label, line) in lines {
-        ui::say(format_args!("  {label:9} {line}"));
+        sayln!("  {label:9} {line}");
     }
 }
 
-pub fn event_list(events: impl IntoIterator<Item = Event>) -> String {
-    events
-        .into_iter()
-        .map(Event::as_str)
-        .collect::<Vec<_>>()
-        .join(", ")
+/// The words that follow a source's address to name its commit, if it has one.
+pub fn at(commit: Option<&str>) -> String {
+    commit.map_or(String::new(), |commit| format!(" at {commit:.7}"))
 }
 
 fn installed(agent: &Agent, outcome: &Outcome) -> Vec<(&'static str, String)> {
@@ -123,7 +120,7 @@ fn installed(agent: &Agent, outcome: &Outcome) -> Vec<(&'static str, String)> {
     if let Some(file) = &outcome.hook_file {
         lines.push((
             "hooks",
-            format!("{} in {file}", event_list(outcome.events.iter().copied())),
+            format!("{} in {file}", text::list(&outcome.events)),
         ));
     }
     lines
@@ -160,9 +157,7 @@ pub fn dropped(parts: &[String]) {
     if !parts.is_empty() {
         ui::say("\nNot carried over");
     }
-    parts
-        .iter()
-        .for_each(|part| ui::say(format_args!("  {part}")));
+    parts.iter().for_each(|part| sayln!("  {part}"));
 }
 
 pub fn why(conflict: &Conflict) -> &'static str {
@@ -174,18 +169,13 @@ pub fn why(conflict: &Conflict) -> &'static str {
 
 pub fn conflicts(plan: &Plan) {
     for conflict in &plan.overwritten {
-        ui::say(format_args!(
-            "overwrote {} ({})",
-            conflict.path,
-            why(conflict)
-        ));
+        sayln!("overwrote {} ({})", conflict.path, why(conflict));
     }
     for conflict in &plan.kept {
-        ui::say(format_args!("kept {} ({})", conflict.path, why(conflict)));
-        conflict
-            .files
-            .iter()
-            .for_each(|file| ui::say(format_args!("  {file} differs from the source")));
+        sayln!("kept {} ({})", conflict.path, why(conflict));
+        for file in conflict.files.iter() {
+            sayln!("  {file} differs from the source");
+        }
     }
     if !plan.kept.is_empty() {
         ui::note("hint: `--force` overwrites or deletes what was kept");

@@ -2,16 +2,12 @@
 
 use std::path::PathBuf;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::ledger::Ledger;
-use adlc_lifecycle::phase::{Phase, Progress};
-use adlc_lifecycle::{packet, ticket};
+use adlc_base::{Error, Result, Workspace, err};
+use adlc_lifecycle::{Access, Ledger, Line, Phase, Progress, packet, ticket};
 use serde_json::json;
 
 use super::verdict::Verdict;
-use crate::ui;
+use crate::ui::{self, sayln};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,10 +35,8 @@ pub fn run(args: &Args) -> Result<Verdict> {
     let (project, phase) = (Workspace::here()?, args.phase);
     let mut ticket = args.ticket.clone();
     if ticket.is_none() && phase.needs_ticket() {
-        let missing = || {
-            Error::new(format!("{phase:?} is judged for one ticket"))
-                .hint("name it with `--ticket ID`")
-        };
+        let missing =
+            || err!("{phase:?} is judged for one ticket").hint("name it with `--ticket ID`");
         ticket = Some(ticket::active_id(&project)?.ok_or_else(missing)?);
     }
     let ledger = Ledger::in_folder(&project, args.dir.clone());
@@ -75,20 +69,17 @@ pub fn run(args: &Args) -> Result<Verdict> {
     } else {
         packet.iter().for_each(ui::say);
         if lacks.is_empty() {
-            ui::say(format_args!(
-                "{phase:?} has its evidence: {}",
-                required.join(", ")
-            ));
+            sayln!("{phase:?} has its evidence: {}", required.join(", "));
         } else {
-            ui::say(format_args!("{phase:?} lacks evidence:"));
+            sayln!("{phase:?} lacks evidence:");
         }
         for (evidence, lack) in &lacks {
-            ui::say(format_args!(
+            sayln!(
                 "  {}: {}\n    {}",
                 evidence.kind(),
                 lack.reason(),
                 evidence.command(id)
-            ));
+            );
         }
     }
     Ok(Verdict::of_check(lacks.is_empty()))

@@ -5,27 +5,20 @@ use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::{Event, Feature};
 use adlc_agents::{AdapterArgs, Agent, entry};
-use adlc_base::error::Result;
-use adlc_base::marker::Owner;
-use adlc_base::text;
-use adlc_base::workspace::Workspace;
-use adlc_bundle::package::Kind;
+use adlc_base::{Owner, Result, Workspace, text};
+use adlc_bundle::Kind;
 use adlc_install::legacy::unmanaged;
-use adlc_install::plan::Plan;
-use adlc_install::slots;
-use adlc_install::slots::Reason;
-use adlc_install::{Goal, State, user_guard};
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::config::Config;
-use adlc_lifecycle::glob::{self, Glob};
-use adlc_lifecycle::ticket::{Active, Ticket};
+use adlc_install::slots::{self, Reason};
+use adlc_install::{Goal, Plan, State, user_guard};
+use adlc_lifecycle::ticket::Active;
+use adlc_lifecycle::{Access, Config, Glob, Line, Ticket, glob};
 use serde::Serialize;
 use serde_json::json;
 
 use super::options::Target;
 use super::verdict::Verdict;
 use super::{planning, report};
-use crate::ui;
+use crate::ui::{self, sayln};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -59,42 +52,29 @@ struct Guard {
 }
 
 impl Guard {
-    fn of(agent: &Agent, plan: &Plan) -> Self {
-        let off = |message| Self {
-            is_on: false,
-            message,
+    fn of(agent: &Agent, plan: &Plan, hooks_current: bool) -> Self {
+        let id = &agent.id;
+        let is_users = agent.has_only_user_hooks();
+        let (is_on, message) = if !agent.has(Feature::Guard) {
+            (false, planning::cannot_be_guarded(&agent.name))
+        } else if !plan.builtin_agents.contains(id) {
+            let fix = format!("`adlc init -a {id}` puts them back");
+            (false, format!("off, as its hooks were removed; {fix}"))
+        } else if is_users && !user_guard::is_installed(agent) {
+            let cause = user_guard::absence(agent);
+            (false, format!("{cause}; `adlc init -a {id} -y` adds it"))
+        } else if !is_users && !plan.agents[id].events.contains(&Event::PreToolUse) {
+            let cause = "a file of yours is in its hook's place";
+            (false, format!("off, as {cause}; `adlc doctor` says which"))
+        } else if !hooks_current {
+            let cause = "its hooks are out of date";
+            (false, format!("may be off, as {cause}; run `adlc sync`"))
+        } else if is_users {
+            (true, "on, by an entry in your own settings".into())
+        } else {
+            (true, "on".into())
         };
-        if !agent.has(Feature::Guard) {
-            return off(planning::cannot_be_guarded(&agent.name));
-        }
-        if !plan.builtin_agents.contains(&agent.id) {
-            return off(format!(
-                "off, as its hooks were removed; `adlc init -a {}` puts them back",
-                agent.id
-            ));
-        }
-        if agent.has_only_user_hooks() && !user_guard::is_installed(agent) {
-            return off(format!(
-                "{}; `adlc init -a {} -y` adds it",
-                user_guard::absence(agent),
-                agent.id
-            ));
-        }
-        if agent.has_only_user_hooks() {
-            return Self {
-                is_on: true,
-                message: "on, by an entry in your own settings".into(),
-            };
-        }
-        if !plan.agents[&agent.id].events.contains(&Event::PreToolUse) {
-            return off(
-                "off, as a file of yours is in its hook's place; `adlc doctor` says which".into(),
-            );
-        }
-        Self {
-            is_on: true,
-            message: "on".into(),
-        }
+        Self { is_on, message }
     }
 }
 
@@ -126,9 +106,10 @@ pub fn run(Args { target, json }: &Args, libraries: &AdapterArgs) -> Result<Verd
         .collect();
     let adlc = entry::find_adlc();
 
-    let lifecycle = Workspace::around(Path::new("."))
-        .filter(|_| !target.global)
-        .map(|project| Lifecycle::of(&project));
+    let lifecycle = match Workspace::around(Path::new(".")) {
+        Some(project) if !target.global => Some(Lifecycle::of(&project)),
+        _ => None,
+    };
 
     plan.warnings.iter().for_each(ui::warn);
     if *json {
@@ -145,16 +126,16 @@ pub fn run(Args { target, json }: &Args, libraries: &AdapterArgs) -> Result<Verd
     agents.iter().for_each(print);
     lifecycle.iter().for_each(Lifecycle::print);
     if goal.agents.is_empty() {
-        ui::say(format_args!(
+        sayln!(
             "No agent is in use here. Start with `adlc add SOURCE -a AGENT{}`.",
             state.workspace.flag()
-        ));
+        );
     } else if !outdated.is_empty() && state.render_mismatch().is_none() {
         let files = text::count(outdated.len(), "file");
-        ui::say(format_args!(
+        sayln!(
             "\n{files} out of date; `adlc upgrade{} --dry-run` shows how.",
             state.workspace.flag()
-        ));
+        );
     }
     Ok(Verdict::Done)
 }
@@ -186,10 +167,11 @@ fn survey(state: &State, goal: &Goal, plan: &Plan, agent: &Agent) -> Result<Agen
         .sources
         .values()
         .filter_map(|source| source.commands_dir(&agent.id));
-    let given = goal
-        .commands_dir
-        .as_deref()
-        .filter(|_| agent.needs_commands_folder());
+    let given = if agent.needs_commands_folder() {
+        goal.commands_dir.as_deref()
+    } else {
+        None
+    };
     let mut folders: BTreeSet<PathBuf> = named
         .chain(given)
         .map(|dir| workspace.expand(dir))
@@ -215,18 +197,8 @@ fn survey(state: &State, goal: &Goal, plan: &Plan, agent: &Agent) -> Result<Agen
             .iter()
             .all(|step| !step.path.starts_with(&path))
     });
-    let has_lifecycle = goal
-        .manifest
-        .sources
-        .values()
-        .any(|source| source.embedded().is_some() && source.agents.contains(&agent.id));
-    let mut guard = has_lifecycle.then(|| Guard::of(agent, plan));
-    if let Some(guard) = guard.as_mut().filter(|guard| guard.is_on && !hooks_current) {
-        *guard = Guard {
-            is_on: false,
-            message: "may be off, as its hooks are out of date; run `adlc sync`".into(),
-        };
-    }
+    let has_lifecycle = goal.manifest.gives_builtin(&agent.id);
+    let guard = has_lifecycle.then(|| Guard::of(agent, plan, hooks_current));
     Ok(AgentStatus {
         guard,
         id: agent.id.clone(),
@@ -249,39 +221,22 @@ fn print(agent: &AgentStatus) {
             } else {
                 "not all wired in"
             };
-            format!(
-                "{} {place} {file}",
-                report::event_list(agent.events.iter().copied())
-            )
+            format!("{} {place} {file}", text::list(&agent.events))
         }
     };
     let folder = agent.skills_folder.as_deref().unwrap_or("no folder");
-    let mut lines = vec![
-        (
-            "skills",
-            format!("{} in {folder}", agent.skills.summary("unmanaged")),
-        ),
-        ("commands", agent.commands.summary("yours")),
-        ("hooks", hooks),
-    ];
-    lines.extend(
-        agent
-            .guard
-            .iter()
-            .map(|guard| ("guard", guard.message.clone())),
-    );
-    report::block(
-        &format!(
-            "{}{}",
-            agent.id,
-            if agent.skills_only {
-                " (skills only)"
-            } else {
-                ""
-            }
-        ),
-        &lines,
-    );
+    let skills = format!("{} in {folder}", agent.skills.summary("unmanaged"));
+    let commands = agent.commands.summary("yours");
+    let mut lines = vec![("skills", skills), ("commands", commands), ("hooks", hooks)];
+    if let Some(guard) = &agent.guard {
+        lines.push(("guard", guard.message.clone()));
+    }
+    let remark = if agent.skills_only {
+        " (skills only)"
+    } else {
+        ""
+    };
+    report::block(&format!("{}{remark}", agent.id), &lines);
 }
 
 #[derive(Serialize)]
@@ -315,29 +270,18 @@ impl Lifecycle {
     }
 
     fn print(&self) {
-        let ticket = self
-            .ticket
-            .iter()
-            .zip(&self.title)
-            .map(|(id, title)| format!("{id}: {title}"))
-            .next();
+        let ticket = match (&self.unresolved, &self.ticket, &self.title) {
+            (Some(cause), ..) => cause.clone(),
+            (_, Some(id), Some(title)) => format!("{id}: {title}"),
+            _ => "none is active".into(),
+        };
         let force = match (self.enforced, self.advisory) {
             (false, _) => "not enforced",
             (true, true) => "advisory: a write is only warned of",
             (true, false) => "enforced",
         };
         let lines = [
-            (
-                "ticket",
-                text::excerpt(
-                    &self
-                        .unresolved
-                        .clone()
-                        .or(ticket)
-                        .unwrap_or("none is active".into()),
-                    400,
-                ),
-            ),
+            ("ticket", text::excerpt(&ticket, 400)),
             ("rails", format!("{} ({force})", glob::listed(&self.rails))),
         ];
         report::block("lifecycle", &lines);

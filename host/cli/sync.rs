@@ -3,14 +3,11 @@
 use std::collections::BTreeSet;
 
 use adlc_agents::AdapterArgs;
-use adlc_base::error::{Error, Result};
-use adlc_base::paths::{LOCK, MANIFEST};
-use adlc_base::text;
 use adlc_base::transaction::{Before, Change};
+use adlc_base::{Error, LOCK, MANIFEST, Result, err, text};
 use adlc_install::legacy::adopt;
-use adlc_install::plan::Plan;
 use adlc_install::records::lock::Selection;
-use adlc_install::{Goal, State, applied};
+use adlc_install::{Goal, Plan, State, applied};
 use serde::Serialize;
 use serde_json::json;
 
@@ -18,7 +15,7 @@ pub use super::options::access;
 use super::options::{Target, Writing};
 use super::verdict::Verdict;
 use super::{planning, report, write};
-use crate::ui;
+use crate::ui::{self, sayln};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,19 +34,14 @@ struct Drift {
     state: &'static str,
 }
 
-pub fn run(
-    Args {
-        check,
-        target,
-        writing,
-    }: Args,
-    libraries: &AdapterArgs,
-) -> Result<Verdict> {
-    let mut state = target.open(libraries, Some(&writing).filter(|_| !check))?;
+pub fn run(args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
+    let mut state = args
+        .target
+        .open(libraries, (!args.check).then_some(&args.writing))?;
     let adoption = match (&state.manifest_text, adopt::their_lock(&state.workspace)) {
         (Some(_), _) => None,
         (None, Some(path)) if state.lock.sources.is_empty() => {
-            Some(adopt::adopt(&state, &path, target.named(&state)?)?)
+            Some(adopt::adopt(&state, &path, args.target.named(&state)?)?)
         }
         (None, _) => return Err(no_manifest(&state)),
     };
@@ -60,27 +52,22 @@ pub fn run(
     let mut goal = Goal::as_recorded(&state, BTreeSet::new());
     let is_adopting = adoption.is_some();
     if let Some(adoption) = adoption {
-        (goal.manifest, goal.fetched) = (adoption.manifest, adoption.fetched);
+        goal.manifest = adoption.manifest;
+        goal.fetched = adoption.fetched;
     }
     goal.cover_all(&state);
-    if !target.agents.is_empty() && !is_adopting {
-        goal.agents = target.named(&state)?.into_iter().collect();
+    if !args.target.agents.is_empty() && !is_adopting {
+        goal.agents = args.target.named(&state)?.into_iter().collect();
     }
-    goal.force = writing.force;
+    goal.force = args.writing.force;
 
-    let plan = settle(&state, &mut goal, check)?;
-    if check {
-        return Ok(report_drift(&state, &goal, &plan, writing.json));
+    let plan = settle(&state, &mut goal, args.check)?;
+    if args.check {
+        return Ok(report_drift(&state, &goal, &plan, args.writing.json));
     }
-    write::apply_and_report(&state, &goal, &plan, &writing, |plan| {
-        let skills = text::count(
-            plan.lock
-                .sources
-                .values()
-                .map(|source| source.skills.len())
-                .sum(),
-            "skill",
-        );
+    write::apply_and_report(&state, &goal, &plan, &args.writing, |plan| {
+        let counts = plan.lock.sources.values().map(|source| source.skills.len());
+        let skills = text::count(counts.sum(), "skill");
         match plan.steps().len() {
             _ if is_adopting => {
                 format!("Took over {skills} from `npx skills`; commit {MANIFEST} and {LOCK}")
@@ -96,47 +83,26 @@ pub fn run(
 }
 
 pub fn no_manifest(state: &State) -> Error {
-    let way_out = match (
-        state.lock.sources.is_empty(),
-        adopt::their_lock(&state.workspace),
-    ) {
-        (false, _) => {
-            format!("restore it from version control, as {LOCK} alone does not say what you want")
-        }
-        (true, Some(_)) => format!(
-            "`adlc sync{}` takes over what `npx skills` installed",
-            state.workspace.flag()
-        ),
-        (true, None) => format!(
-            "start with `adlc add SOURCE -a AGENT{}`",
-            state.workspace.flag()
-        ),
+    let flag = state.workspace.flag();
+    let way_out = if !state.lock.sources.is_empty() {
+        format!("restore it from version control, as {LOCK} alone does not say what you want")
+    } else if adopt::their_lock(&state.workspace).is_some() {
+        format!("`adlc sync{flag}` takes over what `npx skills` installed")
+    } else {
+        format!("start with `adlc add SOURCE -a AGENT{flag}`")
     };
-    Error::new(format!("there is no {MANIFEST} here")).hint(way_out)
+    err!("there is no {MANIFEST} here").hint(way_out)
 }
 
 /// Plans the goal, fetching only the sources that the lock and the disk cannot answer for.
 fn settle(state: &State, goal: &mut Goal, is_check: bool) -> Result<Plan> {
-    let is_reselected = |name: &&String| {
-        let source = &goal.manifest.sources[*name];
-        let locked = state
-            .lock
-            .sources
-            .get(*name)
-            .filter(|locked| locked.is_of(source));
-        !goal.fetched.contains_key(*name)
-            && locked.is_none_or(|locked| locked.selection != Selection::of(source))
-    };
-    let reselected: Vec<String> = goal
-        .manifest
-        .sources
-        .keys()
-        .filter(is_reselected)
-        .cloned()
-        .collect();
-    reselected
-        .iter()
-        .try_for_each(|name| fetch(state, goal, name))?;
+    for (name, source) in goal.manifest.sources.clone() {
+        let locked = state.lock.current(&name, &source);
+        let is_reselected = locked.is_none_or(|locked| locked.selection != Selection::of(&source));
+        if is_reselected && !goal.fetched.contains_key(&name) {
+            fetch(state, goal, &name)?;
+        }
+    }
     let plan = planning::plan(state, goal)?;
 
     let mut has_more = false;
@@ -157,11 +123,7 @@ fn settle(state: &State, goal: &mut Goal, is_check: bool) -> Result<Plan> {
 
 fn fetch(state: &State, goal: &mut Goal, name: &str) -> Result<()> {
     let source = &goal.manifest.sources[name];
-    let locked = state
-        .lock
-        .sources
-        .get(name)
-        .filter(|locked| locked.is_of(source));
+    let locked = state.lock.current(name, source);
     let commit = locked.and_then(|locked| locked.commit.as_deref());
     let bundle = source.fetch(&state.workspace, commit, None).map_err(|error| {
         let hint = error.hint.iter().cloned().chain(commit.map(|_| {
@@ -175,30 +137,27 @@ fn fetch(state: &State, goal: &mut Goal, name: &str) -> Result<()> {
         if hint.is_empty() { error } else { error.hint(hint) }
     })?;
     // The lifecycle's prompts are those of this adlc, whichever release locked them.
-    goal.pinned.extend(
-        locked
-            .filter(|_| source.embedded().is_none())
-            .map(|_| name.to_owned()),
-    );
+    if locked.is_some() && source.embedded().is_none() {
+        goal.pinned.insert(name.to_owned());
+    }
     goal.fetched.insert(name.to_owned(), bundle);
     Ok(())
 }
 
 fn report_drift(state: &State, goal: &Goal, plan: &Plan, as_json: bool) -> Verdict {
     let drift = drift(state, plan);
-    plan.warnings
-        .iter()
-        .filter(|_| goal.fetched.is_empty())
-        .for_each(ui::warn);
+    if goal.fetched.is_empty() {
+        plan.warnings.iter().for_each(ui::warn);
+    }
     plan.failures.iter().for_each(ui::error);
     if as_json {
         ui::json(&json!({"in_sync": drift.is_empty(), "drift": drift, "warnings": plan.warnings}));
     } else if drift.is_empty() {
-        ui::say(format_args!("In sync with {MANIFEST} and {LOCK}"));
+        sayln!("In sync with {MANIFEST} and {LOCK}");
     } else {
-        drift
-            .iter()
-            .for_each(|Drift { path, state }| ui::say(format_args!("{state:9} {path}")));
+        for Drift { path, state } in drift.iter() {
+            sayln!("{state:9} {path}");
+        }
         let force = if plan.kept.is_empty() {
             ""
         } else {
@@ -230,12 +189,13 @@ fn drift(State { workspace, .. }: &State, plan: &Plan) -> Vec<Drift> {
         note(workspace.show(&step.path), state);
     }
     for conflict in &plan.kept {
-        let whole = std::slice::from_ref(&conflict.path)
-            .iter()
-            .filter(|_| conflict.files.is_empty());
-        whole
-            .chain(&conflict.files)
-            .for_each(|path| note(path.clone(), conflict.reason.word()));
+        let state = conflict.reason.word();
+        if conflict.files.is_empty() {
+            note(conflict.path.clone(), state);
+        }
+        for path in &conflict.files {
+            note(path.clone(), state);
+        }
     }
     for path in plan.missing_or_modified.values().flatten() {
         note(

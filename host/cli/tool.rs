@@ -1,19 +1,19 @@
 //! The two tools that the lifecycle gives a model, natively or over MCP. Each call is an `adlc` command.
 
 use adlc_adapter_api::ToolCall;
-use adlc_base::error::{Error, Result, nearest};
+use adlc_base::error::nearest;
 use adlc_base::process::is_on;
-use adlc_base::workspace::Workspace;
+use adlc_base::{Error, Result, Workspace, bail, err};
 use adlc_gates::{gates, model};
-use adlc_lifecycle::access::{Access, AccessOf, Line};
 use adlc_lifecycle::handoff::HandoffStatus;
 use adlc_lifecycle::prompts::tools::{GATE, PROSECUTE};
+use adlc_lifecycle::{Access, AccessOf, Line};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::builtin;
 
-/// Set by an agent's MCP entry whose calls no person approves and no sandbox holds.
+/// The switch of an MCP entry whose calls no person approves and no sandbox holds.
 const UNATTENDED_VARIABLE: &str = "ADLC_MCP_UNATTENDED";
 
 #[derive(clap::Args)]
@@ -63,7 +63,7 @@ pub fn command_line(tool: &str, call: Value, access_of: AccessOf) -> Result<Vec<
                 .chain(base.map(|base| format!("--base={}", base.trim())))
                 .collect()
         }
-        _ => return Err(Error::new(format!("there is no tool `{tool}`"))),
+        _ => bail!("there is no tool `{tool}`"),
     };
     // The agent's hook has asked already, if it has one.
     let folder = std::env::current_dir()?;
@@ -88,7 +88,7 @@ fn gate_line(GateCall { gate, args }: GateCall) -> Result<Vec<String>> {
     if !names.iter().any(|name| name == gate) {
         let hint = nearest(gate, names.iter().map(String::as_str))
             .unwrap_or_else(|| format!("there are {}", names.join(", ")));
-        return Err(Error::new(format!("there is no gate `{gate}`")).hint(hint));
+        return Err(err!("there is no gate `{gate}`").hint(hint));
     }
     let flags: Vec<&str> = args
         .iter()

@@ -3,16 +3,14 @@
 use std::collections::BTreeSet;
 
 use adlc_agents::{AdapterArgs, Registry};
-use adlc_base::error::Result;
-use adlc_base::text;
-use adlc_base::workspace::Workspace;
+use adlc_base::{Result, Workspace, text};
 use adlc_install::{Goal, State, applied};
 
 use super::options::Writing;
 pub use super::options::access;
 use super::verdict::Verdict;
 use super::{names, planning, report, sync, write};
-use crate::ui;
+use crate::ui::{self, sayln};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,50 +24,40 @@ pub struct Args {
     writing: Writing,
 }
 
-pub fn run(
-    Args {
-        names,
-        global,
-        writing,
-    }: Args,
-    libraries: &AdapterArgs,
-) -> Result<Verdict> {
+pub fn run(args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
     let mut state = State::open(
-        Workspace::find(global)?,
+        Workspace::find(args.global)?,
         Registry::load(libraries)?,
-        !writing.dry_run,
+        !args.writing.dry_run,
     )?;
     if state.manifest.sources.is_empty() {
         return Err(sync::no_manifest(&state));
     }
     state.inherited = applied::read(&state.workspace);
-    let mut chosen: BTreeSet<&str> = names
+    let mut chosen: BTreeSet<&str> = args
+        .names
         .iter()
         .map(|name| names::source_behind(&state, name))
         .collect::<Result<_>>()?;
-    if names.is_empty() {
+    if args.names.is_empty() {
         chosen.extend(state.manifest.sources.keys().map(String::as_str));
     }
 
     let mut goal = Goal::as_recorded(&state, BTreeSet::new());
     goal.cover_all(&state);
-    goal.force = writing.force;
+    goal.force = args.writing.force;
     let mut unreached = Vec::new();
-    for (name, source) in state
-        .manifest
-        .sources
-        .iter()
-        .filter(|(name, _)| chosen.contains(name.as_str()))
-    {
+    for name in chosen {
+        let source = &state.manifest.sources[name];
         match source.fetch(&state.workspace, None, None) {
-            Ok(bundle) => _ = goal.fetched.insert(name.clone(), bundle),
+            Ok(bundle) => _ = goal.fetched.insert(name.into(), bundle),
             Err(error) => {
                 unreached.push(error.within(format_args!("source `{name}` is not updated")))
             }
         }
     }
     goal.sources = goal.fetched.keys().cloned().collect();
-    if goal.sources.is_empty() && !writing.json {
+    if goal.sources.is_empty() && !args.writing.json {
         unreached.iter().for_each(ui::error);
         return Ok(Verdict::Incomplete);
     }
@@ -77,16 +65,11 @@ pub fn run(
     let mut plan = planning::plan(&state, &goal)?;
     plan.failures.extend(unreached);
     let changes = report::changes(&state, &plan, &goal.sources);
-    if writing.dry_run && !writing.json && !changes.is_empty() {
-        ui::say(format_args!("{}\n", changes.trim_start()));
+    if args.writing.dry_run && !args.writing.json && !changes.is_empty() {
+        sayln!("{}\n", changes.trim_start());
     }
-    write::apply_and_report(&state, &goal, &plan, &writing, |plan| {
-        let sources = goal
-            .sources
-            .iter()
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join(", ");
+    write::apply_and_report(&state, &goal, &plan, &args.writing, |plan| {
+        let sources = text::list(goal.sources.iter());
         match (changes.is_empty(), plan.failures.is_empty()) {
             (false, _) => format!(
                 "Checked {}{changes}",

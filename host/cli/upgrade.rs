@@ -1,8 +1,7 @@
 //! `adlc upgrade`: regenerates commands and hooks from the installed skills. It fetches nothing.
 
 use adlc_agents::AdapterArgs;
-use adlc_base::error::Result;
-use adlc_base::text;
+use adlc_base::{Result, text};
 use adlc_install::{Goal, Unmanaged};
 
 pub use super::options::access;

@@ -3,10 +3,8 @@
 use std::collections::BTreeSet;
 
 use adlc_agents::{AdapterArgs, Registry};
-use adlc_base::error::Result;
-use adlc_base::workspace::Workspace;
-use adlc_install::plan::Plan;
-use adlc_install::{State, user_guard};
+use adlc_base::{Result, Workspace};
+use adlc_install::{Plan, State, user_guard};
 
 use super::options::Writing;
 use super::{diff, planning};
@@ -89,14 +87,8 @@ fn change(
         !writing.dry_run,
     )?;
     let goal = user_guard::goal(&user, &project.workspace.root, agents, is_wanted);
-    if user
-        .table
-        .as_ref()
-        .map_or(goal.guarded.is_empty(), |table| {
-            table.guarded == goal.guarded
-        })
-        && !is_wanted
-    {
+    let before = user.table.as_ref().map(|table| table.guarded.clone());
+    if !is_wanted && before.unwrap_or_default() == goal.guarded {
         return Ok(());
     }
     let plan = planning::plan(&user, &goal)?;

@@ -2,7 +2,8 @@
 
 use std::process::ExitCode;
 
-use adlc_base::error::{Error, Kind, Result};
+use adlc_base::error::Kind;
+use adlc_base::{Error, Result};
 
 use crate::ui;
 

@@ -1,15 +1,15 @@
 //! The second half of every writing command: plan, show, ask, apply, report.
 
-use adlc_base::error::{Error, Result};
-use adlc_install::plan::{Plan, Script};
-use adlc_install::{Goal, State, applied};
+use adlc_base::{Error, Result};
+use adlc_install::plan::Script;
+use adlc_install::{Goal, Plan, State, applied};
 
 use super::options::Writing;
 use super::verdict::Verdict;
 use super::{diff, planning, report};
 use crate::ui;
 
-/// Past this, a script is for the user to read in their editor.
+/// How much of a script is shown. The rest is for the user to read in their editor.
 const SCRIPT_LINES_SHOWN: usize = 200;
 
 /// `headline` opens the report for people.
@@ -36,7 +36,7 @@ pub fn apply_and_report(
     headline: impl FnOnce(&Plan) -> String,
 ) -> Result<Verdict> {
     plan.warnings.iter().for_each(ui::warn);
-    plan.scripts.iter().for_each(|script| {
+    for script in plan.scripts.iter() {
         show_script(
             script,
             if writing.may_ask() {
@@ -45,7 +45,7 @@ pub fn apply_and_report(
                 ui::note
             },
         )
-    });
+    }
     if !writing.dry_run {
         if state.lock.render > adlc_install::records::lock::RENDER
             && !plan.steps().is_empty()
@@ -64,13 +64,13 @@ pub fn apply_and_report(
                 .hint("`adlc add --no-events` installs a source without its hooks"));
         }
         plan.apply(&state.workspace)?;
-        plan.steps().iter().for_each(|step| {
+        for step in plan.steps().iter() {
             ui::detail(format_args!(
                 "{} {}",
                 step.verb(),
                 state.workspace.show(&step.path)
             ))
-        });
+        }
         // Without it, a later `sync` keeps what it could have replaced, and says so.
         _ = applied::remember(state, goal, plan);
     }

@@ -41,7 +41,7 @@ fn the_host_names_no_agent() {
         let code = host.read(&file);
         let lines = code.lines().take_while(|line| *line != "#[cfg(test)]");
         for line in lines.filter(|line| !line.trim_start().starts_with("//")) {
-            let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+            let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c));
             // `continue` is a keyword too.
             assert_eq!(
                 words.find(|word| ids.contains(word) && *word != "continue"),

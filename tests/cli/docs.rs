@@ -196,7 +196,10 @@ fn each_guarantee_names_a_test_that_exists() {
         .filter(|file| file.ends_with(".py"))
         .map(|file| root.read(&format!("tests/live/{file}")))
         .collect();
-    for name in page.split('`').filter(|code| code.starts_with("test_")) {
+    for name in page
+        .split('`')
+        .filter(|code| code.starts_with("test_") && *code != "test_")
+    {
         assert!(live.contains(&format!("def {name}(")), "{name}");
     }
 }

@@ -22,7 +22,7 @@ pub enum Field {
     Line(Yaml),
 }
 
-/// Under this name, serde does not try to borrow it from a file.
+/// A line of YAML. Under this name, serde does not try to borrow it from a file.
 type Yaml = &'static str;
 
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -185,7 +185,7 @@ impl Commands {
         self
     }
 
-    /// As [`unwanted_because`](Self::unwanted_because), but a command that has no skill is written.
+    /// Does as [`unwanted_because`](Self::unwanted_because), but a command that has no skill is written.
     pub fn unwanted_beside_skill(mut self, reason: &str) -> Self {
         self.unwanted_only_beside_skill = true;
         self.unwanted_because(reason)

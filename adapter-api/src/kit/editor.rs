@@ -6,13 +6,13 @@ use crate::{EventSupport, MergeRequest, Merged, Result, Teardown, TeardownReques
 ///
 /// [`Config`](super::Config) covers JSON and TOML settings. Implement this for anything else.
 pub trait Editor: Send + Sync {
-    /// As [`Adapter::merge_hooks`](crate::Adapter::merge_hooks). `events` has the native names.
+    /// Does as [`Adapter::merge_hooks`](crate::Adapter::merge_hooks). `events` has the native names.
     fn merge(&self, request: &MergeRequest, events: &[EventSupport]) -> Result<Merged>;
 
-    /// As [`Adapter::teardown`](crate::Adapter::teardown).
+    /// Does as [`Adapter::teardown`](crate::Adapter::teardown).
     fn teardown(&self, request: &TeardownRequest) -> Result<Teardown>;
 
-    /// As [`HookSupport::generated`].
+    /// Does as [`HookSupport::generated`](crate::HookSupport::generated).
     fn generates_whole_file(&self) -> bool {
         false
     }

@@ -1,7 +1,5 @@
 //! An agent's hooks: the config that holds them, the events, and the protocol of a call.
 
-use std::collections::BTreeMap;
-
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
@@ -33,7 +31,7 @@ pub struct Hooks {
     script: bool,
     events: Vec<EventSupport>,
     /// The agent's names for the tools of each kind. One that ends in `*` stands for all that start so.
-    tools: BTreeMap<Kind, Vec<String>>,
+    tools: IndexMap<Kind, Vec<String>>,
     /// The first of these that fits a call gives its kind, before `tools` does.
     cases: Vec<Case>,
     /// The agent's names for arguments that adlc would not know, each with one of `filePath`,

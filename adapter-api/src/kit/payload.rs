@@ -38,7 +38,7 @@ impl Pointer {
     /// Sets the value here, making the objects and one-item lists on the way.
     fn put(&self, mut json: &mut Value, value: Value) {
         for key in self.0.split('/').skip(1) {
-            if key == "0" && !json.get(0).is_some() {
+            if key == "0" && json.get(0).is_none() {
                 *json = Value::from([Value::Null]);
             } else if key != "0" && !json.is_object() {
                 *json = Value::Null;

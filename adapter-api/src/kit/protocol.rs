@@ -29,7 +29,7 @@ pub fn hook_specific_output(support: &EventSupport, reply: &Reply) -> Envelope {
     }
 }
 
-/// As [`hook_specific_output`], but a tool call is refused by a `deny` decision.
+/// Does as [`hook_specific_output`], but a tool call is refused by a `deny` decision.
 pub fn deny_decision(support: &EventSupport, reply: &Reply) -> Envelope {
     match reply {
         Reply::Deny(reason) if support.event == Event::PreToolUse => {
@@ -39,7 +39,7 @@ pub fn deny_decision(support: &EventSupport, reply: &Reply) -> Envelope {
     }
 }
 
-/// As [`hook_specific_output`], but everything is refused by a `block` decision.
+/// Does as [`hook_specific_output`], but everything is refused by a `block` decision.
 pub fn block_decision(support: &EventSupport, reply: &Reply) -> Envelope {
     match reply {
         Reply::Deny(reason) => Envelope::print(json!({"decision": "block", "reason": reason})),
@@ -47,7 +47,7 @@ pub fn block_decision(support: &EventSupport, reply: &Reply) -> Envelope {
     }
 }
 
-/// As [`hook_specific_output`], but everything is refused by exit status 2, with the reason on
+/// Does as [`hook_specific_output`], but everything is refused by exit status 2, with the reason on
 /// standard error.
 pub fn refusal_by_status(support: &EventSupport, reply: &Reply) -> Envelope {
     match reply {

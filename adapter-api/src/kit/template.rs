@@ -34,11 +34,11 @@ pub(super) fn fill(template: &Value, values: &[(&str, Value)]) -> Value {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Answers {
-    /// With nothing to say.
+    /// The answer when there is nothing to say.
     allow: Option<Answer>,
-    /// With text for the model.
+    /// The answer that has text for the model.
     context: Option<Answer>,
-    /// To refuse, on an event that has no answer of its own.
+    /// The refusal on an event that has no answer of its own.
     deny: Option<Answer>,
     deny_prompt: Option<Answer>,
     deny_tool: Option<Answer>,

@@ -7,7 +7,7 @@ use super::payload::Pointer;
 use crate::ToolEffect;
 
 /// What a tool does. The guard refuses one of no kind, unless its call names the paths that it changes.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Kind {

@@ -33,9 +33,9 @@ fn reply(_: &EventSupport, reply: &Reply) -> Envelope {
 }
 
 fn read(call: &HookCall) -> Option<HookEvent> {
-    let mut occurrence = call.read_common();
-    occurrence.interlude = serde_json::from_value(call.payload["interlude"].clone()).ok();
-    Some(occurrence)
+    let mut event = call.read_common();
+    event.interlude = serde_json::from_value(call.payload["interlude"].clone()).ok();
+    Some(event)
 }
 
 struct Plugin(&'static str);

@@ -12,9 +12,7 @@ use adlc_adapter_api::{
     Sample, Scope, ServerRequest, Skill, SkillRequest, SubagentRequest, Teardown, TeardownRequest,
 };
 use adlc_adapters::Builtin;
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, marker, paths, text};
+use adlc_base::{Error, Result, Workspace, err, limits, marker, paths, text};
 
 use crate::library::{Library, OpenError};
 use crate::search;
@@ -95,9 +93,9 @@ impl Agent {
         if is_plain && id.starts_with(|first: char| first.is_ascii_lowercase()) {
             return Ok(());
         }
-        Err(Error::new(format!(
+        Err(err!(
             "{id:?} is not an id: use lower-case letters, digits and hyphens, starting with a letter"
-        )))
+        ))
     }
 
     pub fn drop_aliases(&mut self, is_taken: impl Fn(&str) -> bool) {
@@ -170,7 +168,8 @@ impl Agent {
 
     pub fn register_server(&self, file: &str, text: &str, is_wanted: bool) -> Result<Registered> {
         let mut request = ServerRequest::default();
-        (request.text, request.is_wanted) = (text.into(), is_wanted);
+        request.text = text.into();
+        request.is_wanted = is_wanted;
         let registered = self
             .adapter
             .register_server(&request)
@@ -373,21 +372,15 @@ fn check_host(range: &str) -> Result<()> {
     host.pre = semver::Prerelease::EMPTY;
     match semver::VersionReq::parse(range) {
         Ok(range) if range.matches(&host) => Ok(()),
-        Ok(_) => Err(Error::new(format!(
-            "it needs adlc {range}, and this is {host}"
-        ))),
-        Err(error) => Err(Error::new(format!(
-            "its host range {range:?} is not semver: {error}"
-        ))),
+        Ok(_) => Err(err!("it needs adlc {range}, and this is {host}")),
+        Err(error) => Err(err!("its host range {range:?} is not semver: {error}")),
     }
 }
 
 fn check(description: &Description) -> Result<()> {
-    description
-        .aliases
-        .iter()
-        .chain([&description.id])
-        .try_for_each(|id| Agent::check_id(id))?;
+    for id in description.aliases.iter().chain([&description.id]) {
+        Agent::check_id(id)?;
+    }
     // A path that does not start at the agent's own folder must still plainly be the agent's.
     let vendors_folder = |path: &str| {
         let top = path.strip_prefix("~/")?.split('/').next()?;
@@ -443,9 +436,9 @@ fn check(description: &Description) -> Result<()> {
         .chain(natives)
         .find(|(path, is_its_own)| !is_its_own || !paths::stays_below(path))
     {
-        Some((path, _)) => Err(Error::new(format!(
+        Some((path, _)) => Err(err!(
             "the path `{path}` leads outside the project or the agent's user folder"
-        ))),
+        )),
         None => Ok(()),
     }
 }

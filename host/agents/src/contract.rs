@@ -4,8 +4,7 @@ use adlc_adapter_api::{
     CommandRequest, Event, File, HeadlessRequest, HookCall, HookEntry, Mode, Reply, Scope, Skill,
     SubagentRequest, ToolDefinition,
 };
-use adlc_base::error::{Error, Result};
-use adlc_base::marker::Marker;
+use adlc_base::{Error, Marker, Result, err};
 use serde_json::{Value, json};
 
 use crate::Agent;
@@ -62,12 +61,12 @@ const AWKWARD: [&str; 4] = [
 /// Each rule that applies to `agent`, with its result.
 pub fn check(agent: &Agent) -> Vec<(&'static str, Result<()>)> {
     let mut rules: Vec<(&str, Rule)> = vec![("its version is semver", version_parses)];
-    rules.extend(
-        COMMAND_RULES
-            .into_iter()
-            .filter(|_| agent.commands.is_some()),
-    );
-    rules.extend(HOOK_RULES.into_iter().filter(|_| agent.hooks.is_some()));
+    if agent.commands.is_some() {
+        rules.extend(COMMAND_RULES);
+    }
+    if agent.hooks.is_some() {
+        rules.extend(HOOK_RULES);
+    }
     if agent.can("skill_files") {
         rules.push((
             "a parser reads back the files added to a skill",
@@ -136,9 +135,11 @@ fn parse(name: &str, text: &str) -> Result<Option<Value>> {
 
 fn sample_skill(name: &str, text: &str) -> Skill {
     let mut skill = Skill::default();
-    (skill.name, skill.title, skill.folder) =
-        (name.into(), name.into(), format!(".agents/skills/{name}"));
-    (skill.description, skill.argument_hint) = (text.into(), Some(text.into()));
+    skill.name = name.into();
+    skill.title = name.into();
+    skill.folder = format!(".agents/skills/{name}");
+    skill.description = text.into();
+    skill.argument_hint = Some(text.into());
     skill.body = format!("{text}\n\n$ARGUMENTS\n\n{text}");
     skill.user_invoked = true;
     skill
@@ -147,8 +148,10 @@ fn sample_skill(name: &str, text: &str) -> Skill {
 fn command(agent: &Agent, skill: Skill, mode: Mode, prefix: Option<&str>) -> Result<File> {
     let mut request = CommandRequest::default();
     request.marker = Marker::of("owner/repo", Some(&skill.name)).to_string();
-    (request.skill, request.mode, request.prefix, request.source) =
-        (skill, mode, prefix.map(String::from), "owner/repo".into());
+    request.skill = skill;
+    request.mode = mode;
+    request.prefix = prefix.map(String::from);
+    request.source = "owner/repo".into();
     agent.command(&request)
 }
 
@@ -198,9 +201,9 @@ fn skill_files_read_back(agent: &Agent) -> Result<()> {
     for text in AWKWARD {
         let files =
             agent.skill_files(sample_skill("sample", text), Marker::default().to_string())?;
-        files
-            .iter()
-            .try_for_each(|file| parse(&file.name, &file.text).map(drop))?;
+        for file in files.iter() {
+            parse(&file.name, &file.text).map(drop)?;
+        }
     }
     Ok(())
 }
@@ -212,9 +215,11 @@ fn subagents_read_back(agent: &Agent) -> Result<()> {
             .zip([None, Some(vec![]), Some(vec!["read".to_owned()]), None])
     {
         let mut request = SubagentRequest::default();
-        (request.name, request.description, request.prompt) =
-            ("sample".into(), text.into(), text.into());
-        (request.tools, request.marker) = (tools, Marker::default().to_string());
+        request.name = "sample".into();
+        request.description = text.into();
+        request.prompt = text.into();
+        request.tools = tools;
+        request.marker = Marker::default().to_string();
         let file = agent.subagent(&request)?;
         let holds = match parse(&file.name, &file.text)? {
             Some(fields) => fields["description"] == text,
@@ -333,7 +338,7 @@ fn config_reads_back(agent: &Agent) -> Result<()> {
             .iter()
             .find(|entry| !text.contains(entry.event.as_str()));
         missing.map_or(Ok(()), |entry| {
-            Err(Error::new(format!("it has no entry for {}", entry.event)))
+            Err(err!("it has no entry for {}", entry.event))
         })
     })
 }

@@ -4,9 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::{Event, HookEntry, MergeRequest, Reply, Scope, ToolDefinition};
-use adlc_base::error::Result;
-use adlc_base::marker::Marker;
-use adlc_base::paths;
+use adlc_base::{Marker, Result, paths};
 
 use crate::Agent;
 

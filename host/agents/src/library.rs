@@ -116,8 +116,8 @@ fn load(path: &Path) -> Result<RawAdapterBox, OpenError> {
 }
 
 fn decode<T: DeserializeOwned>(json: &str) -> Result<T> {
-    adlc_base::text::parse_json(json)
-        .map_err(|error| Error::new(format!("its answer makes no sense: {error}")))
+    let senseless = |error| Error::new(format!("its answer makes no sense: {error}"));
+    adlc_base::text::parse_json(json).map_err(senseless)
 }
 
 fn decode_error(json: &str) -> Error {

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use adlc_base::error::{Error, Result};
 use adlc_base::process::{End, Job};
+use adlc_base::{Error, Result};
 
 use crate::agent::Rejection;
 use crate::{Agent, search};

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use adlc_adapters::Builtin;
-use adlc_base::error::{self, Error, Result};
+use adlc_base::{Error, Result, err, error};
 
 use crate::agent::Agent;
 use crate::search::{self, Candidate};
 use crate::{AdapterArgs, probe};
 
 pub struct Registry {
-    /// Sorted by id.
+    /// The adapters, sorted by id.
     pub agents: Vec<Agent>,
     pub unloaded: Vec<Unloaded>,
 }
@@ -46,11 +46,8 @@ impl Registry {
             .into_iter()
             .filter(|folder| folder.is_relative())
         {
-            let error = Error::new(format!(
-                "a folder in {} must be absolute",
-                search::PATH_VARIABLE
-            ))
-            .within(path.display());
+            let error = err!("a folder in {} must be absolute", search::PATH_VARIABLE)
+                .within(path.display());
             registry.unloaded.push(Unloaded {
                 path,
                 error,
@@ -70,9 +67,8 @@ impl Registry {
     ) -> Result<()> {
         let mut agent = probe::load(path).map_err(|rejection| rejection.error)?;
         if let Some(rival) = self.get(&agent.id) {
-            let taken = |by: String| {
-                Error::new(format!("its id `{}` is taken by {by}", agent.id)).within(path.display())
-            };
+            let taken =
+                |by: String| err!("its id `{}` is taken by {by}", agent.id).within(path.display());
             match &rival.file {
                 Some(other) => return Err(taken(other.display().to_string())),
                 None if *may_replace_builtin && rival.id == agent.id => {
@@ -122,7 +118,7 @@ impl Registry {
                 .find(is_its)
                 .or(self.unloaded.iter().find(|unloaded| unloaded.is_named))
             {
-                return Error::new(format!("no adapter for `{name}`: {}", unloaded.error))
+                return err!("no adapter for `{name}`: {}", unloaded.error)
                     .hint("fix, replace or rebuild that adapter");
             }
             let causes: String = self
@@ -131,7 +127,7 @@ impl Registry {
                 .map(|unloaded| format!("; {}", unloaded.error))
                 .collect();
             let nearest = error::nearest(name, self.agents.iter().map(|agent| agent.id.as_str()));
-            Error::new(format!("unknown agent `{name}`{causes}")).hint(format!(
+            err!("unknown agent `{name}`{causes}").hint(format!(
                 "{}`adlc agents` lists them all, and `adlc adapters install {}` adds a vendor's",
                 nearest.map(|nearest| nearest + " ").unwrap_or_default(),
                 search::file_name(name),
@@ -154,11 +150,13 @@ pub fn load_one(id: &str, named: &AdapterArgs) -> Result<Agent> {
     let open =
         |path: &Path| Agent::open(&std::path::absolute(path)?).map_err(|rejection| rejection.error);
     let builtin = builtin(id);
-    let named = named
-        .files
-        .iter()
-        .filter(|_| builtin.is_none() || named.replace_builtin)
-        .cloned();
+    let may_be_named = builtin.is_none() || named.replace_builtin;
+    let named = if may_be_named {
+        named.files.clone()
+    } else {
+        Vec::new()
+    }
+    .into_iter();
     for path in named.chain(file_for_hook(id)) {
         match open(&path)? {
             agent if agent.id == id => return Ok(agent),
@@ -166,9 +164,9 @@ pub fn load_one(id: &str, named: &AdapterArgs) -> Result<Agent> {
         }
     }
     Agent::builtin(builtin.ok_or_else(|| {
-        Error::new(format!(
+        err!(
             "the adapter library {} is not installed",
             search::file_name(id)
-        ))
+        )
     })?)
 }

@@ -5,8 +5,7 @@ use std::env;
 use std::env::consts::{DLL_EXTENSION, DLL_PREFIX};
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::Result;
-use adlc_base::paths;
+use adlc_base::{Result, paths};
 
 pub const PATH_VARIABLE: &str = "ADLC_ADAPTER_PATH";
 

@@ -121,3 +121,15 @@ pub fn nearest<'k>(typed: &str, known: impl IntoIterator<Item = &'k str>) -> Opt
     let (score, name) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
     (score > 0.7).then(|| format!("did you mean `{name}`?"))
 }
+
+/// Makes an [`Error`] as `format!` makes a string.
+#[macro_export]
+macro_rules! err {
+    ($($message:tt)*) => { $crate::Error::new(format!($($message)*)) };
+}
+
+/// Returns such an error.
+#[macro_export]
+macro_rules! bail {
+    ($($message:tt)*) => { return Err($crate::err!($($message)*)) };
+}

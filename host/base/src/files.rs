@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 use crate::limits::Limit;
-use crate::{paths, text};
+use crate::{err, paths, text};
 
 /// Opens a lock file whose holder also holds the system's lock on it, which ends with the holder.
 const LOCK_OPENING: &str = "adlc ";
@@ -85,11 +85,7 @@ pub fn check_report(path: &Path, title: &str) -> Result<()> {
     if old.is_none_or(|old| old.is_empty() || old.starts_with(title.as_bytes())) {
         return Ok(());
     }
-    Err(Error::new(format!(
-        "{} is there, and is not such a report",
-        path.display()
-    ))
-    .hint("name another `--out`"))
+    Err(err!("{} is there, and is not such a report", path.display()).hint("name another `--out`"))
 }
 
 /// Adds `line` to a file that holds `before`. It is written whole, so that a kill tears no line.
@@ -118,19 +114,19 @@ fn stage(path: &Path, suffix: &str) -> Result<tempfile::NamedTempFile> {
         .make_in(folder, create)?)
 }
 
-/// Whether a file of this name is one that a killed [`replace`] or [`Lock::take`] left behind.
+/// Whether a file of this name is one that a killed [`replace`] or [`FileLock::take`] left behind.
 pub fn is_temp_file(name: &str) -> bool {
     name.starts_with(".adlc-") && (name.ends_with(".tmp") || name.ends_with(".lock"))
 }
 
 /// A lock file, which the Node toolkit respects too. One whose holder was killed is taken over.
 #[must_use]
-pub struct Lock {
+pub struct FileLock {
     path: PathBuf,
     _held: File,
 }
 
-impl Lock {
+impl FileLock {
     pub fn take(path: &Path) -> Result<Self> {
         let mut staged = stage(path, ".lock")?;
         staged.as_file().lock()?;
@@ -167,14 +163,12 @@ impl Lock {
                 std::thread::sleep(FOREIGN_LOCK_PAUSE);
             }
         }
-        Err(
-            Error::new(format!("another program holds {}", path.display()))
-                .hint("if none is running, delete that file"),
-        )
+        Err(err!("another program holds {}", path.display())
+            .hint("if none is running, delete that file"))
     }
 }
 
-impl Drop for Lock {
+impl Drop for FileLock {
     fn drop(&mut self) {
         // If it stays, the next writer takes it over.
         _ = std::fs::remove_file(&self.path);

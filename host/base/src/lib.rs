@@ -14,3 +14,10 @@ pub mod text;
 pub mod transaction;
 pub mod tree;
 pub mod workspace;
+
+pub use self::error::{Error, Result};
+pub use self::marker::{Marker, Owner};
+pub use self::paths::{LOCK, MANIFEST, SKILL_FILE, SKILLS};
+pub use self::transaction::Transaction;
+pub use self::tree::Tree;
+pub use self::workspace::Workspace;

@@ -2,6 +2,7 @@
 
 pub use adlc_adapter_api::MAX_NESTING;
 
+use crate::err;
 use crate::error::{Error, Result};
 
 pub struct Limit {
@@ -46,6 +47,6 @@ impl Limit {
     }
 
     pub fn exceeded(&self) -> Error {
-        Error::new(format!("over the limit of {}", self.words))
+        err!("over the limit of {}", self.words)
     }
 }

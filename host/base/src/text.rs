@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
+use crate::err;
 use crate::error::{Error, Result};
 use crate::limits::{self, Limit};
 
@@ -65,10 +66,7 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
             .position(|line| line.contains(['\u{fffd}', '\0']))
             .unwrap_or(0)
             + 1;
-        return Err(
-            Error::new(format!("line {line}: the encoding is not UTF-8"))
-                .hint("save the file as UTF-8"),
-        );
+        return Err(err!("line {line}: the encoding is not UTF-8").hint("save the file as UTF-8"));
     }
     Ok(text.into_owned())
 }
@@ -190,4 +188,10 @@ pub fn new_id() -> String {
     let mut random = [0; 16];
     getrandom::fill(&mut random).expect("the system has random numbers");
     ulid::Ulid::from_parts(now.as_millis() as u64, u128::from_le_bytes(random)).to_string()
+}
+
+/// The items with commas between them.
+pub fn list(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    items.join(", ")
 }

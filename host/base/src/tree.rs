@@ -230,14 +230,16 @@ impl Walk<'_> {
             self.entries += 1;
             limits::SKILL_ENTRIES.check(self.entries)?;
             let name = entry.file_name();
-            if IGNORED.iter().any(|litter| name == *litter)
+            if IGNORED.iter().any(|ignored| name == *ignored)
                 || self.is_foreign(folder, &name.to_string_lossy())
             {
                 continue;
             }
             let (mut path, relative) = (entry.path(), relative.join(name));
             let mut metadata = entry.metadata()?;
-            if let Some(bounds) = self.bounds.filter(|_| metadata.is_symlink()) {
+            if let Some(bounds) = self.bounds
+                && metadata.is_symlink()
+            {
                 match self.follow(&path, bounds) {
                     Ok(real) => (metadata, path) = (fs_err::metadata(&real)?, real),
                     Err(cause) => {

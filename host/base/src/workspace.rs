@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::{Description, Place, Scope};
 
+use crate::err;
 use crate::error::{Error, Result};
 use crate::paths::{self, MANIFEST, RelPath, SKILLS, STATE};
 use crate::text::slashed;
@@ -118,7 +119,7 @@ impl Workspace {
             .is_ok_and(|rest| !rest.starts_with(".git"));
         if self.scope == Scope::Project && !inside {
             let (link, target) = (self.show(path), real.display());
-            return Err(Error::new(format!("{link} leads outside the project's files, to {target}"))
+            return Err(err!("{link} leads outside the project's files, to {target}")
                 .hint("adlc writes only inside the project: replace the link with a real folder, or use `-g`"));
         }
         Ok(real)

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::Result;
+use adlc_base::Result;
 
 use crate::dialects::{Dialect, Reading, claude, skills};
 use crate::discovery;

@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::Result;
-use adlc_base::paths::SKILL_FILE;
-use adlc_base::{limits, text};
+use adlc_base::{Result, SKILL_FILE, limits, text};
 use serde_json::Value;
 
 const SKIPPED: [&str; 5] = ["node_modules", ".git", "dist", "build", "__pycache__"];

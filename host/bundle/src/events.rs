@@ -3,10 +3,9 @@
 use std::fmt;
 
 use adlc_adapter_api::{Event, HookEvent};
-use adlc_base::error::{self, Error, Result};
 use adlc_base::limits::LONGEST_TIMEOUT;
 use adlc_base::name::folder_name;
-use adlc_base::text;
+use adlc_base::{Result, bail, error, text};
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +21,7 @@ pub struct Handler {
     pub skill: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub matcher: Option<String>,
-    /// In seconds.
+    /// Its time limit, in seconds.
     pub timeout: u64,
     /// A plugin's shell line. `skill` then names the plugin's source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -83,9 +82,7 @@ pub fn parse(json: &str, warnings: &mut Vec<String>) -> Result<Vec<Handler>> {
             }
             let seconds = timeout.unwrap_or(DEFAULT_TIMEOUT as f64);
             if seconds <= 0.0 {
-                return Err(Error::new(format!(
-                    "the timeout of `{skill}` on {event} must be above 0 seconds"
-                )));
+                bail!("the timeout of `{skill}` on {event} must be above 0 seconds");
             }
             if seconds > LONGEST_TIMEOUT as f64 {
                 warnings.push(format!(

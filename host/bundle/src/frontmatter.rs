@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use adlc_adapter_api::quote;
-use adlc_base::error::{Error, Result};
-use adlc_base::limits;
+use adlc_base::{Result, err, limits};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_saphyr::budget::BudgetBreach;
@@ -75,8 +74,7 @@ pub fn parse(
         }
         repaired.extend(usable.map(String::as_str));
     }
-    strictly(&repaired)?
-        .ok_or_else(|| Error::new(format!("line {first_line}: the frontmatter is not YAML")))
+    strictly(&repaired)?.ok_or_else(|| err!("line {first_line}: the frontmatter is not YAML"))
 }
 
 /// One entry of valid frontmatter that only some files have.
@@ -122,9 +120,7 @@ fn strictly<T: DeserializeOwned + Default>(yaml: &str) -> Result<Option<T>> {
         Ok(value) => Ok(Some(value.unwrap_or_default())),
         Err(error) => match error.budget_breach() {
             Some(BudgetBreach::Depth { .. }) => Err(limits::NESTING.exceeded()),
-            Some(_) => Err(Error::new(format!(
-                "the frontmatter is over a limit: {error}"
-            ))),
+            Some(_) => Err(err!("the frontmatter is over a limit: {error}")),
             None if error.to_string().contains("recursion limit") => {
                 Err(limits::NESTING.exceeded())
             }

@@ -12,3 +12,7 @@ pub mod skill;
 pub mod source;
 
 pub use self::bundle::{Bundle, skill_folders};
+pub use self::events::Handler;
+pub use self::package::{Artefact, Kind, Package};
+pub use self::prompt::Prompt;
+pub use self::skill::SkillFile;

@@ -1,8 +1,7 @@
 //! A handler's `matcher`: a regular expression for a tool's whole name, in any case.
 
 use adlc_adapter_api::HookEvent;
-use adlc_base::error::{Error, Result};
-use adlc_base::limits;
+use adlc_base::{Result, err, limits};
 use regex_lite::{Regex, RegexBuilder};
 
 pub fn matches_all(pattern: &str) -> bool {
@@ -18,7 +17,7 @@ pub fn compile(pattern: &str) -> Result<Regex> {
     };
     // Alone first, so that an unbalanced `)` cannot pair up with the anchoring group.
     let regex = build(pattern).and_then(|_| build(&format!("^(?:{pattern})$")));
-    regex.map_err(|error| Error::new(format!("`{pattern}` is not a regular expression: {error}")))
+    regex.map_err(|error| err!("`{pattern}` is not a regular expression: {error}"))
 }
 
 pub fn start_of(input: &HookEvent) -> &str {

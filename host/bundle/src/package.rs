@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use adlc_base::error::Error;
+use adlc_base::Error;
 
 use crate::events::Handler;
 use crate::prompt::Prompt;

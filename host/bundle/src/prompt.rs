@@ -4,8 +4,7 @@ use std::path::Path;
 
 use adlc_adapter_api::kit::Hazard;
 use adlc_adapter_api::quote;
-use adlc_base::error::{Error, Result};
-use adlc_base::{limits, text, tree};
+use adlc_base::{Error, Result, limits, text, tree};
 use serde_json::Value;
 
 use crate::dialects::claude_names::{ROOT_VARIABLE, TOOLS};
@@ -25,7 +24,7 @@ const IGNORED_FIELDS: [&str; 7] = [
 
 #[derive(Clone)]
 pub struct Prompt {
-    /// Within the plugin.
+    /// Its file, within the plugin.
     pub path: String,
     pub name: Option<String>,
     pub description: String,

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use adlc_adapter_api::quote;
-use adlc_base::error::{Error, Result};
 use adlc_base::name::is_kept;
-use adlc_base::paths::SKILL_FILE;
-use adlc_base::{limits, text};
+use adlc_base::{Error, Result, SKILL_FILE, err, limits, text};
 
 use crate::frontmatter::{self, is_true};
 
@@ -43,8 +41,7 @@ impl SkillFile {
         }
         let text = saved.trim_start();
         let opening_line = saved[..saved.len() - text.len()].matches('\n').count() + 1;
-        let (yaml, body) =
-            split(text).map_err(|cause| Error::new(format!("line {opening_line}: {cause}")))?;
+        let (yaml, body) = split(text).map_err(|cause| err!("line {opening_line}: {cause}"))?;
         limits::FRONTMATTER.check(yaml.len())?;
 
         let mut warnings = Vec::new();

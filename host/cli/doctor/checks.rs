@@ -6,9 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use adlc_adapter_api::{Feature, Finding, HookEntry, Scope, Severity};
 use adlc_agents::Registry;
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_hooks::table::Table;
+use adlc_base::{Error, Result, Workspace};
+use adlc_hooks::Table;
 use adlc_install::{Goal, State, user_guard};
 
 use super::report::{AgentReport, Check};
@@ -47,12 +46,8 @@ impl Report {
                 scripts,
             };
             skills::check(subject, state, agent_report);
-            let has_lifecycle = state
-                .manifest
-                .sources
-                .values()
-                .any(|source| source.embedded().is_some() && source.agents.contains(id));
-            if has_lifecycle && !agent.has(Feature::Guard) {
+
+            if state.manifest.gives_builtin(id) && !agent.has(Feature::Guard) {
                 let message = planning::cannot_be_guarded(&agent.name);
                 agent_report.note(
                     Check::Guard,
@@ -184,8 +179,8 @@ impl AgentUnderTest<'_> {
     fn examine_user_guard(self, finds_this_adlc: bool, report: &mut AgentReport) -> Result<()> {
         let agent = self.agent;
         let workspace = Workspace::user()?;
-        let Some(table) = Table::read(&workspace.root)?.filter(|_| user_guard::is_installed(agent))
-        else {
+        let table = Table::read(&workspace.root)?;
+        let (Some(table), true) = (table, user_guard::is_installed(agent)) else {
             let fix = format!("run `adlc init -a {} -y`", agent.id);
             report.note(
                 Check::Guard,

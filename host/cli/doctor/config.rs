@@ -2,9 +2,7 @@
 
 use adlc_adapter_api::{Finding, FoundEntry, HookEntry};
 use adlc_agents::entry::merge_request;
-use adlc_base::error::{Error, Result};
-use adlc_base::marker::{self, Owner};
-use adlc_base::{limits, text};
+use adlc_base::{Error, Owner, Result, err, limits, marker, text};
 use adlc_bundle::matcher;
 
 use super::report::{AgentReport, Check, sync};
@@ -27,8 +25,7 @@ pub fn check(
     };
     let shown = workspace.show(&path);
     let text = text::read(&path, &limits::CONFIG_FILE).map_err(|error| error.within(&shown))?;
-    let text =
-        text.ok_or_else(|| Error::new(format!("{shown} is missing")).hint(sync(workspace)))?;
+    let text = text.ok_or_else(|| err!("{shown} is missing").hint(sync(workspace)))?;
     let merge = |text: &str| {
         let tools = subject
             .has_lifecycle()
@@ -45,12 +42,12 @@ pub fn check(
     if agent.generates_hook_files() {
         if !marker::same_text(&text, &merged.text) {
             return Err(match marker::owner(&text) {
-                Owner::Adlc(_) => Error::new(format!(
+                Owner::Adlc(_) => err!(
                     "{shown} is stale: it is not what this adlc writes, and {} may not load it",
                     agent.name
-                ))
+                )
                 .hint(sync(workspace)),
-                _ => Error::new(format!("{shown} is not what adlc writes"))
+                _ => err!("{shown} is not what adlc writes")
                     .hint(format!("move it away and {}", sync(workspace))),
             });
         }

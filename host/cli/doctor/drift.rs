@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 
 use adlc_adapter_api::Finding;
-use adlc_base::paths::{self, LOCK, MANIFEST};
-use adlc_base::text;
 use adlc_base::transaction::{Before, Change};
-use adlc_install::State;
-use adlc_install::plan::Plan;
+use adlc_base::{LOCK, MANIFEST, paths, text};
 use adlc_install::slots::Reason;
+use adlc_install::{Plan, State};
 
 use super::report::{AgentReport, Check, sync};
 use super::subject::AgentUnderTest;

@@ -3,11 +3,9 @@
 use std::ffi::OsStr;
 
 use adlc_adapter_api::{Event, Finding, HookEntry, Reply, Sample, ToolCall};
-use adlc_base::error::{Error, Result};
-use adlc_base::files;
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::config::{self, Config};
+use adlc_base::{Error, Result, Workspace, err, files};
 use adlc_lifecycle::ticket::{self, Active};
+use adlc_lifecycle::{Config, config};
 use serde_json::json;
 
 use super::report::{AgentReport, Check};
@@ -99,7 +97,7 @@ pub fn check(
             Reply::Deny(_)
         ) != is_frozen
         {
-            return Err(Error::new(format!("the guard entry {fault}"))
+            return Err(err!("the guard entry {fault}")
                 .hint("run `adlc init`, or tell the adapter's makers"));
         }
     }

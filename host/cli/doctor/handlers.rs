@@ -3,12 +3,9 @@
 use std::collections::BTreeSet;
 
 use adlc_adapter_api::Event;
-use adlc_base::error::{Error, Result};
-use adlc_base::text;
-use adlc_base::workspace::Workspace;
-use adlc_bundle::skill::SkillFile;
-use adlc_hooks::run::Run;
-use adlc_hooks::table::Row;
+use adlc_base::{Result, Workspace, err, text};
+use adlc_bundle::SkillFile;
+use adlc_hooks::{Row, Run};
 
 use super::report::{AgentReport, Check, sync};
 use super::subject::AgentUnderTest;
@@ -54,9 +51,7 @@ pub fn check(subject: AgentUnderTest, report: &mut AgentReport) -> Prospects {
 fn gives_text(workspace: &Workspace, row: &Row) -> Result<bool> {
     let folder = row.skill_folder(&workspace.root)?;
     if !folder.is_dir() {
-        return Err(
-            Error::new(format!("{} is missing", workspace.show(&folder))).hint(sync(workspace)),
-        );
+        return Err(err!("{} is missing", workspace.show(&folder)).hint(sync(workspace)));
     }
     if row.handler.command.is_some() {
         return require_one_of(&["bash", "sh"]).map(|()| false);
@@ -88,8 +83,6 @@ fn require_one_of(programs: &[&str]) -> Result<()> {
     if programs.iter().any(|program| which::which(program).is_ok()) {
         return Ok(());
     }
-    Err(
-        Error::new(format!("it needs `{}` on PATH", programs.join("` or `")))
-            .hint(format!("install {}", programs[0])),
-    )
+    Err(err!("it needs `{}` on PATH", programs.join("` or `"))
+        .hint(format!("install {}", programs[0])))
 }

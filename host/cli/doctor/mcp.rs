@@ -3,9 +3,8 @@
 use std::process::Command;
 use std::time::Duration;
 
-use adlc_base::error::{Error, Result};
 use adlc_base::process::Job;
-use adlc_base::{limits, text};
+use adlc_base::{Error, Result, err, limits, text};
 use adlc_lifecycle::prompts::tools;
 use serde_json::json;
 
@@ -31,13 +30,12 @@ pub fn check(
         .unwrap_or_default();
     let wanted = agent.register_server(&shown, &text, true)?;
     if wanted.text != Some(text) {
-        return Err(
-            Error::new(format!("{shown} lacks the MCP server `adlc`")).hint(sync(workspace))
-        );
+        return Err(err!("{shown} lacks the MCP server `adlc`").hint(sync(workspace)));
     }
     if let Some(warning) = wanted.warnings.first() {
-        return Err(Error::new(format!("{shown}: {warning}"))
-            .hint(format!("delete that entry and {}", sync(workspace))));
+        return Err(
+            err!("{shown}: {warning}").hint(format!("delete that entry and {}", sync(workspace)))
+        );
     }
 
     // Unlike a hook's entry, this one looks nowhere but on PATH.

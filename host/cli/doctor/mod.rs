@@ -15,11 +15,9 @@ mod trial;
 
 use adlc_adapter_api::Severity;
 use adlc_agents::{AdapterArgs, Registry};
-use adlc_base::error::Result;
-use adlc_base::text;
-use adlc_base::workspace::Workspace;
+use adlc_base::{Result, Workspace, text};
 use adlc_install::Goal;
-use adlc_lifecycle::access::{Access, Line};
+use adlc_lifecycle::{Access, Line};
 use serde::Serialize;
 use serde_json::json;
 
@@ -29,7 +27,7 @@ use self::subject::Scripts;
 use super::options::Target;
 use super::report::block;
 use super::verdict::Verdict;
-use crate::ui;
+use crate::ui::{self, sayln};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -87,21 +85,20 @@ pub fn run(
             &json!({"scope": workspace.scope, "error_count": errors, "warning_count": warnings, "common": report.common, "agents": agents}),
         );
     } else if report.agents.is_empty() && report.common.findings.is_empty() {
-        ui::say(format_args!(
+        sayln!(
             "No agent is in use here. Start with `adlc add SOURCE -a AGENT{}`.",
             workspace.flag()
-        ));
+        );
     } else {
         print("adlc", &report.common);
-        report
-            .agents
-            .iter()
-            .for_each(|(id, agent_report)| print(id, agent_report));
-        ui::say(format_args!(
+        for (id, agent_report) in report.agents.iter() {
+            print(id, agent_report);
+        }
+        sayln!(
             "\n{}, {}, in the files and in adlc's own answers. No agent's session was started.",
             text::count(errors, "error"),
             text::count(warnings, "warning")
-        ));
+        );
     }
     Ok(if errors == 0 {
         Verdict::Done

@@ -2,7 +2,7 @@
 
 use adlc_adapter_api::Finding;
 use adlc_agents::{Agent, entry, release};
-use adlc_base::error::{Error, Result};
+use adlc_base::{Error, Result, err};
 use semver::Version;
 
 use super::report::{AgentReport, Basis, BasisKind, Check};
@@ -39,10 +39,10 @@ pub fn check_adlc(report: &mut AgentReport) -> Result<()> {
             } else {
                 "another program or release"
             };
-            return Err(Error::new(format!(
+            return Err(err!(
                 "hooks find {}, which is not this adlc but {what}",
                 found.display()
-            ))
+            )
             .hint(format!("uninstall it, or {put_first}")));
         }
     }
@@ -89,7 +89,7 @@ pub fn check_agent(agent: &Agent, report: &mut AgentReport) -> Result<()> {
         .and_then(|launcher| launcher.oldest.as_ref())
     {
         if installed < parse(oldest)? {
-            let error = Error::new(format!("{name} {installed} is too old"));
+            let error = err!("{name} {installed} is too old");
             return Err(error.hint(format!("update {name} to {oldest} or later")));
         }
         report.pass(Check::Agent, format!("{name} {installed} is new enough"));
@@ -132,9 +132,11 @@ fn installed_release(agent: &Agent, report: &mut AgentReport) -> Option<Version>
             .iter()
             .any(|launcher| launcher.oldest.is_some());
     // Unrelated programs share some agents' names, so those are started only beside the agent's folder.
-    let path = program
-        .and_then(|program| which::which(program).ok())
-        .filter(|_| is_known || agent.is_detected());
+    let path = if is_known || agent.is_detected() {
+        program.and_then(|program| which::which(program).ok())
+    } else {
+        None
+    };
     let (Some(program), Some(path)) = (program, path) else {
         if agent.is_detected() {
             let why = program.map_or("adlc knows no way to ask it".into(), |program| {
@@ -145,9 +147,10 @@ fn installed_release(agent: &Agent, report: &mut AgentReport) -> Option<Version>
                 format!("which release of {name} is installed: {why}"),
             );
         } else if !agent.home.0.is_empty() {
-            let why = program
-                .filter(|_| is_known)
-                .map(|program| format!(": `{program}` is not on PATH"));
+            let why = match program {
+                Some(program) if is_known => Some(format!(": `{program}` is not on PATH")),
+                _ => None,
+            };
             let message = format!(
                 "{name} does not seem to be installed{}",
                 why.unwrap_or_default()

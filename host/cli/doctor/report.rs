@@ -1,8 +1,7 @@
 //! What doctor notes down about one agent, or about the install as a whole.
 
 use adlc_adapter_api::{Finding, Severity};
-use adlc_base::error::Error;
-use adlc_base::workspace::Workspace;
+use adlc_base::{Error, Workspace};
 use serde::Serialize;
 
 /// What a note is about.

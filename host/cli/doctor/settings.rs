@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use adlc_adapter_api::{Checkup, HookEntry, Scope, Settings, SettingsFile, Syntax};
-use adlc_base::error::{Error, Result};
-use adlc_base::{limits, text};
+use adlc_base::{Error, Result, limits, text};
 use jsonc_parser::ParseOptions;
 use serde_json::Value;
 
@@ -20,11 +19,9 @@ pub fn check(
         workspace, agent, ..
     } = subject;
     let mut checkup = Checkup::default();
-    (checkup.scope, checkup.root, checkup.entries) = (
-        workspace.scope,
-        workspace.root.display().to_string(),
-        entries.to_vec(),
-    );
+    checkup.scope = workspace.scope;
+    checkup.root = workspace.root.display().to_string();
+    checkup.entries = entries.to_vec();
     checkup.work_tree =
         adlc_base::paths::work_tree(&workspace.root).map(|top| top.display().to_string());
     checkup.env = adlc_base::process::environment();
@@ -45,8 +42,10 @@ pub fn check(
                 place.user.0.last()
             };
             let mut file = SettingsFile::default();
-            (file.scope, file.name) = (scope.scope, name.cloned().unwrap_or_default());
-            (file.path, file.shown) = (path.display().to_string(), scope.show(&path));
+            file.scope = scope.scope;
+            file.name = name.cloned().unwrap_or_default();
+            file.path = path.display().to_string();
+            file.shown = scope.show(&path);
             match read(&path, *syntax) {
                 Ok(None) => {}
                 Ok(Some(content)) => {
@@ -98,7 +97,7 @@ fn read(path: &Path, syntax: Syntax) -> Result<Option<(String, Value)>> {
     Ok(Some((text, value)))
 }
 
-/// Of all that adlc puts up with in its own files, agents take only the comments.
+/// Parses JSON with comments, and none of the other liberties of adlc's own files.
 fn parse_commented_json(text: &str) -> Result<Value> {
     let value = text::parse_jsonc(text)?;
     let strict = ParseOptions {

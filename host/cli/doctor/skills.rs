@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::Finding;
 use adlc_base::name::folder_name;
-use adlc_base::text;
-use adlc_base::tree::Tree;
-use adlc_bundle::skill::SkillFile;
+use adlc_base::{Tree, text};
+use adlc_bundle::SkillFile;
 use adlc_install::State;
 use adlc_install::legacy::unmanaged;
 

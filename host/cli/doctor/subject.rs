@@ -2,8 +2,8 @@
 
 use adlc_adapter_api::Scope;
 use adlc_agents::Agent;
-use adlc_base::workspace::Workspace;
-use adlc_hooks::table::{Row, Table};
+use adlc_base::Workspace;
+use adlc_hooks::{Row, Table};
 
 /// Whether trying an entry runs skills' scripts and plugins' commands.
 #[derive(Clone, Copy, PartialEq)]

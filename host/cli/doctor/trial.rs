@@ -6,16 +6,15 @@ use std::time::Duration;
 
 use adlc_adapter_api::{Envelope, Event, HookCall, HookEntry, Reply, Sample, ToolCall};
 use adlc_agents::entry;
-use adlc_base::error::{Error, Result};
 use adlc_base::process::{End, Job};
-use adlc_base::{limits, text};
+use adlc_base::{Error, Result, bail, err, limits, text};
 use serde_json::{Value, json};
 
 use super::handlers::Prospects;
 use super::report::{AgentReport, Check};
 use super::subject::{AgentUnderTest, Scripts};
 
-/// With no script to wait for, an entry answers in milliseconds.
+/// The time limit of an entry that runs no script, and so answers in milliseconds.
 const DRY_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub fn check(
@@ -157,10 +156,7 @@ pub fn run(
     let status = match output.end {
         End::Exited(status) => status,
         End::TimedOut => {
-            return Err(Error::new(format!(
-                "it did not answer within {} seconds",
-                timeout.as_secs()
-            )));
+            bail!("it did not answer within {} seconds", timeout.as_secs());
         }
         End::Flooded => return Err(limits::HOOK_PAYLOAD.exceeded()),
     };
@@ -193,10 +189,10 @@ pub fn run(
         .chars()
         .take(200)
         .collect();
-    Err(Error::new(format!(
+    Err(err!(
         "{} would not understand its answer ({status}): {said}",
         subject.agent.name
-    )))
+    ))
 }
 
 /// A generated plugin starts `adlc` itself, and so does doctor where there is no POSIX shell.

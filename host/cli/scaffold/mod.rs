@@ -5,10 +5,9 @@ use std::path::PathBuf;
 
 use adlc_adapter_api::quote;
 use adlc_agents::{Agent, registry, search};
-use adlc_base::error::{Error, Result};
-use adlc_base::text;
+use adlc_base::{Result, err, text};
 
-use crate::ui;
+use crate::ui::sayln;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,9 +41,9 @@ pub fn run(
                 .replace("NAME", name)
                 .as_bytes(),
         )?;
-        ui::say(format_args!(
+        sayln!(
             "Created {file}. Describe the agent there, then:\n\n  adlc adapters check {file}\n  adlc adapters install {file}{flag}"
-        ));
+        );
         return Ok(());
     }
     let api = match api_path {
@@ -55,10 +54,8 @@ pub fn run(
             )
         }
         Some(folder) => {
-            return Err(
-                Error::new(format!("{} has no Cargo.toml", folder.display()))
-                    .hint("name the folder of adlc-adapter-api"),
-            );
+            return Err(err!("{} has no Cargo.toml", folder.display())
+                .hint("name the folder of adlc-adapter-api"));
         }
         None => "\"1\"".into(),
     };
@@ -81,9 +78,9 @@ pub fn run(
     fs_err::write(folder.join(".gitignore"), "/target\n")?;
 
     let library = format!("target/debug/{}", search::file_name(name));
-    ui::say(format_args!(
+    sayln!(
         "Created {0}. Describe the agent in src/lib.rs, then:\n\n  cd {0}\n  cargo build\n  adlc adapters check {library}\n  adlc adapters install {library}{flag}",
         folder.display()
-    ));
+    );
     Ok(())
 }

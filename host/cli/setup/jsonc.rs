@@ -1,6 +1,6 @@
 //! Small edits to a JSON file of the user's, which leave the rest of its text alone.
 
-use adlc_base::error::{Error, Result};
+use adlc_base::{Error, Result};
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 

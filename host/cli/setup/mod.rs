@@ -5,11 +5,10 @@
 mod jsonc;
 pub mod toolkit;
 
-use adlc_base::error::Result;
-use adlc_base::files;
-use adlc_base::workspace::Workspace;
-use adlc_install::plan::Plan;
-use adlc_lifecycle::config::{self, Config, USUAL_DENY_CALLS};
+use adlc_base::{Result, Workspace, files};
+use adlc_install::Plan;
+use adlc_lifecycle::Config;
+use adlc_lifecycle::config::{self, USUAL_DENY_CALLS};
 use adlc_lifecycle::ticket::{Location, SHARDED, shards};
 use serde_json::{Value, json};
 

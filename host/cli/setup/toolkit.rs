@@ -1,8 +1,7 @@
 //! Finds the plugin entry by which an agent loads the Node toolkit that adlc replaces.
 
 use adlc_adapter_api::ToolkitEntry;
-use adlc_base::error::{Error, Result};
-use adlc_base::{limits, text};
+use adlc_base::{Error, Result, limits, text};
 use adlc_install::State;
 use serde_json::{Map, Value};
 
@@ -10,7 +9,7 @@ use super::jsonc;
 
 pub struct Entry {
     pub agent: String,
-    /// From the project's root.
+    /// Its path from the project's root.
     pub file: String,
     /// Those of its options that the config has too.
     pub options: Map<String, Value>,

@@ -3,11 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use adlc_base::error::{Error, Result};
 use adlc_base::process::variable;
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, limits, text};
-use adlc_lifecycle::ticket::Ticket;
+use adlc_base::{Error, Result, Workspace, err, files, limits, text};
+use adlc_lifecycle::Ticket;
 use serde_json::{Map, Value, json};
 
 #[derive(clap::Args)]
@@ -138,12 +136,10 @@ pub fn edit(ticket: &Ticket) -> Result<PathBuf> {
         .args(&words[1..])
         .arg(&draft)
         .status();
-    match status
-        .map_err(|cause| Error::new(format!("the editor {} does not start: {cause}", words[0])))?
-    {
+    match status.map_err(|cause| err!("the editor {} does not start: {cause}", words[0]))? {
         status if status.success() => draft.keep().map_err(Error::new),
-        status => Err(Error::new(format!(
+        status => Err(err!(
             "the editor ended with {status}, so nothing was changed"
-        ))),
+        )),
     }
 }

@@ -6,14 +6,11 @@ mod store;
 
 use std::fmt::Display;
 
-use adlc_base::error::{Error, Result};
 use adlc_base::process::is_on;
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, text};
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::glob;
+use adlc_base::{Error, Result, Workspace, files, text};
 use adlc_lifecycle::ticket::change::{Change, Editor};
-use adlc_lifecycle::ticket::{self, Active, Pointer, Store, Ticket};
+use adlc_lifecycle::ticket::{self, Active, Pointer};
+use adlc_lifecycle::{Access, Glob, Line, Store, Ticket, glob};
 use serde_json::{Value, json};
 
 use self::fields::Fields;
@@ -135,11 +132,8 @@ pub fn run(Args { verb, options }: Args) -> Result<Verdict> {
             }
             let editor = options.open(project)?;
             let ticket = fields.over(input.unwrap_or(json!(editor.store.require_ticket(&id)?)))?;
-            options.carry_out(&editor.update(
-                &id,
-                ticket,
-                expect.as_deref().filter(|_| !force),
-            )?)?;
+            let expect = if force { None } else { expect.as_deref() };
+            options.carry_out(&editor.update(&id, ticket, expect)?)?;
         }
         Verb::Edit { id } => edit(project, &id, &options)?,
         Verb::Start { id, enforce } => start(project, &id, enforce, &options)?,
@@ -173,11 +167,7 @@ impl Options {
     }
 
     fn report(&self, value: &Value, words: impl Display) {
-        if self.json {
-            ui::json(value)
-        } else {
-            ui::say(words)
-        }
+        ui::report(self.json, value, words);
     }
 
     fn carry_out(&self, change: &Change) -> Result<()> {
@@ -229,10 +219,8 @@ impl Options {
 }
 
 fn list(project: &Workspace, options: &Options) -> Result<()> {
-    let (store, active) = (
-        options.store(project)?,
-        ticket::active_id(project).ok().flatten(),
-    );
+    let store = options.store(project)?;
+    let active = ticket::active_id(project).ok().flatten();
     let state = |ticket: &Ticket| match ticket.is_completed() {
         _ if active.as_deref() == Some(ticket.id()) => "active",
         true => "completed",
@@ -254,13 +242,8 @@ fn list(project: &Workspace, options: &Options) -> Result<()> {
             glob::listed(&ticket.rails()),
         ]
     };
-    let headings = ["Id", "State", "Title", "Rails"].map(String::from);
-    ui::table(
-        &[headings]
-            .into_iter()
-            .chain(store.tickets.iter().map(row))
-            .collect::<Vec<_>>(),
-    );
+    let headings = ["Id", "State", "Title", "Rails"];
+    ui::listing(headings, store.tickets.iter().map(row));
     Ok(())
 }
 
@@ -291,12 +274,9 @@ fn start(project: &Workspace, id: &str, enforces: bool, options: &Options) -> Re
         ui::warn(conflict.in_full());
     }
     let rails = ticket.rails();
-    for rail in rails.iter().filter(|rail| {
-        !project
-            .files(rail.stem())
-            .iter()
-            .any(|file| rail.matches(file))
-    }) {
+    let has_files =
+        |rail: &Glob| !glob::files_matching(project, std::slice::from_ref(rail)).is_empty();
+    for rail in rails.iter().filter(|rail| !has_files(rail)) {
         ui::warn(format_args!(
             "the rail `{rail}` matches no file yet; globs start at the project's root"
         ));

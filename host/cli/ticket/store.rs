@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, text};
-use adlc_lifecycle::ledger::Ledger;
+use adlc_base::{Error, Result, Workspace, err, files, text};
 use adlc_lifecycle::ticket::journal::{self, Journal};
-use adlc_lifecycle::ticket::{self, Layout, Location, Pointer, Store, change};
+use adlc_lifecycle::ticket::{self, Layout, Location, Pointer, change};
+use adlc_lifecycle::{Ledger, Store};
 use serde_json::{Value, json};
 
 use super::options::Options;
@@ -45,11 +43,8 @@ pub fn run(verb: Verb, project: &Workspace, options: &Options) -> Result<()> {
     match verb {
         Verb::Status => {
             let (store, path) = (options.store(project)?, project.show(&location.path));
-            let (count, hash, archived) = (
-                store.tickets.len(),
-                store.hash(),
-                change::archived(project)?.len(),
-            );
+            let (count, hash) = (store.tickets.len(), store.hash());
+            let archived = change::archived(project)?.len();
             let layout = if location.layout == Layout::Flat {
                 "flat"
             } else {
@@ -66,14 +61,21 @@ pub fn run(verb: Verb, project: &Workspace, options: &Options) -> Result<()> {
         Verb::Migrate { .. } => options.carry_out(&options.open(project)?.migrate()?)?,
         Verb::Recover { rollback, complete } => {
             let writes = options.write || complete;
-            let _lock = writes.then(|| journal::lock(project)).transpose()?;
+            let _lock = if writes {
+                Some(journal::lock(project)?)
+            } else {
+                None
+            };
             let journals = Journal::left_behind(project, &location.path)?;
-            for journal in journals.iter().filter(|_| writes) {
-                if rollback {
-                    journal.undo(project)
+            if writes {
+                let settle = if rollback {
+                    Journal::undo
                 } else {
-                    journal.finish(project)
-                }?;
+                    Journal::finish
+                };
+                for journal in &journals {
+                    settle(journal, project)?;
+                }
             }
             let changes = text::count(journals.len(), "change");
             let words = match (writes, rollback) {
@@ -111,28 +113,18 @@ pub fn run(verb: Verb, project: &Workspace, options: &Options) -> Result<()> {
 pub fn doctor(project: &Workspace, options: &Options) -> Verdict {
     let store = options.store(project);
     let known = store.as_ref().ok();
+    let count = |store: &Store| text::count(store.tickets.len(), "ticket");
+    let ledger = Ledger::of(project).entries();
     let checks = [
-        (
-            "store",
-            store
-                .as_ref()
-                .map(|store| text::count(store.tickets.len(), "ticket"))
-                .map_err(Error::clone),
-        ),
+        ("store", store.as_ref().map(count).map_err(Error::clone)),
         ("archive", check_archive(project, known)),
         ("active ticket", check_active(project, known)),
-        (
-            "ledger",
-            Ledger::of(project).entries().map(|_| "valid".into()),
-        ),
+        ("ledger", ledger.map(|_| "valid".into())),
     ];
     let is_sound = checks.iter().all(|(_, outcome)| outcome.is_ok());
-    let rows = checks.map(|(name, outcome)| {
-        (
-            name,
-            outcome.is_ok(),
-            outcome.unwrap_or_else(|error| error.in_full()),
-        )
+    let rows = checks.map(|(name, outcome)| match outcome {
+        Ok(detail) => (name, true, detail),
+        Err(error) => (name, false, error.in_full()),
     });
     if options.json {
         let checks: Value = rows
@@ -155,8 +147,7 @@ fn check_archive(project: &Workspace, store: Option<&Store>) -> Result<String> {
         .find(|ticket| store.is_some_and(|store| store.ticket(ticket.id()).is_some()))
     {
         Some(twice) => {
-            Err(Error::new(format!("{} is in the store too", twice.id()))
-                .hint("delete one of the two"))
+            Err(err!("{} is in the store too", twice.id()).hint("delete one of the two"))
         }
         None => Ok(text::count(archived.len(), "ticket")),
     }

@@ -3,10 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use adlc_base::error::Result;
-use adlc_base::{limits, text};
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::ledger::Draft;
+use adlc_base::{Result, limits, text};
+use adlc_lifecycle::{Access, Draft};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -15,8 +13,8 @@ use crate::model::{self, Live, Model, Pause};
 
 pub trait ModelGate: clap::Args {
     type Report: Report;
-
-    fn access(line: &Line) -> Access;
+    /// What the gate may change, leaving aside `--write`, `--record` and commands that it is given.
+    const ACCESS: Access;
 
     fn run(&self, context: &Context, model: &Model) -> Result<Self::Report, Pause>;
 }
@@ -52,10 +50,7 @@ pub enum Asked<R> {
 
 impl<G: ModelGate> Gate for Asking<G> {
     type Report = Asked<G::Report>;
-
-    fn access(line: &Line) -> Access {
-        G::access(line)
-    }
+    const ACCESS: Access = G::ACCESS;
 
     fn run(&self, context: &Context) -> Result<Self::Report> {
         let verdict = self

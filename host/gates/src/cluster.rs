@@ -32,7 +32,9 @@ pub fn split_quotes(text: &str) -> (String, Vec<&str>) {
         let is_apostrophe = mark == '\'' && before.ends_with(char::is_alphanumeric);
         prose += before;
         rest = after;
-        if let Some((inside, after)) = after.split_once(closer).filter(|_| !is_apostrophe) {
+        if let Some((inside, after)) = after.split_once(closer)
+            && !is_apostrophe
+        {
             quoted.push(inside);
             prose.push(' ');
             rest = after;
@@ -41,7 +43,7 @@ pub fn split_quotes(text: &str) -> (String, Vec<&str>) {
     (prose + rest, quoted)
 }
 
-/// In lower case and in order, without quotations, paths, numbers and stop words.
+/// The words of a text, in lower case and in order, without quotations, paths, numbers and stop words.
 pub fn words(text: &str) -> Vec<String> {
     let prose = split_quotes(text)
         .0
@@ -90,7 +92,7 @@ pub fn groups<'t>(
     fewest: usize,
 ) -> Vec<Vec<usize>> {
     let sets = numbered(texts.into_iter().map(words).collect());
-    let mut forest = Segments((0..sets.len()).collect());
+    let mut joined = DisjointSets((0..sets.len()).collect());
     let mut order: Vec<usize> = (0..sets.len()).collect();
     order.sort_by_key(|&index| (sets[index].len(), &sets[index]));
 
@@ -98,7 +100,7 @@ pub fn groups<'t>(
     let mut runs_of: HashMap<u32, Vec<Vec<Entry>>> = HashMap::new();
     for twins in order.chunk_by(|&a, &b| sets[a] == sets[b]) {
         let (index, set) = (twins[0], &sets[twins[0]]);
-        twins.iter().for_each(|&twin| forest.join(index, twin));
+        twins.iter().for_each(|&twin| joined.join(index, twin));
         let entry = Entry {
             index,
             size: set.len(),
@@ -118,10 +120,10 @@ pub fn groups<'t>(
                 entry.may_reach(other, threshold)
                     && similarity(set, &sets[other.index]) >= threshold
             };
-            if (run.len() == 1 || forest.root(run[0].index) != forest.root(index))
+            if (run.len() == 1 || joined.root(run[0].index) != joined.root(index))
                 && run.iter().any(is_linked)
             {
-                forest.join(run[0].index, index);
+                joined.join(run[0].index, index);
             }
         }
         // Later sets are no smaller, so they must overlap this one by more.
@@ -131,7 +133,7 @@ pub fn groups<'t>(
                 .iter_mut()
                 .rev()
                 .take(8)
-                .find(|run| forest.root(run[0].index) == forest.root(index))
+                .find(|run| joined.root(run[0].index) == joined.root(index))
             {
                 Some(run) => run.push(entry),
                 None => runs.push(vec![entry]),
@@ -140,7 +142,7 @@ pub fn groups<'t>(
     }
 
     let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    (0..sets.len()).for_each(|index| groups.entry(forest.root(index)).or_default().push(index));
+    (0..sets.len()).for_each(|index| groups.entry(joined.root(index)).or_default().push(index));
     let mut groups: Vec<Vec<usize>> = groups
         .into_values()
         .filter(|group| group.len() >= fewest)
@@ -152,10 +154,9 @@ pub fn groups<'t>(
 /// Each text's words as sorted numbers, of which the lower are the rarer.
 fn numbered(texts: Vec<Vec<String>>) -> Vec<Vec<u32>> {
     let mut counts: HashMap<&str, u32> = HashMap::new();
-    texts
-        .iter()
-        .flatten()
-        .for_each(|word| *counts.entry(word).or_default() += 1);
+    for word in texts.iter().flatten() {
+        *counts.entry(word).or_default() += 1;
+    }
     let mut ranked: Vec<(u32, &str)> = counts
         .into_iter()
         .map(|(word, count)| (count, word))
@@ -199,9 +200,9 @@ fn similarity(a: &[u32], b: &[u32]) -> f64 {
 }
 
 /// Disjoint sets, each item with its parent.
-struct Segments(Vec<usize>);
+struct DisjointSets(Vec<usize>);
 
-impl Segments {
+impl DisjointSets {
     fn root(&mut self, mut item: usize) -> usize {
         while self.0[item] != item {
             self.0[item] = self.0[self.0[item]];
@@ -247,23 +248,23 @@ mod tests {
             };
             let texts: Vec<String> = (0..120).map(text).collect();
             let sets = numbered(texts.iter().map(|text| words(text)).collect());
-            let mut forest = Segments((0..texts.len()).collect());
+            let mut joined = DisjointSets((0..texts.len()).collect());
             for (a, b) in (0..texts.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
                 if similarity(&sets[a], &sets[b]) >= threshold {
-                    forest.join(a, b);
+                    joined.join(a, b);
                 }
             }
             let found = groups(texts.iter().map(String::as_str), threshold, 1);
             assert_eq!(
                 found.len(),
                 (0..texts.len())
-                    .filter(|&index| forest.root(index) == index)
+                    .filter(|&index| joined.root(index) == index)
                     .count()
             );
             assert!(found.iter().all(|group| {
                 group
                     .iter()
-                    .all(|&member| forest.root(member) == forest.root(group[0]))
+                    .all(|&member| joined.root(member) == joined.root(group[0]))
             }));
         }
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use adlc_agents::AdapterArgs;
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::ticket::{self, Store, Ticket};
+use adlc_base::{Error, Result, Workspace};
+use adlc_lifecycle::{Store, Ticket, ticket};
+use serde_json::Value;
 
 /// The program that runs a gate. It has the terminal, and knows what is installed.
 pub trait Host: Sync {
@@ -67,22 +67,15 @@ impl Context<'_> {
                 .ticket(id)
                 .is_some_and(|ticket| !ticket.is_completed())
         };
-        let pruned = |ticket: &Ticket| match ticket
-            .get("edges")
-            .as_array()
-            .filter(|_| !ticket.precedes().all(is_open))
-        {
-            Some(edges) => ticket.with(
-                "edges",
-                Some(
-                    edges
-                        .iter()
-                        .filter(|edge| edge["to"].as_str().is_some_and(is_open))
-                        .cloned()
-                        .collect(),
-                ),
-            ),
-            None => ticket.clone(),
+        let pruned = |ticket: &Ticket| match ticket.get("edges").as_array() {
+            Some(edges) if !ticket.precedes().all(is_open) => {
+                let is_kept = |edge: &&Value| edge["to"].as_str().is_some_and(is_open);
+                ticket.with(
+                    "edges",
+                    Some(edges.iter().filter(is_kept).cloned().collect()),
+                )
+            }
+            _ => ticket.clone(),
         };
         let open: Vec<Ticket> = store
             .tickets
@@ -111,7 +104,7 @@ impl Context<'_> {
             .transpose()
     }
 
-    /// For a gate that takes the ticket as an operand, and cannot run without one.
+    /// The ticket of a gate that takes one as an operand, and cannot run without.
     pub fn named_ticket(&self, id: Option<&str>) -> Result<Ticket> {
         let ticket = id.map_or_else(
             || self.ticket(),

@@ -4,10 +4,9 @@
 
 use std::fmt::Display;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::access::{Access, LEDGER, Line};
-use adlc_lifecycle::ledger::{Draft, Ledger};
+use adlc_base::{Error, Result, Workspace};
+use adlc_lifecycle::access::LEDGER;
+use adlc_lifecycle::{Access, Draft, Ledger, Line};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -16,9 +15,13 @@ use crate::context::{Context, Host, Shared};
 /// A gate's own flags. Their doc comment is its help.
 pub trait Gate: clap::Args {
     type Report: Report;
-
     /// What the gate may change, leaving aside `--write`, `--record` and commands that it is given.
-    fn access(line: &Line) -> Access;
+    const ACCESS: Access;
+
+    /// Its access where that depends on its flags.
+    fn access(_: &Line) -> Access {
+        Self::ACCESS
+    }
 
     fn run(&self, context: &Context) -> Result<Self::Report>;
 }

@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use adlc_base::error::{Error, Result};
 use adlc_base::process::{self, End, Job};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, platform, text};
+use adlc_base::{Error, Result, Workspace, limits, platform, text};
 
 pub struct Ran {
     /// `None` if it was cut off, or died of a signal.
@@ -15,7 +13,7 @@ pub struct Ran {
     pub stderr: String,
 }
 
-/// In a shell, at the project's root.
+/// Runs a line in a shell, at the project's root.
 pub fn run(project: &Workspace, line: &str, timeout: Duration) -> Result<Ran> {
     if line.trim().is_empty() {
         return Err(Error::new("the command is empty"));

@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use adlc_adapter_api::{Action, ToolCall, ToolEffect};
-use adlc_base::error::Error;
+use adlc_base::Error;
 use adlc_base::process::is_on;
-use adlc_lifecycle::access::Access;
 use adlc_lifecycle::handoff::{self, HandoffStatus};
-use adlc_lifecycle::ticket::Ticket;
+use adlc_lifecycle::{Access, Ticket};
 use adlc_shell::Effect;
 
 use crate::denial::{Breach, Denial, Doubt};

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use adlc_base::error::Error;
-use adlc_base::text;
+use adlc_base::{Error, text};
 use adlc_lifecycle::access::Reserved;
 use adlc_lifecycle::handoff::{DENY_STORE, FOLDER, Lockout};
 

@@ -1,6 +1,7 @@
 //! The limits on the `adlc_gate` tool while rails are enforced.
 
-use adlc_lifecycle::access::{Access, LEDGER, Word};
+use adlc_lifecycle::Access;
+use adlc_lifecycle::access::{LEDGER, Word};
 
 use crate::denial::{Denial, Doubt};
 use crate::rails::{Rails, Reach};

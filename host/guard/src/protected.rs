@@ -4,8 +4,8 @@
 use std::path::Path;
 
 use adlc_adapter_api::Action;
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::access::Access;
+use adlc_base::Workspace;
+use adlc_lifecycle::Access;
 use adlc_lifecycle::handoff::{DENY_STORE, FOLDER};
 use adlc_shell::Effect;
 

@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use adlc_base::paths;
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::config;
-use adlc_lifecycle::glob::{self, Glob};
-use adlc_lifecycle::ticket::{ENFORCED_NOTE, FLAT, Location, POINTER, SHARDED, Ticket};
+use adlc_base::{Workspace, paths};
+use adlc_lifecycle::ticket::{ENFORCED_NOTE, FLAT, Location, POINTER, SHARDED};
+use adlc_lifecycle::{Glob, Ticket, config, glob};
 
 use crate::denial::{Breach, Denial, Doubt};
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::{Action, NamedPath, PathKind, ToolCall, ToolEffect};
 use adlc_base::paths;
-use adlc_lifecycle::access::Access;
+use adlc_lifecycle::Access;
 use adlc_shell::{Analysis, Effect};
 
 use crate::session::Session;

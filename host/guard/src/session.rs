@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 
-use adlc_base::error::Error;
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::access::AccessOf;
-use adlc_lifecycle::config::Config;
+use adlc_base::{Error, Workspace};
 use adlc_lifecycle::handoff::{self, HandoffStatus, SessionId};
-use adlc_lifecycle::ticket::{Active, Ticket};
+use adlc_lifecycle::ticket::Active;
+use adlc_lifecycle::{AccessOf, Config, Ticket};
 
 pub struct Session {
     pub project: Workspace,

@@ -9,9 +9,8 @@ use std::{env, thread};
 use adlc_adapter_api::{Envelope, Event, EventSupport, HookCall, HookEvent, Reply, Scope};
 use adlc_agents::Agent;
 use adlc_base::advice::Advice;
-use adlc_base::error::{Error, Result};
-use adlc_base::paths;
-use adlc_bundle::skill::SkillFile;
+use adlc_base::{Error, Result, err, paths};
+use adlc_bundle::SkillFile;
 use serde_json::Value;
 
 use crate::held::Held;
@@ -20,7 +19,7 @@ use crate::script::SEPARATOR;
 use crate::table::{Row, Table};
 use crate::{parts, repeat};
 
-/// Set by `adlc doctor`, whose calls must leave no trace. With `dry`, no script is run.
+/// The variable of `adlc doctor`, whose calls must leave no trace. With `dry`, no script is run.
 pub const DOCTOR_VARIABLE: &str = "ADLC_DOCTOR";
 
 /// The hook that is built into adlc. It is given where the call starts, and the project's table if there is one.
@@ -38,7 +37,7 @@ pub struct Call<'a> {
     pub agent: &'a Agent,
     pub event: Event,
     pub scope: Scope,
-    /// Counted from 1.
+    /// Its number, counted from 1.
     pub part: usize,
 }
 
@@ -47,7 +46,7 @@ impl Call<'_> {
         let Self { agent, event, .. } = self;
         let support = agent
             .event(event)
-            .ok_or_else(|| Error::new(format!("{} has no {event} event", agent.id)))?;
+            .ok_or_else(|| err!("{} has no {event} event", agent.id))?;
         let native = self.native(payload);
         let Some(input) = agent
             .read_event(&native)?

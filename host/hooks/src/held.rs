@@ -5,8 +5,7 @@ use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use adlc_base::error::Result;
-use adlc_base::{paths, text};
+use adlc_base::{Result, paths, text};
 
 use crate::script::SEPARATOR;
 

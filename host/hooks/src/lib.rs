@@ -8,3 +8,6 @@ mod repeat;
 pub mod run;
 mod script;
 pub mod table;
+
+pub use self::run::Run;
+pub use self::table::{Row, Table};

@@ -4,8 +4,7 @@
 //! same division of the handlers and does its own share, so they need not talk to each other.
 
 use adlc_adapter_api::EventSupport;
-use adlc_base::error::Result;
-use adlc_base::{paths, text};
+use adlc_base::{Result, paths, text};
 
 use crate::run::Run;
 use crate::script::SEPARATOR;
@@ -19,7 +18,7 @@ const BUILTIN_BYTES: usize = 2_000;
 
 /// Divides `actions` into one share for each entry.
 pub fn divide(actions: Vec<Run>, support: &EventSupport, has_builtin: bool) -> Vec<Vec<Run>> {
-    let Some(limit) = support.limit.filter(|_| support.limit_per_entry) else {
+    let (Some(limit), true) = (support.limit, support.limit_per_entry) else {
         return vec![actions];
     };
     let mut shares: Vec<Vec<Run>> = Vec::from_iter(has_builtin.then(Vec::new));

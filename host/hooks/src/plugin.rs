@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use adlc_adapter_api::{Event, HookEvent, Reply, ToolCall, patched_files};
-use adlc_base::error::Result;
-use adlc_base::{paths, text};
+use adlc_base::{Result, paths, text};
 use adlc_bundle::dialects::claude_names::{self, PROJECT_VARIABLE, ROOT_VARIABLE};
 use serde_json::{Map, Value, json};
 

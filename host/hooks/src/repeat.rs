@@ -3,8 +3,7 @@
 use std::io::{Read, Seek, Write};
 use std::time::Duration;
 
-use adlc_base::error::Result;
-use adlc_base::paths;
+use adlc_base::{Result, paths};
 
 /// After this long, the same event of the same session is a new one: the session was resumed.
 const WINDOW: Duration = Duration::from_secs(10);

@@ -3,11 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use adlc_adapter_api::Event;
-use adlc_base::error::{Error, Result};
-use adlc_base::tree::Tree;
-use adlc_base::{paths, platform};
-use adlc_bundle::events::Handler;
-use adlc_bundle::skill::SkillFile;
+use adlc_base::{Error, Result, Tree, err, paths, platform};
+use adlc_bundle::{Handler, SkillFile};
 
 use crate::plugin::PluginHook;
 use crate::script::Script;
@@ -90,16 +87,10 @@ pub fn locate(
     incoming: Option<&Tree>,
 ) -> Result<(PathBuf, Vec<String>)> {
     let mut words = shlex::split(line).unwrap_or_default().into_iter();
-    let name = words.next().ok_or_else(|| {
-        Error::new(format!(
-            "its script's command line {line:?} is empty or has an open quote"
-        ))
-    })?;
-    let outside = || {
-        Error::new(format!(
-            "its script `{name}` is outside the skill's folder, and is never run"
-        ))
-    };
+    let name = words
+        .next()
+        .ok_or_else(|| err!("its script's command line {line:?} is empty or has an open quote"))?;
+    let outside = || err!("its script `{name}` is outside the skill's folder, and is never run");
     let file: PathBuf = Path::new(&name)
         .components()
         .filter(|part| *part != Component::CurDir)
@@ -122,6 +113,6 @@ pub fn locate(
     if exists {
         Ok((file, words.collect()))
     } else {
-        Err(Error::new(format!("its script `{name}` is missing")))
+        Err(err!("its script `{name}` is missing"))
     }
 }

@@ -6,9 +6,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use adlc_adapter_api::Reply;
-use adlc_base::error::{Error, Result};
-use adlc_base::limits;
 use adlc_base::process::{End, Job, Output};
+use adlc_base::{Error, Result, err, limits};
 
 /// The exit status by which a script refuses.
 const BLOCK: i32 = 2;
@@ -21,7 +20,7 @@ pub struct Script {
     pub skill_folder: PathBuf,
     /// Each is a program and its first arguments. The first that is installed is used.
     pub interpreters: &'static [&'static [&'static str]],
-    /// Relative to the skill's folder.
+    /// The script, relative to the skill's folder.
     pub file: PathBuf,
     pub arguments: Vec<String>,
     pub timeout: u64,
@@ -31,7 +30,7 @@ pub struct Script {
 pub enum Outcome {
     Printed(String),
     Refused(String),
-    /// With a notice for the model.
+    /// It printed too much. The text is a notice for the model.
     Flooded(String),
 }
 
@@ -87,10 +86,10 @@ pub fn execute(
         })
     };
     let missing = || {
-        Error::new(format!(
+        err!(
             "its script needs `{}`, which is not on PATH",
             interpreters[0][0]
-        ))
+        )
     };
     let Output {
         end,
@@ -111,9 +110,9 @@ pub fn execute(
         End::Exited(status) => Err(Error::new(
             format!("its script failed ({status}) {stderr}").trim_end(),
         )),
-        End::TimedOut => Err(Error::new(format!(
+        End::TimedOut => Err(err!(
             "its script timed out after {seconds} s and was stopped"
-        ))),
+        )),
         End::Flooded => {
             let notice = format!(
                 "the output of the `{hook}` hook was dropped: {}",

@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::{Description, Event, HookEntry, Scope};
 use adlc_agents::{Agent, entry};
-use adlc_base::error::{Error, Result};
 use adlc_base::paths::{self, HANDLER_TABLE};
-use adlc_base::{limits, text};
-use adlc_bundle::events::Handler;
+use adlc_base::{Error, Result, bail, limits, text};
+use adlc_bundle::Handler;
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
-/// Well above what adlc writes. The table may be a stranger's, and say any number.
+/// A cap well above what adlc writes. The table may be a stranger's, and say any number.
 const MOST_PARTS: usize = 64;
 const BUILTIN_EVENTS: [Event; 4] = [
     Event::UserPromptSubmit,
@@ -186,9 +185,7 @@ impl Row {
             .clone()
             .unwrap_or_else(|| format!("{}/{}", paths::SKILLS, self.handler.skill));
         if !paths::stays_below(&folder) {
-            return Err(Error::new(format!(
-                "its folder `{folder}` leads outside the project"
-            )));
+            bail!("its folder `{folder}` leads outside the project");
         }
         Ok(root.join(folder))
     }

@@ -5,9 +5,7 @@
 
 use std::path::PathBuf;
 
-use adlc_base::error::Result;
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, paths, text};
+use adlc_base::{Result, Workspace, limits, paths, text};
 
 use crate::plan::Plan;
 use crate::records::lock::Lock;
@@ -50,7 +48,8 @@ pub fn remember(State { workspace, .. }: &State, goal: &Goal, plan: &Plan) -> Re
             .values()
             .any(|source| source.commit.is_some());
     let path = path(workspace)?;
-    match applied.render()?.filter(|_| is_shared) {
+    let text = if is_shared { applied.render()? } else { None };
+    match text {
         Some(_) if applied == before => {}
         Some(text) => {
             fs_err::create_dir_all(path.parent().unwrap_or(&path))?;

@@ -5,10 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use adlc_agents::Agent;
-use adlc_base::tree::Tree;
-use adlc_bundle::package::Kind;
-use adlc_bundle::prompt::Prompt;
-use adlc_bundle::skill::SkillFile;
+use adlc_base::Tree;
+use adlc_bundle::{Kind, Prompt, SkillFile};
 
 use crate::goal::Context;
 use crate::records::lock::{Lock, Locked};

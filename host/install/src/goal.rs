@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use adlc_agents::Agent;
-use adlc_base::workspace::Workspace;
+use adlc_base::Workspace;
 use adlc_bundle::Bundle;
 
 use crate::records::lock::Locked;
@@ -23,12 +23,12 @@ pub struct Goal {
     /// The agents whose folders are looked at.
     pub agents: BTreeSet<String>,
     pub unmanaged: Unmanaged,
-    /// Only take things out.
+    /// The plan only takes things out.
     pub removes_only: bool,
     /// The commands folder of an agent that has none of its own, where no source names one.
     pub commands_dir: Option<String>,
     pub force: bool,
-    /// For the user's workspace: see [`Table::guarded`].
+    /// What the user's table gets as [`Table::guarded`].
     pub guarded: BTreeMap<String, BTreeSet<String>>,
 }
 

@@ -17,5 +17,8 @@ mod state;
 pub mod user_guard;
 
 pub use self::goal::{Goal, Unmanaged};
+pub use self::plan::Plan;
 pub use self::planner::{missing_adapter, plan};
+pub use self::records::lock::{Lock, Locked};
+pub use self::records::manifest::Source;
 pub use self::state::State;

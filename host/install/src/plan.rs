@@ -5,10 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use adlc_adapter_api::Event;
-use adlc_base::error::{Error, Result};
-use adlc_base::transaction::{self, Change, Step, Transaction};
-use adlc_base::tree::Tree;
-use adlc_base::workspace::Workspace;
+use adlc_base::transaction::{self, Change, Step};
+use adlc_base::{Error, Result, Transaction, Tree, Workspace};
 use serde::Serialize;
 
 use crate::goal::Context;

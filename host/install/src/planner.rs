@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::Topic;
-use adlc_base::error::{Error, Result};
-use adlc_base::paths::{LOCK, MANIFEST, SKILLS};
-use adlc_hooks::table::Table;
+use adlc_base::{Error, LOCK, MANIFEST, Result, SKILLS};
+use adlc_hooks::Table;
 
 use crate::catalog::Catalog;
 use crate::goal::{Context, Goal};

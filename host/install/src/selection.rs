@@ -3,15 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use adlc_base::error::{self, Error, Result};
-use adlc_base::limits;
-use adlc_base::paths::{LOCK, MANIFEST, SKILLS};
-use adlc_base::tree::{Bounds, Tree};
-use adlc_base::workspace::Workspace;
-use adlc_bundle::Bundle;
+use adlc_base::tree::Bounds;
+use adlc_base::{Error, LOCK, MANIFEST, Result, SKILLS, Tree, Workspace, err, error, limits};
 use adlc_bundle::dialects::claude_names::ROOT_VARIABLE;
-use adlc_bundle::events::{self, Handler};
-use adlc_bundle::package::{Kind, Offer};
+use adlc_bundle::package::Offer;
+use adlc_bundle::{Bundle, Handler, Kind, events};
 use rayon::prelude::*;
 
 use crate::goal::Context;
@@ -52,7 +48,7 @@ pub(super) fn select<'a>(context: Context<'a>, plan: &mut Plan) -> Result<Select
         .iter()
         .filter(|(name, _)| goal.sources.contains(*name))
     {
-        let previous = state.lock.sources.get(name);
+        let previous = state.lock.source(name);
         let mut locked = previous.cloned().unwrap_or_default();
         let mut incoming = BTreeMap::new();
         match goal.fetched.get(name) {
@@ -157,10 +153,11 @@ fn refuse_clashes(name: &str, locked: &Locked, lock: &Lock) -> Result<()> {
         .iter()
         .map(|(skill, _)| format!(" --exclude {skill}"))
         .collect();
-    Err(Error::new(format!(
+    Err(err!(
         "the sources `{other}` ({}) and `{name}` ({}) both have a {kind} named `{first}`",
-        lock.sources[*other].source, locked.source
-    ))
+        lock.sources[*other].source,
+        locked.source
+    )
     .hint(format!(
         "add `{name}` with{flags}, pick its skills with --skill, or first run `adlc remove {first}`"
     )))
@@ -190,9 +187,9 @@ fn hold_to(
             ),
             None => "the folder has changed since it was locked:".into(),
         };
-        Error::new(format!(
+        err!(
             "source `{name}`: the hash of {what} does not match: {LOCK} has {expected}, and {place} {found}"
-        ))
+        )
         .hint(format!("{cause} run `adlc update {name}{}` to accept what the source has", workspace.flag()))
     };
     for (skill, hash) in previous
@@ -330,9 +327,7 @@ fn take_from<'a>(
         .flatten()
         .filter(|skill| *skill != ALL && !package.offers(skill))
     {
-        let absence = about(Error::new(format!(
-            "no skill `{skill}`, which {MANIFEST} asks for"
-        )));
+        let absence = about(err!("no skill `{skill}`, which {MANIFEST} asks for"));
         // Once upstream has dropped a skill that was installed, that is no mistake of the user's.
         if previous.contains_key(skill) || locked.selection == Selection::of(source) {
             plan.warnings.push(absence.message);
@@ -376,8 +371,9 @@ fn take_from<'a>(
     }
     locked.events.clone_from(&package.handlers);
     locked.commit.clone_from(&bundle.checkout.commit);
-    (locked.source, locked.reference, locked.path) =
-        (origin.address, origin.reference, origin.subpath);
+    locked.source = origin.address;
+    locked.reference = origin.reference;
+    locked.path = origin.subpath;
     Ok(incoming)
 }
 

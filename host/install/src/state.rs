@@ -5,12 +5,9 @@ use std::fs::{File, TryLockError};
 use std::path::Path;
 
 use adlc_agents::{Agent, Registry};
-use adlc_base::error::Result;
-use adlc_base::paths::{LOCK, MANIFEST};
 use adlc_base::transaction::{PENDING, STAGE};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, platform, text};
-use adlc_hooks::table::Table;
+use adlc_base::{LOCK, MANIFEST, Result, Workspace, limits, platform, text};
+use adlc_hooks::Table;
 
 use crate::records::lock::{self, Lock};
 use crate::records::manifest::Manifest;
@@ -34,9 +31,11 @@ pub struct State {
 impl State {
     /// Reads the records, first waiting for any other adlc if `exclusive`.
     pub fn open(workspace: Workspace, registry: Registry, exclusive: bool) -> Result<Self> {
-        let held = exclusive
-            .then(|| lock_folder(&workspace.root))
-            .transpose()?;
+        let held = if exclusive {
+            Some(lock_folder(&workspace.root)?)
+        } else {
+            None
+        };
         let read = |path: &Path| {
             text::read(path, &limits::CONFIG_FILE)
                 .map_err(|error| error.within(workspace.show(path)))

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use adlc_adapter_api::Event;
 use adlc_agents::Agent;
-use adlc_base::workspace::Workspace;
-use adlc_hooks::table::Table;
+use adlc_base::Workspace;
+use adlc_hooks::Table;
 
 use crate::slots::entry;
 use crate::{Goal, State};

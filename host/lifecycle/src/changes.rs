@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use adlc_base::error::Result;
-use adlc_base::{limits, text};
+use adlc_base::{Result, limits, text};
 use similar::{ChangeTag, TextDiff};
 
 use crate::git::Git;
@@ -21,7 +20,7 @@ pub enum Later<'a> {
 
 #[derive(Debug, Clone)]
 pub struct Version {
-    /// From the project's root.
+    /// Its path from the project's root.
     pub path: String,
     pub mode: String,
     /// `None` for a file in the working tree.

@@ -1,9 +1,7 @@
 //! The options in `.adlc/config.json`, for all agents. The environment wins over them.
 
-use adlc_base::error::{Error, Result};
 use adlc_base::process::variable;
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::{Error, Result, Workspace, limits, text};
 use serde::Deserialize;
 
 pub const FILE: &str = ".adlc/config.json";
@@ -72,9 +70,9 @@ impl Config {
         if let Some(list) = variable(UNGATED_VARIABLE) {
             self.ungated_tools = list.split(',').map(String::from).collect();
         }
-        self.ungated_tools
-            .iter_mut()
-            .for_each(|tool| *tool = tool.trim().to_lowercase());
+        for tool in self.ungated_tools.iter_mut() {
+            *tool = tool.trim().to_lowercase();
+        }
         self.ungated_tools.retain(|tool| !tool.is_empty());
         self
     }

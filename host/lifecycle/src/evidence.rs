@@ -1,7 +1,6 @@
 //! The kinds of evidence that phases ask for, and whether an entry of the ledger still holds as one.
 
-use adlc_base::text;
-use adlc_base::workspace::Workspace;
+use adlc_base::{Workspace, text};
 use serde_json::Value;
 
 use crate::changes::{Change, Later};

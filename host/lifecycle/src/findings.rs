@@ -2,10 +2,8 @@
 
 use std::sync::LazyLock;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::files::{self, Lock};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::files::{self, FileLock};
+use adlc_base::{Error, Result, Workspace, err, limits, text};
 use regex_lite::Regex;
 use serde::Serialize;
 use serde_json::Value;
@@ -104,7 +102,7 @@ pub fn read(project: &Workspace) -> Result<Vec<Finding>> {
         .unwrap_or_default();
     let read = |(line, number): (&str, usize)| {
         let damaged = |cause: &dyn std::fmt::Display| {
-            Error::new(format!("{FILE}, line {number}: {cause}")).hint("fix or delete that line")
+            err!("{FILE}, line {number}: {cause}").hint("fix or delete that line")
         };
         let fields: Value = text::parse_json(line).map_err(|_| damaged(&"it is not JSON"))?;
         let [file, category, desc, verdict] = ["file", "category", "desc", "verdict"]
@@ -138,12 +136,12 @@ pub fn append(project: &Workspace, findings: &[Finding]) -> Result<()> {
         return Ok(());
     }
     let path = project.root.join(FILE);
-    let _lock = Lock::take(&path.with_added_extension("lock"))?;
+    let _lock = FileLock::take(&path.with_added_extension("lock"))?;
     let before = text::read_bytes(&path, &limits::LEDGER)
         .map_err(|error| error.within(FILE))?
         .unwrap_or_default();
     if before.starts_with(&[0xff, 0xfe]) || before.starts_with(&[0xfe, 0xff]) {
-        return Err(Error::new(format!("{FILE} is in UTF-16")).hint("save it as UTF-8"));
+        return Err(err!("{FILE} is in UTF-16").hint("save it as UTF-8"));
     }
     files::append_line(&path, &before, &lines)
 }

@@ -4,9 +4,8 @@ use std::ffi::OsStr;
 use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
 
-use adlc_base::error::{Error, Result};
 use adlc_base::files::Listing;
-use adlc_base::workspace::Workspace;
+use adlc_base::{Result, Workspace, err};
 
 const USUAL_BASES: [&str; 4] = ["main", "master", "origin/main", "origin/master"];
 
@@ -26,9 +25,8 @@ impl Git<'_> {
         let mut command = self.command();
         adlc_base::process::announce(command.args(arguments));
         let output = command.output();
-        let output = output.map_err(|cause| {
-            Error::new(format!("git does not start: {cause}")).hint("install git")
-        })?;
+        let output =
+            output.map_err(|cause| err!("git does not start: {cause}").hint("install git"))?;
         if output.status.success() {
             return Ok(output.stdout);
         }
@@ -36,10 +34,10 @@ impl Git<'_> {
             .first()
             .map(|verb| verb.as_ref().to_string_lossy())
             .unwrap_or_default();
-        Err(Error::new(format!(
+        Err(err!(
             "`git {verb}` failed: {}",
             String::from_utf8_lossy(&output.stderr).trim()
-        )))
+        ))
     }
 
     /// What it prints, less the final line end.
@@ -83,9 +81,7 @@ impl Git<'_> {
         };
         objects
             .iter()
-            .map(|object| {
-                next().ok_or_else(|| Error::new(format!("git cannot read the object {object}")))
-            })
+            .map(|object| next().ok_or_else(|| err!("git cannot read the object {object}")))
             .collect()
     }
 
@@ -159,8 +155,7 @@ impl Git<'_> {
         found.or_else(|_| {
             self.text(&["rev-parse", "--git-dir"])
                 .map_err(|error| error.hint("run this in a git repository"))?;
-            Err(Error::new(format!("`{revision}` names no commit here"))
-                .hint("check the name, or fetch it first"))
+            Err(err!("`{revision}` names no commit here").hint("check the name, or fetch it first"))
         })
     }
 
@@ -173,15 +168,15 @@ impl Git<'_> {
                 .iter()
                 .find_map(|name| self.commit(name).ok())
                 .ok_or_else(|| {
-                    Error::new(format!("there is no branch {}", USUAL_BASES.join(", ")))
+                    err!("there is no branch {}", USUAL_BASES.join(", "))
                         .hint("name one with `--base REF`")
                 })?,
         };
         self.text(&["merge-base", &tip, &head]).map_err(|_| {
-            Error::new(format!(
+            err!(
                 "HEAD and {} have no commit in common",
                 base.unwrap_or("the main branch")
-            ))
+            )
             .hint("in a shallow clone, run `git fetch --unshallow`")
         })
     }

@@ -6,13 +6,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use adlc_base::workspace::Workspace;
+use adlc_base::{Workspace, text};
 
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct Glob(String);
 
 impl Glob {
-    /// `None` if it is blank. `dir/` is read as `dir/**`.
+    /// Reads a glob, unless it is blank. `dir/` is read as `dir/**`.
     pub fn new(written: &str) -> Option<Self> {
         let written = written.trim();
         let mut segments: Vec<&str> = written
@@ -66,7 +66,7 @@ impl Glob {
         self.matches(&shortest) && self.matches(&long)
     }
 
-    /// Going by the text before each one's first wildcard.
+    /// Whether two globs may match one path, going by the text before their wildcards.
     pub fn may_overlap(&self, other: &Self) -> bool {
         let start = |glob: &Self| {
             glob.0
@@ -88,7 +88,7 @@ impl Glob {
         self.leads_past(folder, true)
     }
 
-    /// As [`passes_through`](Self::passes_through), for a path that looks like a file's: the glob
+    /// Does as [`passes_through`](Self::passes_through), for a path that looks like a file's: the glob
     /// must spell out its last segment, and a `**` does not do that.
     pub fn passes_through_file(&self, path: &str) -> bool {
         self.leads_past(path, false)
@@ -120,11 +120,7 @@ pub fn listed(globs: &[Glob]) -> String {
     if globs.is_empty() {
         "none".into()
     } else {
-        globs
-            .iter()
-            .map(Glob::as_str)
-            .collect::<Vec<_>>()
-            .join(", ")
+        text::list(globs.iter())
     }
 }
 

@@ -18,3 +18,12 @@ pub mod prompts;
 pub mod stamps;
 pub mod suppression;
 pub mod ticket;
+
+pub use self::access::{Access, AccessOf, Line};
+pub use self::config::Config;
+pub use self::evidence::Evidence;
+pub use self::git::Git;
+pub use self::glob::Glob;
+pub use self::ledger::{Draft, Ledger};
+pub use self::phase::{Phase, Progress};
+pub use self::ticket::{Store, Ticket};

@@ -2,9 +2,7 @@
 
 use std::fmt::Write;
 
-use adlc_base::error::Result;
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, text};
+use adlc_base::{Result, Workspace, files, text};
 use clap::ValueEnum;
 use serde_json::Value;
 
@@ -130,14 +128,12 @@ fn summary(entry: &Entry) -> String {
         Value::Null => None,
         scalar => Some(format!("{key}: {scalar}")),
     };
-    plain(
-        &entry
+    plain(&text::list(
+        entry
             .get("data")
             .as_object()
             .into_iter()
             .flatten()
-            .filter_map(describe)
-            .collect::<Vec<_>>()
-            .join(", "),
-    )
+            .filter_map(describe),
+    ))
 }

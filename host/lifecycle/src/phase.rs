@@ -1,7 +1,6 @@
 //! The phases, and the evidence that the ledger must hold for each to have ended.
 
-use adlc_base::error::Result;
-use adlc_base::workspace::Workspace;
+use adlc_base::{Result, Workspace};
 use serde::Serialize;
 
 use crate::evidence::{self, Evidence, Lack};
@@ -52,7 +51,7 @@ impl Phase {
 /// How far a ticket has come, going by the ledger.
 pub struct Progress<'a> {
     project: &'a Workspace,
-    /// With no ticket, anyone's evidence counts.
+    /// The ticket that it is for. With none, anyone's evidence counts.
     ticket: Option<&'a str>,
     entries: Vec<Entry>,
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::sync::LazyLock;
 
-use adlc_base::error::Error;
+use adlc_base::Error;
 use regex_lite::Regex;
 use serde::Serialize;
 

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use adlc_adapter_api::Event;
-use adlc_base::error::Error;
+use adlc_base::Error;
 use adlc_base::limits::LONGEST_TIMEOUT;
 use adlc_base::name::folder_name;
-use adlc_bundle::events::{self, DEFAULT_TIMEOUT, Handler};
-use adlc_bundle::matcher;
-use adlc_bundle::skill::SkillFile;
-use adlc_hooks::run::Run;
+use adlc_bundle::events::{self, DEFAULT_TIMEOUT};
+use adlc_bundle::{Handler, SkillFile, matcher};
+use adlc_hooks::Run;
 use jsonc_parser::ast::{Object, Value};
 
 use crate::finding::{FileReport, Rule, with_nearest};

@@ -11,14 +11,11 @@ pub mod spec;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::{Error, Result};
 use adlc_base::limits::{self, Limit};
 use adlc_base::name::folder_name;
-use adlc_base::paths::SKILL_FILE;
-use adlc_base::text;
-use adlc_base::tree::{self, Bounds, Tree};
-use adlc_bundle::skill::SkillFile;
-use adlc_bundle::{discovery, events};
+use adlc_base::tree::{self, Bounds};
+use adlc_base::{Error, Result, SKILL_FILE, Tree, err, text};
+use adlc_bundle::{SkillFile, discovery, events};
 use rayon::prelude::*;
 
 use self::finding::{FileReport, Rule};
@@ -28,7 +25,7 @@ pub use self::invisible::is_invisible;
 
 pub struct Report {
     pub skills: usize,
-    /// By file and line.
+    /// What was found, by file and line.
     pub findings: Vec<Finding>,
 }
 
@@ -88,7 +85,7 @@ pub fn check(path: &Path, full_depth: bool) -> Result<Report> {
         _ if is_folder => path,
         Some(folder) if path.ends_with(SKILL_FILE) => folder,
         _ => {
-            return Err(Error::new(format!("{} is not a {SKILL_FILE}", path.display())).hint(usage));
+            return Err(err!("{} is not a {SKILL_FILE}", path.display()).hint(usage));
         }
     };
     let root = Root::new(typed)?;
@@ -97,10 +94,8 @@ pub fn check(path: &Path, full_depth: bool) -> Result<Report> {
         folders.extend(adlc_bundle::skill_folders(&root.real, full_depth)?);
     }
     if folders.is_empty() {
-        return Err(
-            Error::new(format!("no skills were found in {}", path.display()))
-                .hint("a skill is a folder with a SKILL.md, and `adlc new NAME` writes one"),
-        );
+        return Err(err!("no skills were found in {}", path.display())
+            .hint("a skill is a folder with a SKILL.md, and `adlc new NAME` writes one"));
     }
 
     let mut findings: Vec<Finding> = folders
@@ -165,7 +160,7 @@ impl<'a> Root<'a> {
 
     fn read(&self, file: &Path, limit: &Limit) -> Result<String> {
         let real = tree::inside(file, &self.source)
-            .map_err(|cause| Error::new(format!("this is a link that {cause}")))?;
+            .map_err(|cause| err!("this is a link that {cause}"))?;
         Ok(with_line_feeds(
             text::read(&real, limit)?.unwrap_or_default(),
         ))

@@ -7,7 +7,7 @@ const SHELLS: [&str; 5] = ["sh", "bash", "shell", "zsh", "console"];
 
 #[derive(Debug, PartialEq)]
 pub struct Piece {
-    /// In the file, from 1.
+    /// Its line in the file, from 1.
     pub line: usize,
     pub kind: Kind,
     pub text: String,
@@ -92,9 +92,9 @@ impl Reader {
             }
             Event::Text(text) => match self.block.take() {
                 Some(mut block) => {
-                    text.lines()
-                        .zip(line..)
-                        .for_each(|(code, line)| self.push(line, block.kind_of(code), code));
+                    for (code, line) in text.lines().zip(line..) {
+                        self.push(line, block.kind_of(code), code);
+                    }
                     // A block's comments say what it is, as prose does.
                     self.sentence.extend(
                         text.lines()
@@ -142,9 +142,9 @@ impl Reader {
         let sentence = std::mem::take(&mut self.sentence);
         // A paragraph without a full stop would otherwise be copied once for each of its pieces.
         let prose = format!("{} {:.2000}", self.lead_in, sentence);
-        self.pieces[self.settled..]
-            .iter_mut()
-            .for_each(|piece| piece.prose.clone_from(&prose));
+        for piece in self.pieces[self.settled..].iter_mut() {
+            piece.prose.clone_from(&prose);
+        }
         self.settled = self.pieces.len();
         if sentence.trim_end().ends_with(':') {
             self.lead_in = format!("{sentence:.2000}");

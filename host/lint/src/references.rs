@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use adlc_base::paths::SKILL_FILE;
+use adlc_base::SKILL_FILE;
 use adlc_bundle::discovery;
 use percent_encoding::percent_decode_str;
 

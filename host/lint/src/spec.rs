@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use adlc_base::limits;
-use adlc_base::tree::Tree;
+use adlc_base::{Tree, limits};
 use adlc_bundle::{frontmatter, skill};
 use adlc_hooks::run;
 use serde_json::{Map, Value};
@@ -257,9 +256,9 @@ impl<'a> Fields<'a> {
                     Rule::FRONTMATTER,
                     format!("the frontmatter is not valid YAML: {cause}"),
                 );
-                let mut mended = yaml.to_owned();
-                frontmatter::parse(&mut mended, first_line, &mut Vec::new()).ok()?;
-                frontmatter::as_written(&mended).ok()
+                let mut repaired = yaml.to_owned();
+                frontmatter::parse(&mut repaired, first_line, &mut Vec::new()).ok()?;
+                frontmatter::as_written(&repaired).ok()
             },
             Some,
         )?;

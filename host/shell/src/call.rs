@@ -21,7 +21,7 @@ const SINKS: [&str; 7] = [
 
 pub(super) struct Call<'a> {
     pub shell: &'a mut Shell,
-    pub world: ShellState,
+    pub state: ShellState,
     pub name: String,
     /// The variables that are set for this program alone.
     pub environment: Vec<(String, Arg)>,
@@ -35,10 +35,10 @@ pub(super) fn known(text: impl Into<String>) -> Arg {
 }
 
 impl<'a> Call<'a> {
-    pub fn new(shell: &'a mut Shell, world: ShellState, name: &str) -> Self {
+    pub fn new(shell: &'a mut Shell, state: ShellState, name: &str) -> Self {
         Self {
             shell,
-            world,
+            state,
             name: name.into(),
             environment: Vec::new(),
             input: None,
@@ -47,7 +47,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn path(&self, arg: &Arg) -> Option<PathBuf> {
-        self.world.path(arg.as_ref()?)
+        self.state.path(arg.as_ref()?)
     }
 
     pub fn is_folder(&self, arg: &Arg) -> bool {
@@ -65,7 +65,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn enter(&mut self, folder: &Arg) {
-        self.world.folder = self.path(folder);
+        self.state.folder = self.path(folder);
     }
 
     /// `what` follows the program's name.
@@ -109,20 +109,22 @@ impl<'a> Call<'a> {
         self.does_other_work();
         let program = self.name.clone();
         for text in args.iter().flatten().filter(|text| !text.contains('\n')) {
-            let attached = text
-                .get(2..)
-                .filter(|_| text.starts_with('-') && !text.starts_with("--"));
+            let attached = if text.starts_with('-') && !text.starts_with("--") {
+                text.get(2..)
+            } else {
+                None
+            };
             let whole = Some(text.as_str()).filter(|text| !text.starts_with('-'));
-            let spellings = [
+            let candidates = [
                 whole,
                 text.split_once('=').map(|(_, value)| value),
                 attached.filter(|rest| rest.contains('/')),
             ];
-            let paths: Vec<_> = spellings
+            let paths: Vec<_> = candidates
                 .into_iter()
                 .flatten()
                 .filter(|text| !text.is_empty())
-                .filter_map(|text| self.world.path(text))
+                .filter_map(|text| self.state.path(text))
                 .collect();
             for path in paths
                 .into_iter()
@@ -161,7 +163,9 @@ impl<'a> Call<'a> {
     fn through_links(&self, path: PathBuf) -> Vec<PathBuf> {
         let mut paths = vec![path];
         let mut next = 0;
-        while let Some(path) = paths.get(next).cloned().filter(|_| paths.len() < 64) {
+        while let Some(path) = paths.get(next).cloned()
+            && paths.len() < 64
+        {
             let below = |new: &Path| {
                 let start = path
                     .ancestors()
@@ -196,18 +200,18 @@ impl<'a> Call<'a> {
         let Some(script) = script else {
             return self.give_up("runs a script that is made as the command runs");
         };
-        let mut world = ShellState {
-            folder: self.world.folder.clone(),
+        let mut state = ShellState {
+            folder: self.state.folder.clone(),
             ..ShellState::default()
         };
-        ["HOME", "TMPDIR", "$"]
-            .iter()
-            .for_each(|&name| world.assign(name, self.world.variables.get(name).cloned()));
-        self.environment
-            .iter()
-            .for_each(|(name, value)| world.assign(name, value.clone()));
-        world.set_arguments(0, args);
-        self.shell.whole_script(script, world);
+        for &name in ["HOME", "TMPDIR", "$"].iter() {
+            state.assign(name, self.state.variables.get(name).cloned());
+        }
+        for (name, value) in self.environment.iter() {
+            state.assign(name, value.clone());
+        }
+        state.set_arguments(0, args);
+        self.shell.whole_script(script, state);
     }
 
     /// The text of a script that this same command wrote or pipes in. `None` for one that was there before.

@@ -124,10 +124,8 @@ impl Call<'_> {
         self.does_other_work();
         let first = args.first().and_then(Option::as_deref).unwrap_or_default();
         let is_runner = matches!(&*self.name, "deno" | "bun");
-        if let Some(module) = args
-            .iter()
-            .position(|arg| arg.as_deref() == Some("-m"))
-            .filter(|_| language.inline == "-c")
+        if language.inline == "-c"
+            && let Some(module) = args.iter().position(|arg| arg.as_deref() == Some("-m"))
             && args[..module].iter().all(|arg| {
                 arg.as_ref()
                     .is_some_and(|arg| arg.starts_with('-') && arg != "-c")
@@ -197,7 +195,9 @@ impl Call<'_> {
                 .filter_map(|file| self.fresh_script(file)),
         );
         let is_first = !options.has("-f -e --file --source");
-        programs.extend(options.operands.first().filter(|_| is_first).cloned());
+        if is_first {
+            programs.extend(options.operands.first().cloned());
+        }
         let files = options.after(is_first.into());
         if options
             .values("-i --include")

@@ -33,8 +33,9 @@ impl ShellState {
     }
 
     pub(super) fn forget_named_in(&mut self, text: &str) {
-        text.split(|c: char| !c.is_alphanumeric() && c != '_')
-            .for_each(|name| self.assign(name, None));
+        for name in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
+            self.assign(name, None);
+        }
     }
 
     /// Sets `$first` and those after it. Past one that is unknown, so are their places.
@@ -66,20 +67,21 @@ impl ShellState {
 
 impl Shell {
     /// The arguments that `word` becomes. Where it does not matter, `globs` spares the disk a search.
-    pub(super) fn fields(&mut self, word: &str, world: &mut ShellState, globs: bool) -> Vec<Arg> {
-        let braces = word
-            .contains('{')
-            .then(|| word::parse_brace_expansions(word, &ParserOptions::default()).ok()?)
-            .flatten();
+    pub(super) fn fields(&mut self, word: &str, state: &mut ShellState, globs: bool) -> Vec<Arg> {
+        let braces = if word.contains('{') {
+            word::parse_brace_expansions(word, &ParserOptions::default()).unwrap_or_default()
+        } else {
+            None
+        };
         let Some(words) =
             braces.map_or(Some(vec![word.to_owned()]), |braces| alternatives(&braces))
         else {
-            self.parts(word, world);
+            self.parts(word, state);
             return vec![None];
         };
         let mut fields = Vec::new();
         for word in words {
-            let Some(split) = split(self.parts(&word, world)) else {
+            let Some(split) = split(self.parts(&word, state)) else {
                 fields.push(None);
                 continue;
             };
@@ -89,7 +91,7 @@ impl Shell {
                 is_pattern,
             } in split
             {
-                match (is_pattern && globs).then(|| self.matches(&pattern, world)) {
+                match (is_pattern && globs).then(|| self.matches(&pattern, state)) {
                     Some(None) => fields.push(None),
                     Some(Some(matches)) if !matches.is_empty() => {
                         fields.extend(matches.into_iter().map(Some))
@@ -102,12 +104,12 @@ impl Shell {
     }
 
     /// A word that stays one, such as an assignment's value.
-    pub(super) fn value(&mut self, word: &str, world: &mut ShellState) -> Arg {
-        joined(self.parts(word, world))
+    pub(super) fn value(&mut self, word: &str, state: &mut ShellState) -> Arg {
+        joined(self.parts(word, state))
     }
 
     /// Text in which quotes are ordinary, as in a here-document.
-    pub(super) fn document(&mut self, text: &str, world: &mut ShellState) -> Arg {
+    pub(super) fn document(&mut self, text: &str, state: &mut ShellState) -> Arg {
         if !text.contains(['$', '`', '\\']) {
             return Some(text.into());
         }
@@ -115,11 +117,11 @@ impl Shell {
             text,
             word::parse_heredoc(text, &ParserOptions::default()).ok(),
             true,
-            world,
+            state,
         ))
     }
 
-    fn parts(&mut self, word: &str, world: &mut ShellState) -> Vec<Part> {
+    fn parts(&mut self, word: &str, state: &mut ShellState) -> Vec<Part> {
         if !word.contains(['$', '`', '\\', '\'', '"', '~']) {
             return vec![Part::Bare(word.into())];
         }
@@ -127,7 +129,7 @@ impl Shell {
             word,
             word::parse(word, &ParserOptions::default()).ok(),
             false,
-            world,
+            state,
         )
     }
 
@@ -136,7 +138,7 @@ impl Shell {
         source: &str,
         pieces: Option<Vec<WordPieceWithSource>>,
         is_quoted: bool,
-        world: &mut ShellState,
+        state: &mut ShellState,
     ) -> Vec<Part> {
         let Some(pieces) = pieces else {
             self.give_up(format!(
@@ -168,27 +170,27 @@ impl Shell {
                 WordPiece::EscapeSequence(escape) => Part::Quoted(escape[1..].replace('\n', "")),
                 WordPiece::DoubleQuotedSequence(inner)
                 | WordPiece::GettextDoubleQuotedSequence(inner) => {
-                    parts.extend(self.parsed(source, Some(inner), true, world));
+                    parts.extend(self.parsed(source, Some(inner), true, state));
                     Part::Quoted(String::new())
                 }
                 WordPiece::TildeExpansion(TildeExpr::Home) => {
-                    world.variable("HOME").map_or(Part::Unknown, Part::Quoted)
+                    state.variable("HOME").map_or(Part::Unknown, Part::Quoted)
                 }
                 WordPiece::TildeExpansion(_) => Part::Unknown,
                 WordPiece::CommandSubstitution(script)
                 | WordPiece::BackquotedCommandSubstitution(script) => {
-                    self.whole_script(&script, world.clone());
-                    expanded(self.usual_output(&script, world))
+                    self.whole_script(&script, state.clone());
+                    expanded(self.usual_output(&script, state))
                 }
                 WordPiece::ArithmeticExpression(expression) => {
-                    self.document(&expression.value, world);
-                    world.forget_named_in(&expression.value);
+                    self.document(&expression.value, state);
+                    state.forget_named_in(&expression.value);
                     Part::Unknown
                 }
                 WordPiece::ParameterExpansion(expression) => expanded(self.parameter(
                     &expression,
                     source.get(start_index..end_index).unwrap_or_default(),
-                    world,
+                    state,
                 )),
             };
             parts.push(part);
@@ -200,21 +202,21 @@ impl Shell {
         &mut self,
         expression: &ParameterExpr,
         source: &str,
-        world: &mut ShellState,
+        state: &mut ShellState,
     ) -> Arg {
         let inside = source
             .strip_prefix("${")
             .and_then(|rest| rest.strip_suffix('}'))
             .unwrap_or_default();
-        self.document(inside, world);
+        self.document(inside, state);
         if inside.contains('=') {
-            world.forget_named_in(inside);
+            state.forget_named_in(inside);
         }
         let known = |parameter: &Parameter| match parameter {
             _ if self.has_odd_rules => None,
-            Parameter::Named(name) => world.variable(name),
-            Parameter::Positional(number) => world.variable(&number.to_string()),
-            Parameter::Special(_) => world.variable(source.trim_matches(['{', '}']).get(1..)?),
+            Parameter::Named(name) => state.variable(name),
+            Parameter::Positional(number) => state.variable(&number.to_string()),
+            Parameter::Special(_) => state.variable(source.trim_matches(['{', '}']).get(1..)?),
             _ => None,
         };
         match expression {
@@ -222,13 +224,13 @@ impl Shell {
                 parameter,
                 indirect: false,
             } => known(parameter),
-            _ if inside == "TMPDIR:-/tmp" => world.variable("TMPDIR").or(Some("/tmp".into())),
+            _ if inside == "TMPDIR:-/tmp" => state.variable("TMPDIR").or(Some("/tmp".into())),
             _ => None,
         }
     }
 
     /// What the substitutions that everyone uses for paths give.
-    fn usual_output(&self, script: &str, world: &ShellState) -> Arg {
+    fn usual_output(&self, script: &str, state: &ShellState) -> Arg {
         let is_stamp = |format: &str| {
             format
                 .split('%')
@@ -240,9 +242,9 @@ impl Shell {
             {
                 None
             }
-            ["pwd"] => world.variable("PWD"),
+            ["pwd"] => state.variable("PWD"),
             ["mktemp"] | ["mktemp", "-d"] => {
-                let folder = world.variable("TMPDIR").unwrap_or("/tmp".into());
+                let folder = state.variable("TMPDIR").unwrap_or("/tmp".into());
                 Some(format!("{folder}/tmp.adlc-unknown"))
             }
             ["date", format]
@@ -251,7 +253,7 @@ impl Shell {
                 Some("0".into())
             }
             ["git", "rev-parse", "--show-toplevel"] => {
-                let top = adlc_base::paths::work_tree(world.folder.as_ref()?)?;
+                let top = adlc_base::paths::work_tree(state.folder.as_ref()?)?;
                 top.starts_with(&self.root)
                     .then(|| top.to_string_lossy().into())
             }
@@ -260,7 +262,7 @@ impl Shell {
     }
 
     /// The paths that `pattern` matches now, spelled as the shell would spell them.
-    fn matches(&self, pattern: &str, world: &ShellState) -> Option<Vec<String>> {
+    fn matches(&self, pattern: &str, state: &ShellState) -> Option<Vec<String>> {
         let is_foreign = ["[[:", "[^", "(", "[[=", "[[."]
             .iter()
             .any(|syntax| pattern.contains(syntax));
@@ -274,7 +276,7 @@ impl Shell {
         let base = if pattern.starts_with('/') {
             String::new()
         } else {
-            format!("{}/", world.folder.as_ref()?.to_str()?)
+            format!("{}/", state.folder.as_ref()?.to_str()?)
         };
         // In bash `**` is `*`, and in zsh it also goes down. Both are taken.
         let mut flat = pattern.to_owned();

@@ -50,11 +50,11 @@ impl Call<'_> {
                 let folder = options
                     .value("-p --tmpdir")
                     .or(options.operands.first().map(|_| known(".")));
-                folder.iter().for_each(|folder| {
+                for folder in folder.iter() {
                     self.write(
                         &self.inside(folder, options.operands.first().unwrap_or(&known("tmp"))),
                     )
-                });
+                }
                 self.does_other_work();
             }
             "chmod" | "chown" | "chgrp" | "chattr" | "chflags" | "setfacl" => {
@@ -62,10 +62,9 @@ impl Call<'_> {
                 let operands = of("").operands;
                 let skips_first =
                     operands.len() > 1 && self.path(&operands[0]).is_none_or(|path| !path.exists());
-                operands
-                    .iter()
-                    .skip(skips_first.into())
-                    .for_each(|path| self.write_tree(path));
+                for path in operands.iter().skip(skips_first.into()) {
+                    self.write_tree(path);
+                }
             }
             "install" if of("").has("-d --directory") => {
                 self.make_folders(&of("-m -o -g --mode --owner --group").operands)
@@ -104,11 +103,9 @@ impl Call<'_> {
             "zip" => {
                 let options = of("-x -i");
                 self.write_each(&options.operands[..options.operands.len().min(1)]);
-                options
-                    .after(1)
-                    .iter()
-                    .filter(|_| options.has("-m --move"))
-                    .for_each(|path| self.remove(path));
+                if options.has("-m --move") {
+                    options.after(1).iter().for_each(|path| self.remove(path));
+                }
             }
             "unzip" if of("-d").has("-l -t -p -v -Z") => {}
             "unzip" => self.write_tree(&of("-d").value("-d").unwrap_or(known("."))),
@@ -203,9 +200,10 @@ impl Call<'_> {
                     leaf(source)
                 }
             });
-            let new = name
-                .filter(|_| is_into)
-                .map_or(destination.clone(), |name| below(&destination, name));
+            let new = match name {
+                Some(name) if is_into => below(&destination, name),
+                _ => destination.clone(),
+            };
             let is_tree =
                 source.is_none() || is_unseen || replaces || !links && self.is_folder(source);
             if is_tree {
@@ -224,9 +222,10 @@ impl Call<'_> {
             };
             match (source, self.path(source)) {
                 (Some(text), from_here) if is_symbolic => {
-                    let target = from_here
-                        .filter(|_| options.has("-r --relative"))
-                        .unwrap_or(new.with_file_name(text));
+                    let target = match from_here {
+                        Some(path) if options.has("-r --relative") => path,
+                        _ => new.with_file_name(text),
+                    };
                     self.shell.links.push((new, target));
                 }
                 (None, _) if is_symbolic => {
@@ -331,7 +330,11 @@ impl Call<'_> {
             let spelled = letters.chars().flat_map(|letter| {
                 [
                     Some(known(format!("-{letter}"))),
-                    "fCTX".contains(letter).then(|| rest.next()).flatten(),
+                    if "fCTX".contains(letter) {
+                        rest.next()
+                    } else {
+                        None
+                    },
                 ]
             });
             args = spelled.flatten().collect();
@@ -356,18 +359,15 @@ impl Call<'_> {
                     .collect::<Vec<_>>(),
             );
         }
-        options
-            .values("-C --directory")
-            .iter()
-            .for_each(|folder| self.enter(folder));
+        for folder in options.values("-C --directory").iter() {
+            self.enter(folder);
+        }
         if extracts {
             self.write_tree(&known("."));
         }
-        options
-            .operands
-            .iter()
-            .filter(|_| options.has("--remove-files"))
-            .for_each(|path| self.remove(path));
+        if options.has("--remove-files") {
+            options.operands.iter().for_each(|path| self.remove(path));
+        }
     }
 
     fn fetch(&mut self, name: &str, args: &[Arg]) {

@@ -61,9 +61,9 @@ impl Call<'_> {
             };
             self.shell.effects.truncate(effects);
             self.does_other_work();
-            found
-                .iter()
-                .for_each(|path| self.run_on(&command, &known(path), moves));
+            for path in found.iter() {
+                self.run_on(&command, &known(path), moves);
+            }
             if found.is_empty() && is(word, &["-delete"]) {
                 self.name = "find".into();
                 self.pass(&starts);
@@ -72,7 +72,7 @@ impl Call<'_> {
     }
 
     fn run_on(&mut self, command: &[Arg], found: &Arg, moves: bool) {
-        let mut call = Call::new(self.shell, self.world.clone(), "find");
+        let mut call = Call::new(self.shell, self.state.clone(), "find");
         let mut found = found.clone();
         if moves {
             let parts = found
@@ -114,12 +114,9 @@ impl Call<'_> {
                 ..MatchOptions::new()
             };
             let is_plain = !pair[1].contains(['[', '\\']);
-            names.extend(
-                Pattern::new(pair[1])
-                    .ok()
-                    .filter(|_| is_plain && matches!(pair[0], "-name" | "-iname"))
-                    .map(|name| (name, options)),
-            );
+            if is_plain && matches!(pair[0], "-name" | "-iname") {
+                names.extend(Pattern::new(pair[1]).map(|name| (name, options)));
+            }
             wants_files |= pair == ["-type", "f"];
         }
         if !self.shell.links.is_empty() {
@@ -141,7 +138,11 @@ impl Call<'_> {
                         .iter()
                         .all(|(pattern, options)| pattern.matches_with(&name, *options))
                 {
-                    let real = entry.path().canonicalize().ok().filter(|_| follows_links);
+                    let real = if follows_links {
+                        entry.path().canonicalize().ok()
+                    } else {
+                        None
+                    };
                     found.push(text::slashed(real.as_deref().unwrap_or(entry.path())));
                 }
                 visited += 1;

@@ -16,17 +16,16 @@ const CHANGES_ANY_FILE: &str = "am apply bisect checkout-index cherry-pick filte
 impl Call<'_> {
     pub fn git(&mut self, args: &[Arg]) {
         let global = Options::leading(args, "-C -c --git-dir --work-tree --namespace");
-        global
-            .values("-C")
-            .iter()
-            .for_each(|folder| self.enter(folder));
+        for folder in global.values("-C").iter() {
+            self.enter(folder);
+        }
         if global.has("--work-tree")
             || self
                 .environment
                 .iter()
                 .any(|(name, _)| name == "GIT_WORK_TREE")
         {
-            self.world.folder = None;
+            self.state.folder = None;
         }
         for setting in global.values("-c") {
             if setting.is_none_or(|setting| setting.to_lowercase().starts_with("alias.")) {
@@ -136,10 +135,9 @@ impl Call<'_> {
             ("archive" | "format-patch", _) => {
                 let outputs = "-o --output --output-directory";
                 self.does_other_work();
-                of(outputs)
-                    .values(outputs)
-                    .iter()
-                    .for_each(|output| self.write_tree(output));
+                for output in of(outputs).values(outputs).iter() {
+                    self.write_tree(output);
+                }
             }
             _ if verb == "reset" || is_in(CHANGES_ANY_FILE, verb) => self.changes_any_file(),
             _ => self.pass(args),

@@ -28,7 +28,7 @@ use adlc_base::process::variable;
 pub use self::effect::{Analysis, Arg, Effect};
 use self::state::{Shell, ShellState};
 
-/// Up to this nesting, parsing is quick and needs little stack.
+/// The nesting up to which parsing is quick and needs little stack.
 const SHALLOW: usize = 6;
 const DEEPEST: usize = 10_000;
 const STACK_PER_LEVEL: usize = 64 * 1024;

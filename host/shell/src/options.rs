@@ -46,9 +46,11 @@ impl Options {
                         Some((name, value)) => (name.into(), Some(Some(value.into()))),
                         None => (
                             long.into(),
-                            is_among(long, valued)
-                                .then(|| args.next().cloned())
-                                .flatten(),
+                            if is_among(long, valued) {
+                                args.next().cloned()
+                            } else {
+                                None
+                            },
                         ),
                     })
                 }

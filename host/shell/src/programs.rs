@@ -89,7 +89,7 @@ impl Call<'_> {
                 .give_up("the name of a program is only known as the command runs");
         };
         let is_path = spelled.contains('/');
-        if let Some(script) = is_path.then(|| self.fresh_script(program)).flatten() {
+        if is_path && let Some(script) = self.fresh_script(program) {
             self.name.clone_from(spelled);
             return self.run_file_text(script, words);
         }
@@ -153,9 +153,12 @@ impl Call<'_> {
             }
             "gh" => self.gh(args),
             "concurrently" | "hyperfine" | "tmux" | "script" | "su" => {
-                args.iter()
+                for script in args
+                    .iter()
                     .filter(|arg| arg.as_ref().is_none_or(|text| text.contains(' ')))
-                    .for_each(|script| self.run_script(script, &[]));
+                {
+                    self.run_script(script, &[]);
+                }
                 self.pass(args);
             }
             "cargo" | "npm" | "pnpm" | "yarn" | "go"
@@ -244,15 +247,13 @@ impl Call<'_> {
     fn wrap(&mut self, args: &[Arg], valued: &str, skipped: usize) {
         let options = Options::leading(args, valued);
         if matches!(&*self.name, "time" | "strace") {
-            options
-                .values("-o --output")
-                .iter()
-                .for_each(|file| self.write(file));
+            for file in options.values("-o --output").iter() {
+                self.write(file);
+            }
         }
-        options
-            .values("-D --chdir")
-            .iter()
-            .for_each(|folder| self.enter(folder));
+        for folder in options.values("-D --chdir").iter() {
+            self.enter(folder);
+        }
         match options.after(skipped) {
             [Some(flag), script] if flag == "-c" => self.run_script(script, &[]),
             [script] if options.has("-c") && self.name != "ionice" => self.run_script(script, &[]),
@@ -262,12 +263,11 @@ impl Call<'_> {
 
     fn env(&mut self, args: &[Arg]) {
         let options = Options::leading(args, "-u -C -S --unset --chdir --split-string");
-        options
-            .values("-C --chdir")
-            .iter()
-            .for_each(|folder| self.enter(folder));
+        for folder in options.values("-C --chdir").iter() {
+            self.enter(folder);
+        }
         if options.has("-i -u --unset --ignore-environment") {
-            self.world.variables.clear();
+            self.state.variables.clear();
         }
         let split = |text: Arg| {
             text.and_then(|text| shlex::split(&text))
@@ -403,27 +403,18 @@ impl Call<'_> {
     fn adlc(&mut self, args: &[Arg]) {
         let (commands, outputs) = ("--test-cmd --review-cmd", "--out --output --out-dir");
         let options = Options::of(args, &format!("{commands} {outputs}"));
-        options
-            .values(commands)
-            .iter()
-            .for_each(|script| self.run_script(script, &[]));
-        options
-            .values(outputs)
-            .iter()
-            .for_each(|output| self.write_tree(output));
+        for script in options.values(commands).iter() {
+            self.run_script(script, &[]);
+        }
+        for output in options.values(outputs).iter() {
+            self.write_tree(output);
+        }
         if options.has("--write") || args.contains(&known("record")) {
-            self.pass(
-                &[
-                    Options::of(args, "--dir").values("--dir"),
-                    options
-                        .after(1)
-                        .iter()
-                        .filter(|_| options.word(0) == "skill-rot")
-                        .cloned()
-                        .collect(),
-                ]
-                .concat(),
-            );
+            let mut paths = Options::of(args, "--dir").values("--dir");
+            if options.word(0) == "skill-rot" {
+                paths.extend_from_slice(options.after(1));
+            }
+            self.pass(&paths);
         }
         self.shell.effects.push(Effect::Adlc(args.to_vec()));
     }

@@ -18,12 +18,11 @@ pub fn without_messages(script: &str) -> Cow<'_, str> {
             .split_once("'\n")
             .filter(|(word, _)| is_at_top && word.chars().all(char::is_alphanumeric))?;
         // Bash also takes the terminator with a bracket right behind it for the end.
-        let after = text
-            .split_once(&format!("\n{terminator}"))
-            .filter(|_| !text.starts_with(terminator))?
-            .1
-            .trim_start()
-            .strip_prefix(')')?;
+        if text.starts_with(terminator) {
+            return None;
+        }
+        let (_, after) = text.split_once(&format!("\n{terminator}"))?;
+        let after = after.trim_start().strip_prefix(')')?;
         Some(format!("{before}\"$(cat){after}"))
     };
     emptied().map_or(script.into(), |script| {

@@ -10,7 +10,7 @@ use crate::Effect;
 /// One way that the shell may stand at some point of the command.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ShellState {
-    /// `None` once it cannot be told.
+    /// The current folder, while that can be told.
     pub folder: Option<PathBuf>,
     pub earlier_folders: Vec<Option<PathBuf>>,
     /// Those whose values are known, the numbered ones included.

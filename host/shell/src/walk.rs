@@ -26,10 +26,10 @@ struct Outcome {
 }
 
 impl Outcome {
-    fn either(worlds: Worlds) -> Self {
+    fn either(states: Worlds) -> Self {
         Self {
-            passed: worlds.clone(),
-            failed: worlds,
+            passed: states.clone(),
+            failed: states,
             output: None,
         }
     }
@@ -39,34 +39,34 @@ impl Outcome {
     }
 }
 
-fn union(mut worlds: Worlds, more: Worlds) -> Worlds {
-    for world in more {
-        if !worlds.contains(&world) {
-            worlds.push(world);
+fn union(mut states: Worlds, more: Worlds) -> Worlds {
+    for state in more {
+        if !states.contains(&state) {
+            states.push(state);
         }
     }
-    if worlds.len() > MOST_WORLDS {
-        vec![common(&worlds)]
+    if states.len() > MOST_WORLDS {
+        vec![common(&states)]
     } else {
-        worlds
+        states
     }
 }
 
-/// A world that knows only what all of these agree on.
-fn common(worlds: &[ShellState]) -> ShellState {
+/// A state that knows only what all of these agree on.
+fn common(states: &[ShellState]) -> ShellState {
     let mut common = ShellState {
         earlier_folders: Vec::new(),
-        ..worlds[0].clone()
+        ..states[0].clone()
     };
     common.folder.take_if(|folder| {
-        worlds
+        states
             .iter()
-            .any(|world| world.folder.as_ref() != Some(folder))
+            .any(|state| state.folder.as_ref() != Some(folder))
     });
     common.variables.retain(|name, value| {
-        worlds
+        states
             .iter()
-            .all(|world| world.variables.get(name) == Some(value))
+            .all(|state| state.variables.get(name) == Some(value))
     });
     common
 }
@@ -77,52 +77,52 @@ impl Shell {
     }
 
     /// A script that has a shell to itself.
-    pub(super) fn whole_script(&mut self, script: &str, world: ShellState) {
+    pub(super) fn whole_script(&mut self, script: &str, state: ShellState) {
         let earlier_traps = std::mem::take(&mut self.traps);
-        let worlds = self.script(script, vec![world]);
+        let states = self.script(script, vec![state]);
         for trap in std::mem::replace(&mut self.traps, earlier_traps) {
-            self.script(&trap, worlds.clone());
+            self.script(&trap, states.clone());
         }
     }
 
-    pub(super) fn script(&mut self, script: &str, worlds: Worlds) -> Worlds {
+    pub(super) fn script(&mut self, script: &str, states: Worlds) -> Worlds {
         match Parser::new(
             crate::quoted::without_messages(script).as_bytes(),
             &ParserOptions::default(),
         )
         .parse_program()
         {
-            Ok(program) => self.deeper(worlds, |shell, worlds| {
+            Ok(program) => self.deeper(states, |shell, states| {
                 program
                     .complete_commands
                     .iter()
-                    .fold(worlds, |worlds, list| shell.list(list, worlds))
+                    .fold(states, |states, list| shell.list(list, states))
             }),
             Err(cause) => {
                 self.give_up(format!(
                     "it does not parse as bash ({})",
                     text::excerpt(&cause.to_string(), 120)
                 ));
-                worlds
+                states
             }
         }
     }
 
-    fn deeper(&mut self, worlds: Worlds, work: impl FnOnce(&mut Self, Worlds) -> Worlds) -> Worlds {
+    fn deeper(&mut self, states: Worlds, work: impl FnOnce(&mut Self, Worlds) -> Worlds) -> Worlds {
         if self.depth == MOST_DEPTH {
             self.steps = MOST_STEPS;
             self.give_up("it is nested too deeply to be followed");
-            return worlds;
+            return states;
         }
         self.depth += 1;
-        let worlds = work(self, worlds);
+        let states = work(self, states);
         self.depth -= 1;
-        worlds
+        states
     }
 
-    fn list(&mut self, list: &ast::CompoundList, mut worlds: Worlds) -> Worlds {
+    fn list(&mut self, list: &ast::CompoundList, mut states: Worlds) -> Worlds {
         for ast::CompoundListItem(chain, separator) in &list.0 {
-            let mut outcome = self.pipeline(&chain.first, worlds.clone());
+            let mut outcome = self.pipeline(&chain.first, states.clone());
             for link in &chain.additional {
                 outcome = match link {
                     AndOr::And(next) => {
@@ -142,38 +142,38 @@ impl Shell {
                 };
             }
             if matches!(separator, ast::SeparatorOperator::Sequence) {
-                worlds = outcome.all();
+                states = outcome.all();
             }
         }
-        worlds
+        states
     }
 
-    fn pipeline(&mut self, pipeline: &ast::Pipeline, worlds: Worlds) -> Outcome {
-        let mut outcome = Outcome::either(worlds.clone());
+    fn pipeline(&mut self, pipeline: &ast::Pipeline, states: Worlds) -> Outcome {
+        let mut outcome = Outcome::either(states.clone());
         for command in &pipeline.seq {
-            outcome = self.command(command, worlds.clone(), outcome.output);
+            outcome = self.command(command, states.clone(), outcome.output);
         }
         match (pipeline.seq.len(), pipeline.bang) {
             (1, false) => outcome,
             (1, true) => Outcome::either(outcome.all()),
             // zsh runs a pipeline's last command in the shell itself, and bash does not.
-            _ => Outcome::either(union(worlds, outcome.all())),
+            _ => Outcome::either(union(states, outcome.all())),
         }
     }
 
-    fn command(&mut self, command: &Command, worlds: Worlds, input: Option<String>) -> Outcome {
+    fn command(&mut self, command: &Command, states: Worlds, input: Option<String>) -> Outcome {
         self.steps += 1;
         if self.steps >= MOST_STEPS {
             if self.steps == MOST_STEPS {
                 self.give_up("it runs too many commands to be followed");
             }
-            return Outcome::either(worlds);
+            return Outcome::either(states);
         }
         match command {
             Command::Simple(simple) => {
-                let outcomes: Vec<_> = worlds
+                let outcomes: Vec<_> = states
                     .into_iter()
-                    .map(|world| self.simple(simple, world, input.clone()))
+                    .map(|state| self.simple(simple, state, input.clone()))
                     .collect();
                 let merge = |a: Outcome, b: Outcome| Outcome {
                     output: a.output.filter(|output| Some(output) == b.output.as_ref()),
@@ -183,16 +183,16 @@ impl Shell {
                 outcomes.into_iter().reduce(merge).unwrap_or_default()
             }
             Command::Compound(compound, redirects) => {
-                Outcome::either(self.redirected(compound, redirects, worlds))
+                Outcome::either(self.redirected(compound, redirects, states))
             }
             Command::Function(function) => {
                 self.functions
                     .insert(function.fname.value.clone(), function.body.clone());
-                Outcome::either(worlds)
+                Outcome::either(states)
             }
             Command::ExtendedTest(test, redirects) => {
-                let worlds = self.redirect_all(redirects, worlds);
-                Outcome::either(self.evaluate_all(&test.expr.to_string(), worlds, false))
+                let states = self.redirect_all(redirects, states);
+                Outcome::either(self.evaluate_all(&test.expr.to_string(), states, false))
             }
         }
     }
@@ -200,51 +200,51 @@ impl Shell {
     fn redirect_all(
         &mut self,
         redirects: &Option<ast::RedirectList>,
-        mut worlds: Worlds,
+        mut states: Worlds,
     ) -> Worlds {
-        for world in &mut worlds {
+        for state in &mut states {
             for redirect in redirects.iter().flat_map(|list| &list.0) {
-                self.redirect(redirect, world, &mut None);
+                self.redirect(redirect, state, &mut None);
             }
         }
-        worlds
+        states
     }
 
     fn redirected(
         &mut self,
         compound: &Compound,
         redirects: &Option<ast::RedirectList>,
-        worlds: Worlds,
+        states: Worlds,
     ) -> Worlds {
-        let worlds = self.redirect_all(redirects, worlds);
-        self.compound(compound, worlds)
+        let states = self.redirect_all(redirects, states);
+        self.compound(compound, states)
     }
 
     /// Runs the substitutions in `text`. Arithmetic may also assign any variable that it names.
-    fn evaluate_all(&mut self, text: &str, mut worlds: Worlds, assigns: bool) -> Worlds {
-        for world in &mut worlds {
-            self.document(text, world);
+    fn evaluate_all(&mut self, text: &str, mut states: Worlds, assigns: bool) -> Worlds {
+        for state in &mut states {
+            self.document(text, state);
             if assigns {
-                world.forget_named_in(text);
+                state.forget_named_in(text);
             }
         }
-        worlds
+        states
     }
 
-    fn compound(&mut self, compound: &Compound, worlds: Worlds) -> Worlds {
+    fn compound(&mut self, compound: &Compound, states: Worlds) -> Worlds {
         match compound {
-            Compound::Arithmetic(command) => self.evaluate_all(&command.expr.value, worlds, true),
-            Compound::BraceGroup(group) => self.list(&group.list, worlds),
+            Compound::Arithmetic(command) => self.evaluate_all(&command.expr.value, states, true),
+            Compound::BraceGroup(group) => self.list(&group.list, states),
             Compound::Subshell(subshell) => {
-                self.list(&subshell.list, worlds.clone());
-                worlds
+                self.list(&subshell.list, states.clone());
+                states
             }
             Compound::Coprocess(coprocess) => {
-                self.command(&coprocess.body, worlds.clone(), None);
-                worlds
+                self.command(&coprocess.body, states.clone(), None);
+                states
             }
             Compound::IfClause(clause) => {
-                let mut rest = self.list(&clause.condition, worlds);
+                let mut rest = self.list(&clause.condition, states);
                 let mut ends = self.list(&clause.then, rest.clone());
                 for branch in clause.elses.iter().flatten() {
                     rest = branch
@@ -256,22 +256,22 @@ impl Shell {
                 union(ends, rest)
             }
             Compound::CaseClause(clause) => {
-                let mut worlds = self.evaluate_all(&clause.value.value, worlds, false);
+                let mut states = self.evaluate_all(&clause.value.value, states, false);
                 for case in &clause.cases {
-                    worlds = case.patterns.iter().fold(worlds, |worlds, word| {
-                        self.evaluate_all(&word.value, worlds, false)
+                    states = case.patterns.iter().fold(states, |states, word| {
+                        self.evaluate_all(&word.value, states, false)
                     });
                     let ends = case
                         .cmd
                         .iter()
-                        .fold(worlds.clone(), |worlds, body| self.list(body, worlds));
-                    worlds = union(worlds, ends);
+                        .fold(states.clone(), |states, body| self.list(body, states));
+                    states = union(states, ends);
                 }
-                worlds
+                states
             }
             Compound::WhileClause(clause) | Compound::UntilClause(clause) => {
-                self.repeat(worlds, |shell, worlds| {
-                    let tested = shell.list(&clause.0, worlds);
+                self.repeat(states, |shell, states| {
+                    let tested = shell.list(&clause.0, states);
                     union(tested.clone(), shell.list(&clause.1.list, tested))
                 })
             }
@@ -280,71 +280,73 @@ impl Shell {
                     .into_iter()
                     .flatten();
                 let header: Vec<&str> = parts.map(|part| part.value.as_str()).collect();
-                self.repeat(worlds, |shell, worlds| {
-                    let worlds = shell.evaluate_all(&header.join(";"), worlds, true);
-                    shell.list(&clause.body.list, worlds)
+                self.repeat(states, |shell, states| {
+                    let states = shell.evaluate_all(&header.join(";"), states, true);
+                    shell.list(&clause.body.list, states)
                 })
             }
-            Compound::ForClause(clause) => worlds.into_iter().fold(Vec::new(), |ends, world| {
-                union(ends, self.for_loop(clause, world))
+            Compound::ForClause(clause) => states.into_iter().fold(Vec::new(), |ends, state| {
+                union(ends, self.for_loop(clause, state))
             }),
         }
     }
 
-    fn for_loop(&mut self, clause: &ast::ForClauseCommand, mut world: ShellState) -> Worlds {
+    fn for_loop(&mut self, clause: &ast::ForClauseCommand, mut state: ShellState) -> Worlds {
         let values: Vec<Arg> = match &clause.values {
             Some(words) => words
                 .iter()
-                .flat_map(|word| self.fields(&word.value, &mut world, true))
+                .flat_map(|word| self.fields(&word.value, &mut state, true))
                 .collect(),
             None => vec![None],
         };
-        let pass = |shell: &mut Self, mut worlds: Worlds, value: &Arg| {
-            worlds
-                .iter_mut()
-                .for_each(|world| world.assign(&clause.variable_name, value.clone()));
-            shell.list(&clause.body.list, worlds)
+        let pass = |shell: &mut Self, mut states: Worlds, value: &Arg| {
+            for state in states.iter_mut() {
+                state.assign(&clause.variable_name, value.clone());
+            }
+            shell.list(&clause.body.list, states)
         };
         values
             .iter()
-            .fold(vec![world], |worlds, value| match value {
-                Some(_) => self.catching_jumps(|shell| pass(shell, worlds, value)),
-                None => self.repeat(worlds, |shell, worlds| pass(shell, worlds, value)),
+            .fold(vec![state], |states, value| match value {
+                Some(_) => self.catching_jumps(|shell| pass(shell, states, value)),
+                None => self.repeat(states, |shell, states| pass(shell, states, value)),
             })
     }
 
     /// Runs `pass` until nothing new comes of it.
-    fn repeat(&mut self, mut worlds: Worlds, pass: impl Fn(&mut Self, Worlds) -> Worlds) -> Worlds {
+    fn repeat(&mut self, mut states: Worlds, pass: impl Fn(&mut Self, Worlds) -> Worlds) -> Worlds {
         for round in 0.. {
             let mut after = union(
-                worlds.clone(),
-                self.catching_jumps(|shell| pass(shell, worlds.clone())),
+                states.clone(),
+                self.catching_jumps(|shell| pass(shell, states.clone())),
             );
             if round >= 2 {
                 after = vec![common(&after)];
             }
-            if after == worlds {
+            if after == states {
                 break;
             }
-            worlds = after;
+            states = after;
         }
-        worlds
+        states
     }
 
     fn catching_jumps(&mut self, work: impl FnOnce(&mut Self) -> Worlds) -> Worlds {
         let earlier = self.jumps.len();
-        let worlds = work(self);
+        let states = work(self);
         // They are kept, since `break 2` and `return` go further out.
-        union(worlds, self.jumps[earlier..].to_vec())
+        union(states, self.jumps[earlier..].to_vec())
     }
 
     fn simple(
         &mut self,
         command: &ast::SimpleCommand,
-        mut world: ShellState,
+        mut state: ShellState,
         mut input: Option<String>,
     ) -> Outcome {
-        let (mut words, mut assignments, mut outputs) = (Vec::<Arg>::new(), Vec::new(), Vec::new());
+        let mut words: Vec<Arg> = Vec::<Arg>::new();
+        let mut assignments: Vec<(String, Arg)> = Vec::new();
+        let mut outputs = Vec::new();
         let name = command.word_or_name.clone().map(Item::Word);
         let (prefix, suffix) = (
             command.prefix.iter().flat_map(|items| &items.0),
@@ -354,35 +356,33 @@ impl Shell {
             let program = words.first().and_then(Option::as_deref);
             match item {
                 Item::IoRedirect(redirect) => {
-                    outputs.extend(self.redirect(redirect, &mut world, &mut input))
+                    outputs.extend(self.redirect(redirect, &mut state, &mut input))
                 }
                 Item::AssignmentWord(assignment, word)
                     if words.is_empty() || program.is_some_and(programs::declares) =>
                 {
-                    let mut scope = world.clone();
-                    assignments
-                        .iter()
-                        .for_each(|(name, value): &(String, Arg)| {
-                            scope.assign(name, value.clone())
-                        });
+                    let mut scope = state.clone();
+                    for (name, value) in &assignments {
+                        scope.assign(name, value.clone());
+                    }
                     assignments.push(self.assignment(assignment, &word.value, &mut scope));
                 }
                 Item::Word(word) | Item::AssignmentWord(_, word) => {
                     let only_reads = program.is_some_and(|name| {
                         programs::only_reads(name) && !self.functions.contains_key(name)
                     });
-                    words.extend(self.fields(&word.value, &mut world, !only_reads));
+                    words.extend(self.fields(&word.value, &mut state, !only_reads));
                 }
                 Item::ProcessSubstitution(_, subshell) => {
-                    self.list(&subshell.list, vec![world.clone()]);
+                    self.list(&subshell.list, vec![state.clone()]);
                     words.push(Some(PIPE.into()));
                 }
             }
         }
-        let mut environment = world.clone();
-        assignments
-            .iter()
-            .for_each(|(name, value)| environment.assign(name, value.clone()));
+        let mut environment = state.clone();
+        for (name, value) in assignments.iter() {
+            environment.assign(name, value.clone());
+        }
         let outcome = if words
             .first()
             .is_none_or(|name| name.as_deref().is_some_and(programs::declares))
@@ -400,12 +400,18 @@ impl Shell {
             quoted.for_each(|word| environment.forget_named_in(word));
             Outcome::either(vec![environment])
         } else {
-            self.run(&words, world, assignments, input)
+            self.run(&words, state, assignments, input)
         };
         for path in outputs {
             let is_first = !self.written.contains_key(&path);
-            self.written
-                .insert(path, outcome.output.clone().filter(|_| is_first));
+            self.written.insert(
+                path,
+                if is_first {
+                    outcome.output.clone()
+                } else {
+                    None
+                },
+            );
         }
         outcome
     }
@@ -414,20 +420,23 @@ impl Shell {
         &mut self,
         assignment: &ast::Assignment,
         whole: &str,
-        world: &mut ShellState,
+        state: &mut ShellState,
     ) -> (String, Arg) {
         match (&assignment.name, &assignment.value) {
             (ast::AssignmentName::VariableName(name), ast::AssignmentValue::Scalar(word)) => (
                 name.clone(),
-                self.value(&word.value, world)
-                    .filter(|_| !assignment.append),
+                if !assignment.append {
+                    self.value(&word.value, state)
+                } else {
+                    None
+                },
             ),
             (
                 ast::AssignmentName::VariableName(name)
                 | ast::AssignmentName::ArrayElementName(name, _),
                 _,
             ) => {
-                self.document(whole, world);
+                self.document(whole, state);
                 (name.clone(), None)
             }
         }
@@ -437,26 +446,26 @@ impl Shell {
     fn redirect(
         &mut self,
         redirect: &ast::IoRedirect,
-        world: &mut ShellState,
+        state: &mut ShellState,
         input: &mut Option<String>,
     ) -> Vec<std::path::PathBuf> {
         use ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect};
         let targets = match redirect {
             IoRedirect::HereDocument(_, here) => {
                 *input = if here.requires_expansion {
-                    self.document(&here.doc.value, world)
+                    self.document(&here.doc.value, state)
                 } else {
                     Some(here.doc.value.clone())
                 };
                 Vec::new()
             }
             IoRedirect::HereString(_, word) => {
-                *input = self.value(&word.value, world);
+                *input = self.value(&word.value, state);
                 Vec::new()
             }
             IoRedirect::File(_, _, Target::Fd(_)) => Vec::new(),
             IoRedirect::File(_, _, Target::ProcessSubstitution(_, subshell)) => {
-                self.list(&subshell.list, vec![world.clone()]);
+                self.list(&subshell.list, vec![state.clone()]);
                 Vec::new()
             }
             IoRedirect::File(
@@ -464,7 +473,7 @@ impl Shell {
                 Kind::Read | Kind::DuplicateInput,
                 Target::Filename(word) | Target::Duplicate(word),
             ) => {
-                self.fields(&word.value, world, false);
+                self.fields(&word.value, state, false);
                 *input = None;
                 Vec::new()
             }
@@ -474,15 +483,15 @@ impl Shell {
                         .bytes()
                         .all(|byte| byte.is_ascii_digit())
                 };
-                self.fields(&word.value, world, true)
+                self.fields(&word.value, state, true)
                     .into_iter()
                     .filter(|to| !to.as_ref().is_some_and(is_descriptor))
                     .collect()
             }
             IoRedirect::File(_, _, Target::Filename(word))
-            | IoRedirect::OutputAndError(word, _) => self.fields(&word.value, world, true),
+            | IoRedirect::OutputAndError(word, _) => self.fields(&word.value, state, true),
         };
-        let mut call = Call::new(self, world.clone(), "a redirection");
+        let mut call = Call::new(self, state.clone(), "a redirection");
         targets.iter().for_each(|target| call.write(target));
         targets
             .iter()
@@ -494,26 +503,26 @@ impl Shell {
     fn run(
         &mut self,
         words: &[Arg],
-        mut world: ShellState,
+        mut state: ShellState,
         assignments: Vec<(String, Arg)>,
         input: Option<String>,
     ) -> Outcome {
         let (name, args) = (words[0].as_deref().unwrap_or_default(), &words[1..]);
         if let Some(ast::FunctionBody(body, redirects)) = self.functions.get(name).cloned() {
-            let mut inside = world.clone();
+            let mut inside = state.clone();
             inside.set_arguments(1, args);
-            assignments
-                .into_iter()
-                .for_each(|(name, value)| inside.assign(&name, value));
-            let call = |shell: &mut Self, worlds| {
-                shell.catching_jumps(|shell| shell.redirected(&body, &redirects, worlds))
+            for (name, value) in assignments.into_iter() {
+                inside.assign(&name, value);
+            }
+            let call = |shell: &mut Self, states| {
+                shell.catching_jumps(|shell| shell.redirected(&body, &redirects, states))
             };
             let mut ends = self.deeper(vec![inside], call);
             // A variable that the function set may have been its own.
-            ends.iter_mut().for_each(|end| {
+            for end in ends.iter_mut() {
                 end.variables
-                    .retain(|name, value| world.variables.get(name) == Some(value))
-            });
+                    .retain(|name, value| state.variables.get(name) == Some(value))
+            }
             return Outcome::either(ends);
         }
         let joined = || {
@@ -529,7 +538,7 @@ impl Shell {
                 }) =>
             {
                 let functions = std::mem::take(&mut self.functions);
-                let outcome = self.run(args, world, assignments, input);
+                let outcome = self.run(args, state, assignments, input);
                 self.functions.extend(functions);
                 return outcome;
             }
@@ -537,74 +546,74 @@ impl Shell {
                 self.has_odd_rules |= assignments
                     .iter()
                     .any(|(name, _)| matches!(&**name, "CDPATH" | "HOME"));
-                return self.change_folder(name, args, world);
+                return self.change_folder(name, args, state);
             }
             "eval" => match joined() {
                 Some(script) => {
-                    assignments
-                        .into_iter()
-                        .for_each(|(name, _)| world.assign(&name, None));
-                    return Outcome::either(self.script(&script, vec![world]));
+                    for (name, _) in assignments.into_iter() {
+                        state.assign(&name, None);
+                    }
+                    return Outcome::either(self.script(&script, vec![state]));
                 }
                 None => self.give_up("`eval` runs text that is made as the command runs"),
             },
             "trap" => match args.iter().find(|arg| arg.as_deref() != Some("--")) {
                 Some(Some(script)) if !script.starts_with('-') => {
-                    self.script(script, vec![world.clone()]);
+                    self.script(script, vec![state.clone()]);
                     self.traps.push(script.clone());
                 }
                 Some(None) => self.give_up("`trap` runs text that is made as the command runs"),
                 _ => {}
             },
             "alias" if !args.is_empty() => self.give_up("an alias may stand for any command"),
-            "break" | "continue" | "return" | "exit" => self.jumps.push(world.clone()),
+            "break" | "continue" | "return" | "exit" => self.jumps.push(state.clone()),
             "shopt" | "setopt" => self.has_odd_rules = true,
-            "set" | "shift" => world.set_arguments(1, &[]),
+            "set" | "shift" => state.set_arguments(1, &[]),
             "read" | "mapfile" | "readarray" | "getopts" | "let" | "unset" => match joined() {
-                Some(text) => world.forget_named_in(&text),
-                None => world.variables.clear(),
+                Some(text) => state.forget_named_in(&text),
+                None => state.variables.clear(),
             },
             "printf"
                 if args.first().is_some_and(|flag| {
                     flag.as_ref().is_none_or(|flag| flag.starts_with("-v"))
                 }) =>
             {
-                world.variables.clear()
+                state.variables.clear()
             }
             _ => {
-                let mut call = Call::new(self, world.clone(), name);
+                let mut call = Call::new(self, state.clone(), name);
                 call.environment = assignments;
                 call.input = input;
                 call.run(words);
                 return Outcome {
                     output: call.output,
-                    ..Outcome::either(vec![world])
+                    ..Outcome::either(vec![state])
                 };
             }
         }
-        Outcome::either(vec![world])
+        Outcome::either(vec![state])
     }
 
-    fn change_folder(&mut self, verb: &str, args: &[Arg], world: ShellState) -> Outcome {
+    fn change_folder(&mut self, verb: &str, args: &[Arg], state: ShellState) -> Outcome {
         let is_flag = |arg: &&Arg| matches!(arg.as_deref(), Some("-P" | "-L" | "-e" | "--"));
-        let mut moved = world.clone();
+        let mut moved = state.clone();
         let spelled = match (
             verb,
             args.iter().find(|arg| !is_flag(arg)).map(Option::as_deref),
         ) {
             _ if self.has_odd_rules => None,
-            ("cd", None) => world.variables.get("HOME").map(Into::into),
-            ("cd", Some(Some("-"))) => world.variables.get("OLDPWD").map(Into::into),
+            ("cd", None) => state.variables.get("HOME").map(Into::into),
+            ("cd", Some(Some("-"))) => state.variables.get("OLDPWD").map(Into::into),
             ("popd", None) => moved.earlier_folders.pop().flatten(),
-            ("cd" | "pushd", Some(Some(to))) if !to.starts_with(['-', '+']) => world.path(to),
+            ("cd" | "pushd", Some(Some(to))) if !to.starts_with(['-', '+']) => state.path(to),
             _ => None,
         };
         if verb == "pushd" {
-            moved.earlier_folders.push(world.folder.clone());
+            moved.earlier_folders.push(state.folder.clone());
         }
         moved.assign(
             "OLDPWD",
-            world
+            state
                 .folder
                 .as_ref()
                 .map(|folder| folder.to_string_lossy().into()),
@@ -618,9 +627,11 @@ impl Shell {
         };
         // `..` is taken by its spelling, unless `-P` is given or that leads nowhere.
         let logical = paths::normalised(&spelled);
-        let physical = paths::follow_links(&spelled)
-            .ok()
-            .filter(|_| spelled != logical || args.iter().any(|arg| is_flag(&arg)));
+        let physical = if spelled != logical || args.iter().any(|arg| is_flag(&arg)) {
+            paths::follow_links(&spelled).ok()
+        } else {
+            None
+        };
         let is_removed = self
             .effects
             .iter()
@@ -637,7 +648,7 @@ impl Shell {
             failed: if is_certain {
                 passed.clone()
             } else {
-                vec![world]
+                vec![state]
             },
             passed,
             output: None,

@@ -83,9 +83,11 @@ impl Document {
 
     /// The first thing in the user's JSON that a stricter parser than ours stops at.
     pub fn rejected_by(&self, leniency: Leniency) -> Option<Error> {
-        (self.syntax == Syntax::Json)
-            .then(|| tree::parse_json(&self.text, leniency).err())
-            .flatten()
+        if self.syntax == Syntax::Json {
+            tree::parse_json(&self.text, leniency).err()
+        } else {
+            None
+        }
     }
 
     pub fn ours(&self) -> Vec<Ours> {
@@ -203,10 +205,12 @@ impl Document {
             return Ok(());
         };
         if map.brackets().is_none() {
-            let lines = keys
-                .iter()
-                .filter_map(|key| member.get(key))
-                .filter(|_| member.brackets().is_none());
+            let keys = if member.brackets().is_none() {
+                keys
+            } else {
+                &[]
+            };
+            let lines = keys.iter().filter_map(|key| member.get(key));
             toml::remove_lines(
                 &mut self.text,
                 lines

@@ -35,7 +35,7 @@ pub(super) fn append_table(text: &mut String, path: &[&str], table: &Value) {
     append_lines(text, &lines(path, table));
 }
 
-/// As [`append_table`], for the plain table `header`.
+/// Does as [`append_table`], for the plain table `header`.
 pub(super) fn append_named_table(text: &mut String, header: &str, table: &Value) {
     let members = table
         .as_object()

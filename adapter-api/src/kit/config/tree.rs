@@ -25,14 +25,14 @@ pub(in crate::kit) enum Kind {
 #[derive(Debug, Clone)]
 pub(in crate::kit) struct Node {
     pub key: Option<String>,
-    /// From the key to the end of the value. For a TOML table, its header.
+    /// The text from the key to the end of the value. For a TOML table, its header.
     pub span: Range<usize>,
     pub kind: Kind,
     pub children: Vec<Node>,
 }
 
 impl Node {
-    /// Of two members with one key, the last counts, as in JavaScript.
+    /// The member with this key. Of two, the last counts, as in JavaScript.
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.children
             .iter()
@@ -157,7 +157,10 @@ pub(in crate::kit) fn parse_toml(text: &str) -> Result<Node> {
 
 fn from_table(table: &toml_edit::Table) -> Node {
     let has_header = !table.is_implicit() && !table.is_dotted();
-    let span = table.span().filter(|_| has_header).unwrap_or_default();
+    let span = match table.span() {
+        Some(span) if has_header => span,
+        _ => 0..0,
+    };
     Node {
         key: None,
         span,

@@ -18,7 +18,7 @@ pub use self::step::{Before, Change, Step};
 use crate::error::{Error, Result};
 use crate::paths::{self, LOCK, MANIFEST};
 use crate::workspace::Workspace;
-use crate::{limits, text};
+use crate::{err, limits, text};
 
 /// The name in the stage of [`Transaction::pending`].
 pub const PENDING: &str = "pending.lock";
@@ -83,9 +83,8 @@ impl Transaction {
             Some(_) => None,
             None => saved.clone(),
         };
-        let not_text = |_| {
-            Error::new(format!("{shown}: the encoding is not UTF-8")).hint("save the file as UTF-8")
-        };
+        let not_text =
+            |_| err!("{shown}: the encoding is not UTF-8").hint("save the file as UTF-8");
         let new = edit(
             old.as_deref()
                 .map(str::from_utf8)
@@ -113,10 +112,10 @@ impl Transaction {
                 && let Some(nearest) = path.ancestors().skip(1).find(|folder| folder.exists())
                 && !nearest.is_dir()
             {
-                return Err(Error::new(format!(
+                return Err(err!(
                     "{} is a file, where a folder is needed",
                     workspace.show(nearest)
-                ))
+                )
                 .hint("move it away, or leave out the agent that needs the folder"));
             }
         }
@@ -128,7 +127,7 @@ impl Transaction {
         self.apply_if(workspace, stage, || Ok(()))
     }
 
-    /// As [`apply`](Self::apply), but `confirm` runs once all is in place, and its failure undoes it.
+    /// Does as [`apply`](Self::apply), but `confirm` runs once all is in place, and its failure undoes it.
     pub fn apply_if(
         &self,
         workspace: &Workspace,
@@ -239,6 +238,6 @@ impl Transaction {
 }
 
 pub fn written_twice(file: &str) -> Error {
-    Error::new(format!("{file} would be written twice"))
+    err!("{file} would be written twice")
         .hint("two agents share it through a link: give each its own, or install for one of them")
 }

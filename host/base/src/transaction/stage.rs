@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::step::{Before, Change, Step};
-use crate::error::{Error, Result};
-use crate::{platform, text};
+use crate::error::Result;
+use crate::{err, platform, text};
 
 /// The name of a stage on another device than the transaction's own.
 pub const STAGE: &str = ".adlc-stage";
@@ -132,10 +132,10 @@ impl Stages {
     /// Makes an empty work folder in `stage`.
     pub fn open(&mut self, stage: &Path) -> Result<PathBuf> {
         if stage.is_symlink() {
-            return Err(Error::new(format!(
+            return Err(err!(
                 "{} is a link, where adlc needs a folder of its own",
                 stage.display()
-            ))
+            )
             .hint("delete it"));
         }
         let work = stage.join("work");

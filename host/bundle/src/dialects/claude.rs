@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::{Error, Result};
 use adlc_base::name::folder_name;
-use adlc_base::tree::{self, Tree};
-use adlc_base::{limits, text};
+use adlc_base::{Error, Result, Tree, bail, err, limits, text, tree};
 use serde_json::Value;
 
 use super::claude_names::ROOT_VARIABLE;
@@ -175,11 +173,8 @@ fn read_hooks(manifest: &Value, package: &mut Package) -> Result<()> {
         } else {
             Some(config)
         };
-        let config = config.ok_or_else(|| {
-            with_hint(Error::new(format!(
-                "{MANIFEST} names {name}, which is missing"
-            )))
-        })?;
+        let config =
+            config.ok_or_else(|| with_hint(err!("{MANIFEST} names {name}, which is missing")))?;
         let handlers = claude_hooks::translate(&config, &mut package.unsupported);
         for handler in handlers.map_err(|error| with_hint(error.within(&name)))? {
             if !package.command_hooks.contains(&handler) {
@@ -225,10 +220,10 @@ fn add_prompt(path: &str, stem: &str, kind: Kind, package: &mut Package) -> Resu
     if name.is_empty()
         || matches!(package.get(kind, &name), Some(Artefact::Prompt(other)) if other.path != path)
     {
-        return Err(Error::new(format!("{path}, which has no name of its own")));
+        bail!("{path}, which has no name of its own");
     }
     if kind == Kind::Command && package.get(Kind::Skill, &name).is_some() {
-        return Err(Error::new(format!("{path}, since a skill has its name")));
+        bail!("{path}, since a skill has its name");
     }
     if let Some(losses) = prompt.losses(kind == Kind::Command) {
         package.unsupported.push(format!("{losses} in {path}"));

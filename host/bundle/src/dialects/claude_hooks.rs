@@ -1,8 +1,8 @@
 //! Turns a plugin's hook config into handlers.
 
 use adlc_adapter_api::Event;
-use adlc_base::error::{Error, Result};
 use adlc_base::limits::LONGEST_TIMEOUT;
+use adlc_base::{Error, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -21,7 +21,7 @@ struct Hook {
     #[serde(rename = "type")]
     kind: Option<String>,
     command: Option<String>,
-    /// With these, no shell splits `command`.
+    /// The arguments. With these, no shell splits `command`.
     args: Option<Vec<String>>,
     shell: Option<String>,
     timeout: Option<f64>,
@@ -45,9 +45,12 @@ pub fn translate(config: &Value, dropped: &mut Vec<String>) -> Result<Vec<Handle
             Vec::deserialize(groups).map_err(|error| Error::new(error).within(name))?
         {
             let pattern = matcher.filter(|pattern| !matcher::matches_all(pattern));
-            let matcher = pattern
-                .filter(|_| event.has_tool() || *event == Event::SessionStart)
-                .map(|pattern| anchor(&pattern));
+            let matcher = match pattern {
+                Some(pattern) if event.has_tool() || *event == Event::SessionStart => {
+                    Some(anchor(&pattern))
+                }
+                _ => None,
+            };
             if let Some(Err(cause)) = matcher.as_deref().map(matcher::compile) {
                 dropped.push(format!("a {name} hook: {cause}"));
                 continue;

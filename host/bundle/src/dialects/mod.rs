@@ -7,7 +7,7 @@ pub(crate) mod skills;
 
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::Result;
+use adlc_base::Result;
 
 use crate::package::Package;
 use crate::source::Checkout;

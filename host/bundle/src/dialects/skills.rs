@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::{Error, Result};
 use adlc_base::name::folder_name;
-use adlc_base::paths::SKILL_FILE;
-use adlc_base::{limits, text, tree};
+use adlc_base::{Error, Result, SKILL_FILE, limits, text, tree};
 use rayon::prelude::*;
 
 use super::{Dialect, Reading};

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use adlc_adapter_api::ToolDefinition;
-use adlc_base::error::Result;
-use adlc_base::{files, paths, text};
+use adlc_base::{Result, files, paths, text};
 
 /// What such a source offers. Its hook is the one that the dispatcher is given.
 pub struct Embedded {

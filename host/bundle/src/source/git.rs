@@ -9,13 +9,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use adlc_base::error::{Error, Result};
 use adlc_base::process::{End, Job};
 use adlc_base::text::{self, credentials, without_credentials};
-use adlc_base::{limits, paths, platform, progress};
+use adlc_base::{Error, Result, bail, err, limits, paths, platform, progress};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
-/// Set when adlc runs inside a git hook, where they would point git at the user's repository.
+/// Variables that are set inside a git hook, where they would point git at the user's repository.
 const REPOSITORY_VARIABLES: [&str; 6] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -37,9 +36,7 @@ pub fn fetch(url: &str, revision: Option<&str>) -> Result<(PathBuf, String)> {
     let folder = fs_err::canonicalize(folder)?;
     let revision = revision.unwrap_or("HEAD");
     if revision.starts_with(['-', '+', '^']) || revision.contains([':', '*']) {
-        return Err(Error::new(format!(
-            "`{revision}` is not the name of a branch, tag or commit"
-        )));
+        bail!("`{revision}` is not the name of a branch, tag or commit");
     }
     if is_commit(revision) && revision.len() >= 40 && folder.join(revision).is_dir() {
         return Ok((folder.join(revision), revision.to_owned()));
@@ -112,7 +109,7 @@ impl Repository<'_> {
                 ];
                 self.git([&fetch[..], &all].concat())?;
                 let found = self.git(["rev-parse", "--verify", &format!("{revision}^{{commit}}")]);
-                found.map_err(|_| Error::new(format!("it has no commit {revision}")))?
+                found.map_err(|_| err!("it has no commit {revision}"))?
             }
             Err(error) => return Err(error),
         };
@@ -192,10 +189,7 @@ impl Repository<'_> {
                         .join("; "),
                 ))
             }
-            End::TimedOut => Err(Error::new(format!(
-                "git took more than {} seconds",
-                TIMEOUT.as_secs()
-            ))),
+            End::TimedOut => Err(err!("git took more than {} seconds", TIMEOUT.as_secs())),
             End::Flooded => Err(limits::SOURCE_BYTES.exceeded()),
         }
     }

@@ -3,11 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::Scope;
-use adlc_base::error::{Error, Result};
 use adlc_base::name::folder_name;
-use adlc_base::paths;
 use adlc_base::text::slashed;
-use adlc_base::workspace::Workspace;
+use adlc_base::{Result, Workspace, bail, err, paths};
 
 use super::embedded::Embedded;
 use super::git;
@@ -84,8 +82,9 @@ impl Origin {
         let (root, commit) = match (self.folder(workspace), revision) {
             _ if let Some(embedded) = Embedded::at(&self.address) => (embedded.unpack()?, None),
             (Some(folder), _) if !folder.is_dir() => {
-                return Err(Error::new(format!("{} is not a folder", self.address))
-                    .hint("check the source's path"));
+                return Err(
+                    err!("{} is not a folder", self.address).hint("check the source's path")
+                );
             }
             (Some(folder), None) => (fs_err::canonicalize(folder)?, None),
             (folder, _) => {
@@ -100,16 +99,11 @@ impl Origin {
         let subpath = self.subpath.as_deref().unwrap_or_default();
         let base = paths::follow_links(&root.join(subpath))?;
         if !base.starts_with(&root) {
-            return Err(Error::new(format!(
-                "the path `{subpath}` leads out of {}",
-                self.address
-            )));
+            bail!("the path `{subpath}` leads out of {}", self.address);
         }
         if !base.is_dir() {
-            return Err(
-                Error::new(format!("{} has no folder `{subpath}`", self.address))
-                    .hint("check the path and the ref"),
-            );
+            return Err(err!("{} has no folder `{subpath}`", self.address)
+                .hint("check the path and the ref"));
         }
         Ok(Checkout { root, base, commit })
     }

@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::paths;
 use adlc_base::text::{credentials, without_credentials};
-use adlc_base::workspace::Workspace;
+use adlc_base::{Result, Workspace, err, paths};
 use percent_encoding::percent_decode_str;
 
 use super::Origin;
@@ -61,8 +59,9 @@ impl SourceSpec {
             });
         }
         if is_path(path) {
-            return Err(Error::new(format!("{path} is not a folder"))
-                .hint("name the folder that holds the skills"));
+            return Err(
+                err!("{path} is not a folder").hint("name the folder that holds the skills")
+            );
         }
         let github = std::env::var("GH_HOST")
             .ok()
@@ -102,7 +101,7 @@ impl SourceSpec {
                 _ => "a source is a folder, `owner/repo` or a git URL, with an optional `#ref`"
                     .into(),
             };
-            Error::new(format!("`{shown}` {refusal}")).hint(hint)
+            err!("`{shown}` {refusal}").hint(hint)
         })
     }
 }

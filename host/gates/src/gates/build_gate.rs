@@ -3,12 +3,11 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use adlc_base::error::Result;
 use adlc_base::process::is_on;
-use adlc_base::{limits, text};
-use adlc_lifecycle::access::{Access, LEDGER, Line};
+use adlc_base::{Result, limits, text};
+use adlc_lifecycle::access::LEDGER;
 use adlc_lifecycle::handoff::{BYPASS_VARIABLE, record_bypass};
-use adlc_lifecycle::ledger::Draft;
+use adlc_lifecycle::{Access, Draft};
 use serde::Serialize;
 use serde_json::json;
 
@@ -58,10 +57,7 @@ pub struct Ruling {
 
 impl Gate for BuildGate {
     type Report = Ruling;
-
-    fn access(_: &Line) -> Access {
-        Access::Writes(LEDGER)
-    }
+    const ACCESS: Access = Access::Writes(LEDGER);
 
     fn run(&self, context: &Context) -> Result<Ruling> {
         let ticket = context.named_ticket(self.id.as_deref())?;

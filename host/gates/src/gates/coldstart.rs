@@ -3,10 +3,9 @@
 use std::fmt;
 
 use adlc_base::{files, text};
-use adlc_lifecycle::access::{Access, LEDGER, Line};
-use adlc_lifecycle::evidence::Evidence;
-use adlc_lifecycle::ledger::{Draft, Entry, Ledger};
-use adlc_lifecycle::ticket::Ticket;
+use adlc_lifecycle::access::LEDGER;
+use adlc_lifecycle::ledger::Entry;
+use adlc_lifecycle::{Access, Draft, Evidence, Ledger, Ticket};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -73,10 +72,7 @@ pub struct Readings {
 
 impl ModelGate for Coldstart {
     type Report = Readings;
-
-    fn access(_: &Line) -> Access {
-        Access::Writes(LEDGER)
-    }
+    const ACCESS: Access = Access::Writes(LEDGER);
 
     fn run(&self, context: &Context, model: &Model) -> Result<Readings, Pause> {
         let tickets = if self.all {
@@ -142,9 +138,11 @@ impl Coldstart {
         })?;
         let age =
             Timestamp::now().as_second() - entry.text("ts")?.parse::<Timestamp>().ok()?.as_second();
-        Answer::deserialize(entry.get("data"))
-            .ok()
-            .filter(|_| age < i64::from(self.max_age) * 24 * 60 * 60)
+        if age < i64::from(self.max_age) * 24 * 60 * 60 {
+            Answer::deserialize(entry.get("data")).ok()
+        } else {
+            None
+        }
     }
 }
 
@@ -195,8 +193,9 @@ impl fmt::Display for Readings {
                     ""
                 }
             )?;
-            gaps.iter()
-                .try_for_each(|gap| writeln!(f, "  - {}\n    {}", gap.what, gap.why_blocking))?;
+            for gap in gaps.iter() {
+                writeln!(f, "  - {}\n    {}", gap.what, gap.why_blocking)?;
+            }
         }
         write!(f, "{}.", self.verdict())
     }

@@ -4,13 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, paths, text};
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::evidence::Evidence;
-use adlc_lifecycle::glob::Glob;
-use adlc_lifecycle::ledger::Draft;
+use adlc_base::{Result, Workspace, bail, limits, paths, text};
+use adlc_lifecycle::{Access, Draft, Evidence, Glob};
 use regex_lite::Regex;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -61,20 +56,17 @@ pub struct Diagnosis {
 
 impl Gate for FlailDetector {
     type Report = Diagnosis;
-
-    fn access(_: &Line) -> Access {
-        Access::Checks
-    }
+    const ACCESS: Access = Access::Checks;
 
     fn run(&self, Context { project, .. }: &Context) -> Result<Diagnosis> {
         // A log holds whatever programs have printed, so a stray byte is no fault.
         let bytes = text::argument_bytes(&self.log, &limits::LEDGER)?;
         let log = Log::read(&encoding_rs::UTF_8.decode(&bytes).0);
         if bytes.trim_ascii().is_empty() {
-            return Err(Error::new(format!(
+            bail!(
                 "{} is empty, so there is nothing to judge",
                 self.log.display()
-            )));
+            );
         }
         let mut signals = Vec::new();
         let mut note = |kind, detail| signals.push(Signal { kind, detail });
@@ -157,9 +149,9 @@ impl Log {
             .collect();
         let mut log = Self::default();
         if records.len() * 2 > lines.len() {
-            records
-                .iter()
-                .for_each(|record| log.add_record(record, false));
+            for record in records.iter() {
+                log.add_record(record, false);
+            }
         } else {
             log.lines = lines.into_iter().map(String::from).collect();
         }
@@ -250,9 +242,9 @@ impl Report for Diagnosis {
 
 impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.signals
-            .iter()
-            .try_for_each(|signal| writeln!(f, "{}: {}", signal.kind, signal.detail))?;
+        for signal in self.signals.iter() {
+            writeln!(f, "{}: {}", signal.kind, signal.detail)?;
+        }
         write!(
             f,
             "{}: {} of flail. {}",

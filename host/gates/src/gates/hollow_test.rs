@@ -5,15 +5,9 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, progress, text};
-use adlc_lifecycle::access::{Access, Line};
+use adlc_base::{Error, Result, Workspace, err, limits, progress, text};
 use adlc_lifecycle::changes::Later;
-use adlc_lifecycle::evidence::Evidence;
-use adlc_lifecycle::git::Git;
-use adlc_lifecycle::glob::{self, Glob};
-use adlc_lifecycle::ledger::Draft;
+use adlc_lifecycle::{Access, Draft, Evidence, Git, Glob, glob};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -100,29 +94,26 @@ pub struct Trials {
 
 impl Gate for HollowTest {
     type Report = Trials;
-
-    fn access(_: &Line) -> Access {
-        Access::Runs
-    }
+    const ACCESS: Access = Access::Runs;
 
     fn run(&self, Context { project, .. }: &Context) -> Result<Trials> {
         let bench = Workbench::open(project)?;
         let sources = self.sources(project)?;
         let candidates = mutation::shared_out(&sources);
         if candidates.is_empty() {
-            return Err(Error::new(format!(
+            return Err(err!(
                 "there is nothing to mutate: no logic has changed in {LANGUAGES} outside tests"
-            ))
+            )
             .hint("commit your change on a branch, or pass `--base REF` or `--target FILE`"));
         }
         let baseline = progress::during("Running the tests on the code as it is", |_| {
             self.test(project)
         })?;
         if !baseline.succeeded() {
-            return Err(Error::new(format!(
+            return Err(err!(
                 "with no mutant, and in the project's root, the test command {}",
                 baseline.failure()
-            ))
+            )
             .hint("make it pass first, or raise `--timeout-ms`"));
         }
 
@@ -156,11 +147,13 @@ impl Gate for HollowTest {
                 .iter()
                 .all(|other| other.file != trial.file || other.status == Status::Invalid)
         };
-        if let Some(trial) = mutants.iter().find(is_untested).filter(|_| survived == 0) {
-            return Err(Error::new(format!(
+        if let Some(trial) = mutants.iter().find(is_untested)
+            && survived == 0
+        {
+            return Err(err!(
                 "no mutant of {} compiles, so its tests were not tried",
                 trial.file
-            ))
+            )
             .hint("raise `--max`"));
         }
         let summary = Summary {
@@ -215,7 +208,7 @@ impl HollowTest {
         }
         for target in &self.target {
             let path = project.show_typed(target)?;
-            Language::of(&path).ok_or_else(|| Error::new(format!("{path} is not {LANGUAGES}")))?;
+            Language::of(&path).ok_or_else(|| err!("{path} is not {LANGUAGES}"))?;
             files.insert(path, None);
         }
         for file in &self.rails {
@@ -270,13 +263,13 @@ impl HollowTest {
     ) -> Result<Trial> {
         let text = mutant.applied_to(&source.text);
         let parses = !mutants::breaks_syntax(source.language, &source.text, &text);
-        let ran = parses
-            .then(|| {
-                bench.with(&[(&source.path, &source.text, &text)], || {
-                    self.test(project)
-                })
-            })
-            .transpose()?;
+        let ran = if parses {
+            Some(bench.with(&[(&source.path, &source.text, &text)], || {
+                self.test(project)
+            })?)
+        } else {
+            None
+        };
         let status = match &ran {
             Some(ran) if ran.succeeded() => Status::Survived,
             Some(ran)

@@ -3,12 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::glob::{self, Glob};
-use adlc_lifecycle::ledger::Draft;
+use adlc_base::{Error, Result, Workspace, limits, text};
+use adlc_lifecycle::{Access, Draft, Glob, glob};
 use rayon::prelude::*;
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
@@ -66,10 +62,7 @@ pub struct Hits {
 
 impl Gate for LessonLint {
     type Report = Hits;
-
-    fn access(_: &Line) -> Access {
-        Access::Writes(&[])
-    }
+    const ACCESS: Access = Access::Writes(&[]);
 
     fn run(&self, Context { project, .. }: &Context) -> Result<Hits> {
         let mut lints = Vec::new();

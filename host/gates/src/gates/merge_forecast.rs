@@ -3,15 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 
-use adlc_base::error::Result;
-use adlc_base::text;
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::evidence::Evidence;
-use adlc_lifecycle::git::Git;
-use adlc_lifecycle::glob::Glob;
-use adlc_lifecycle::ledger::Draft;
-use adlc_lifecycle::ticket::Ticket;
+use adlc_base::{Result, Workspace, text};
+use adlc_lifecycle::{Access, Draft, Evidence, Git, Glob, Ticket};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
@@ -77,10 +70,7 @@ struct Footprint<'f> {
 
 impl Gate for MergeForecast {
     type Report = Forecast;
-
-    fn access(_: &Line) -> Access {
-        Access::Checks
-    }
+    const ACCESS: Access = Access::Checks;
 
     fn run(&self, context: &Context) -> Result<Forecast> {
         let (project, backlog) = (&context.project, context.backlog()?);
@@ -266,9 +256,9 @@ impl History {
         commits.retain(|files| files.len() <= LARGEST_COMMIT);
         let mut of_file: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, files) in commits.iter().enumerate() {
-            files
-                .iter()
-                .for_each(|file| of_file.entry(file.clone()).or_default().push(index));
+            for file in files.iter() {
+                of_file.entry(file.clone()).or_default().push(index);
+            }
         }
         Self { commits, of_file }
     }
@@ -311,10 +301,9 @@ impl Report for Forecast {
 
 impl fmt::Display for Forecast {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.waves
-            .iter()
-            .zip(1..)
-            .try_for_each(|(wave, number)| writeln!(f, "Wave {number}: {}", wave.join(", ")))?;
+        for (wave, number) in self.waves.iter().zip(1..) {
+            writeln!(f, "Wave {number}: {}", wave.join(", "))?;
+        }
         for Pair {
             a,
             b,
@@ -325,9 +314,9 @@ impl fmt::Display for Forecast {
         {
             writeln!(f, "{verdict}: {a} and {b}, by {signal} ({score:.2})")?;
         }
-        self.gate_failures
-            .iter()
-            .try_for_each(|failure| writeln!(f, "{failure}"))?;
+        for failure in self.gate_failures.iter() {
+            writeln!(f, "{failure}")?;
+        }
         write!(
             f,
             "{}: build up to {} at once.",

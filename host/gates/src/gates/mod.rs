@@ -22,8 +22,8 @@ mod skill_rot;
 mod spec_lint;
 mod ticket_prune;
 
-use adlc_base::error::{Error, Result};
-use adlc_lifecycle::access::{Access, Line};
+use adlc_base::{Error, Result, err};
+use adlc_lifecycle::{Access, Line};
 
 use crate::asking::Asking;
 use crate::context::Host;
@@ -32,7 +32,7 @@ use crate::gate::Invocation;
 pub const NOT_BUILT: [&str; 2] = ["consensus-fix", "gate-fuzzing"];
 
 pub fn not_built(name: &str) -> Error {
-    Error::new(format!("{name} is not built into adlc, so it has not run"))
+    err!("{name} is not built into adlc, so it has not run")
 }
 
 pub fn names() -> Vec<String> {

@@ -4,13 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::time::Duration;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{progress, text};
-use adlc_lifecycle::access::{Access, Line};
+use adlc_base::{Result, Workspace, bail, err, progress, text};
 use adlc_lifecycle::findings::{self, Finding};
-use adlc_lifecycle::git::Git;
-use adlc_lifecycle::ledger::Draft;
+use adlc_lifecycle::{Access, Draft, Git};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
@@ -58,10 +54,7 @@ pub struct Ranking {
 
 impl Gate for ModelRatchet {
     type Report = Ranking;
-
-    fn access(_: &Line) -> Access {
-        Access::Writes(&[])
-    }
+    const ACCESS: Access = Access::Writes(&[]);
 
     fn run(&self, Context { project, .. }: &Context) -> Result<Ranking> {
         let git = Git(project);
@@ -82,9 +75,7 @@ impl Gate for ModelRatchet {
             })
             .collect();
         if sources.is_empty() {
-            return Err(Error::new(format!(
-                "git tracks no source in {LANGUAGES} here"
-            )));
+            bail!("git tracks no source in {LANGUAGES} here");
         }
         let (history, imported): (_, Vec<&str>) = (
             git.history(self.churn_limit)?,
@@ -99,9 +90,9 @@ impl Gate for ModelRatchet {
         ]
         .map(|files: Vec<&str>| {
             let mut counts: HashMap<&str, usize> = HashMap::new();
-            files
-                .into_iter()
-                .for_each(|file| *counts.entry(file).or_default() += 1);
+            for file in files.into_iter() {
+                *counts.entry(file).or_default() += 1;
+            }
             counts
         });
         let hotspot = |file: &String| {
@@ -118,7 +109,9 @@ impl Gate for ModelRatchet {
         let mut files: Vec<Hotspot> = sources.into_iter().map(hotspot).collect();
         files.sort_by_key(|hotspot| std::cmp::Reverse(hotspot.score));
         files.truncate(self.top.get());
-        if let Some(command) = self.review_cmd.as_ref().filter(|_| !self.dry_run) {
+        if let Some(command) = self.review_cmd.as_ref()
+            && !self.dry_run
+        {
             for hotspot in &mut files {
                 hotspot.findings = Some(self.review(project, command, &hotspot.file)?);
             }
@@ -140,8 +133,7 @@ impl ModelRatchet {
         })?;
         if !matches!(ran.code, Some(0 | 2)) {
             return Err(
-                Error::new(format!("on {file}, the reviewer {}", ran.failure()))
-                    .hint("it must exit 0 or 2"),
+                err!("on {file}, the reviewer {}", ran.failure()).hint("it must exit 0 or 2")
             );
         }
         let finding = |line: &str| {

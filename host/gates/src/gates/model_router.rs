@@ -2,18 +2,17 @@
 
 use std::fmt;
 
-use adlc_base::error::Result;
-use adlc_base::text;
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::ledger::{Draft, Entry, Ledger};
-use adlc_lifecycle::ticket::{Store, TIERS, Ticket};
+use adlc_base::{Result, text};
+use adlc_lifecycle::ledger::Entry;
+use adlc_lifecycle::ticket::TIERS;
+use adlc_lifecycle::{Access, Draft, Ledger, Store, Ticket};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::gate::{Gate, Report, fraction};
 
-/// In tokens, for each of [`TIERS`].
+/// The budget in tokens for each of [`TIERS`].
 const BUDGETS: [f64; 3] = [50_000.0, 150_000.0, 400_000.0];
 const FEWEST_SAMPLES: usize = 3;
 
@@ -46,10 +45,7 @@ pub struct Routing {
 
 impl Gate for ModelRouter {
     type Report = Routing;
-
-    fn access(_: &Line) -> Access {
-        Access::Checks
-    }
+    const ACCESS: Access = Access::Checks;
 
     fn run(&self, context: &Context) -> Result<Routing> {
         let backlog = context.backlog()?;
@@ -128,9 +124,9 @@ fn floats(store: &Store) -> Result<Vec<f64>> {
     let order = graph.order();
     let (mut starts, mut tails) = (vec![0.0f64; order.len()], durations.clone());
     for (&early, &late) in order.iter().zip(order.iter().rev()) {
-        graph.successors[early]
-            .iter()
-            .for_each(|&next| starts[next] = starts[next].max(starts[early] + durations[early]));
+        for &next in graph.successors[early].iter() {
+            starts[next] = starts[next].max(starts[early] + durations[early]);
+        }
         tails[late] += graph.successors[late]
             .iter()
             .map(|&next| tails[next])

@@ -3,10 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::{Error, Result};
-use adlc_base::{files, limits, text};
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::ledger::Draft;
+use adlc_base::{Error, Result, files, limits, text};
+use adlc_lifecycle::{Access, Draft};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -103,10 +101,7 @@ pub struct Ambiguity {
 
 impl ModelGate for Parallax {
     type Report = Ambiguity;
-
-    fn access(_: &Line) -> Access {
-        Access::Checks
-    }
+    const ACCESS: Access = Access::Checks;
 
     fn run(&self, context: &Context, model: &Model) -> Result<Ambiguity, Pause> {
         let (mode, task, subject) = self.subject(context)?;
@@ -238,17 +233,17 @@ impl fmt::Display for Ambiguity {
             let questions: Value = json!({"mode": self.mode, "questions": divergences, "score": self.score, "gate": self.gate});
             return write!(f, "{questions:#}");
         }
-        self.warnings
-            .iter()
-            .try_for_each(|warning| writeln!(f, "note: {warning}"))?;
-        agreements
-            .iter()
-            .try_for_each(|agreement| writeln!(f, "Agreed: {agreement}"))?;
+        for warning in self.warnings.iter() {
+            writeln!(f, "note: {warning}")?;
+        }
+        for agreement in agreements.iter() {
+            writeln!(f, "Agreed: {agreement}")?;
+        }
         for Divergence { point, options } in divergences {
             writeln!(f, "Open: {point}")?;
-            options
-                .iter()
-                .try_for_each(|Choice { label, reading }| writeln!(f, "  {label}) {reading}"))?;
+            for Choice { label, reading } in options.iter() {
+                writeln!(f, "  {label}) {reading}")?;
+            }
         }
         write!(
             f,

@@ -3,18 +3,16 @@
 use std::fmt;
 use std::time::Duration;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::text;
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::git::Git;
-use adlc_lifecycle::ledger::Draft;
+use adlc_base::{Error, Result, Workspace, err, text};
+use adlc_lifecycle::{Access, Draft, Git, Line};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::context::Context;
 use crate::gate::{Gate, Report};
 use crate::{model, user_command};
+
+const SCRATCH: &str = ".adlc/tmp/preflight-test";
 
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
 
@@ -57,20 +55,21 @@ pub struct Checklist {
 impl Gate for Preflight {
     type Report = Checklist;
 
+    const ACCESS: Access = Access::Writes(&[SCRATCH]);
+
     fn access(line: &Line) -> Access {
-        const SCRATCH: &str = ".adlc/tmp/preflight-test";
-        Access::Writes(if line.has(&["--worktrees"]) {
-            &[SCRATCH, ".worktrees/preflight-test"]
+        if line.has(&["--worktrees"]) {
+            Access::Writes(&[SCRATCH, ".worktrees/preflight-test"])
         } else {
-            &[SCRATCH]
-        })
+            Self::ACCESS
+        }
     }
 
     fn run(&self, context: &Context) -> Result<Checklist> {
         let project = &context.project;
         let passes = |line: &str| match user_command::run(project, line, PATIENCE)? {
             ran if ran.succeeded() => Ok(format!("`{line}` passes")),
-            ran => Err(Error::new(format!("`{line}` {}", ran.failure()))),
+            ran => Err(err!("`{line}` {}", ran.failure())),
         };
         let always = [
             ("bash", passes("bash -c true")),
@@ -146,9 +145,9 @@ fn at_free_path(
     let result = fs_err::create_dir_all(path.parent().unwrap_or(&path))
         .map_err(Error::from)
         .and_then(|()| probe(&path));
-    missing
-        .iter()
-        .for_each(|folder| _ = std::fs::remove_dir(folder));
+    for folder in missing.iter() {
+        _ = std::fs::remove_dir(folder);
+    }
     result
 }
 

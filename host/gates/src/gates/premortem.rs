@@ -3,11 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use adlc_base::error::Error;
-use adlc_base::{files, limits, text};
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::evidence::Evidence;
-use adlc_lifecycle::ledger::Draft;
+use adlc_base::{Error, err, files, limits, text};
+use adlc_lifecycle::{Access, Draft, Evidence};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -57,19 +54,16 @@ pub struct Causes {
 
 impl ModelGate for Premortem {
     type Report = Causes;
-
-    fn access(_: &Line) -> Access {
-        Access::Writes(&[])
-    }
+    const ACCESS: Access = Access::Writes(&[]);
 
     fn run(&self, context: &Context, model: &Model) -> Result<Causes, Pause> {
         let spec = text::read_argument(&self.spec, &limits::PROMPT)?;
         if spec.trim().is_empty() {
-            return Err(Error::new(format!("{} is empty", self.spec.display())).into());
+            return Err(err!("{} is empty", self.spec.display()).into());
         }
-        self.out
-            .iter()
-            .try_for_each(|path| files::check_report(path, TITLE))?;
+        for path in self.out.iter() {
+            files::check_report(path, TITLE)?;
+        }
         let mut report: Causes = model.ask(Question::new(self.tier, TASK).about("spec", &spec))?;
         if report.causes.is_empty()
             || report
@@ -80,9 +74,9 @@ impl ModelGate for Premortem {
             return Err(Error::new("the model's answer is of no use: it names no cause").into());
         }
         report.spec = context.project.show_typed(&self.spec)?;
-        self.out
-            .iter()
-            .try_for_each(|path| files::replace(path, report.to_string()))?;
+        for path in self.out.iter() {
+            files::replace(path, report.to_string())?;
+        }
         Ok(report)
     }
 }

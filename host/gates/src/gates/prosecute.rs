@@ -2,16 +2,10 @@
 
 use std::fmt;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, limits, text};
-use adlc_lifecycle::access::{Access, Line};
+use adlc_base::{Result, Workspace, err, files, limits, text};
 use adlc_lifecycle::changes::{Change, Later};
-use adlc_lifecycle::evidence::{Evidence, PROSECUTION};
-use adlc_lifecycle::findings;
-use adlc_lifecycle::git::Git;
-use adlc_lifecycle::ledger::{Draft, Ledger};
-use adlc_lifecycle::ticket::Ticket;
+use adlc_lifecycle::evidence::PROSECUTION;
+use adlc_lifecycle::{Access, Draft, Evidence, Git, Ledger, Ticket, findings};
 use serde::Serialize;
 use serde_json::json;
 
@@ -54,10 +48,7 @@ pub struct Judgement {
 
 impl Gate for Prosecute {
     type Report = Judgement;
-
-    fn access(_: &Line) -> Access {
-        Access::Runs
-    }
+    const ACCESS: Access = Access::Runs;
 
     fn run(&self, context: &Context) -> Result<Judgement> {
         let (project, git) = (&context.project, Git(&context.project));
@@ -76,10 +67,10 @@ impl Gate for Prosecute {
                 .all(|path| path.starts_with(".adlc/manifest.") || path == findings::FILE)
         });
         if changes.is_empty() {
-            return Err(Error::new(format!(
-                "nothing has changed since {base:.7}, so there is no verdict"
-            ))
-            .hint("commit your work on a branch, or name another `--base`"));
+            return Err(
+                err!("nothing has changed since {base:.7}, so there is no verdict")
+                    .hint("commit your work on a branch, or name another `--base`"),
+            );
         }
         if let Some(file) = git
             .uncommitted()?
@@ -93,7 +84,7 @@ impl Gate for Prosecute {
         let (live, lenses) = (Live::new(&self.model, context), lenses::all(project)?);
         let model = live.name(Tier::Frontier)?;
 
-        let court = Review {
+        let review = Review {
             ask: &|questions| live.ask_all(questions),
             lenses: &lenses,
             background: &background,
@@ -108,7 +99,7 @@ impl Gate for Prosecute {
             } else {
                 String::new()
             };
-            court.try_part(&(heading + part), &mut record)?;
+            review.try_part(&(heading + part), &mut record)?;
         }
 
         record

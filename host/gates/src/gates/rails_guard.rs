@@ -3,16 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::text;
-use adlc_lifecycle::access::{Access, Line};
+use adlc_base::{Error, Result, text};
 use adlc_lifecycle::changes::{Change, Later};
-use adlc_lifecycle::evidence::Evidence;
-use adlc_lifecycle::git::Git;
-use adlc_lifecycle::glob::{self, Glob};
-use adlc_lifecycle::ledger::{self, Draft};
-use adlc_lifecycle::suppression;
-use adlc_lifecycle::ticket::Ticket;
+use adlc_lifecycle::{Access, Draft, Evidence, Git, Glob, Ticket, glob, ledger, suppression};
 use serde::Serialize;
 use serde_json::json;
 
@@ -100,10 +93,7 @@ pub struct Inspection {
 
 impl Gate for RailsGuard {
     type Report = Inspection;
-
-    fn access(_: &Line) -> Access {
-        Access::Writes(&[])
-    }
+    const ACCESS: Access = Access::Writes(&[]);
 
     fn run(&self, context: &Context) -> Result<Inspection> {
         let (project, ticket) = (&context.project, context.ticket()?);
@@ -134,10 +124,10 @@ impl Gate for RailsGuard {
             .iter()
             .flat_map(|change| change.paths().map(move |path| (change, path)))
         {
-            let rail = rails
-                .iter()
-                .find(|rail| rail.matches(path))
-                .filter(|_| seen.insert(path));
+            if !seen.insert(path) {
+                continue;
+            }
+            let rail = rails.iter().find(|rail| rail.matches(path));
             violations.extend(rail.map(|rail| {
                 Violation::new(
                     "rail-edit",
@@ -180,9 +170,9 @@ impl Report for Inspection {
 
 impl fmt::Display for Inspection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.violations
-            .iter()
-            .try_for_each(|violation| writeln!(f, "{violation}"))?;
+        for violation in self.violations.iter() {
+            writeln!(f, "{violation}")?;
+        }
         match self.violations.len() {
             0 => write!(
                 f,

@@ -5,14 +5,11 @@
 
 use std::fmt;
 
-use adlc_base::error::{Kind, Result};
-use adlc_base::text;
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::git::Git;
-use adlc_lifecycle::glob::Glob;
-use adlc_lifecycle::ledger::Draft;
+use adlc_base::error::Kind;
+use adlc_base::{Result, text};
 use adlc_lifecycle::ticket::change::Editor;
-use adlc_lifecycle::ticket::{self, FLAT, Layout, Location, SHARDED, Ticket};
+use adlc_lifecycle::ticket::{self, FLAT, Layout, Location, SHARDED};
+use adlc_lifecycle::{Access, Draft, Git, Glob, Line, Ticket};
 use serde::Serialize;
 use serde_json::json;
 
@@ -66,12 +63,13 @@ enum Progress {
 
 impl Gate for TicketPrune {
     type Report = Pruning;
+    const ACCESS: Access = Access::Writes(&[]);
 
     fn access(line: &Line) -> Access {
         if line.may_write() {
             Access::ChangesGuard
         } else {
-            Access::Writes(&[])
+            Self::ACCESS
         }
     }
 
@@ -264,8 +262,9 @@ impl fmt::Display for Pruning {
             ("kept", &self.kept),
             ("check by hand", &self.uncertain),
         ] {
-            list.iter()
-                .try_for_each(|Noted { id, reason }| writeln!(f, "{id}: {label}: {reason}"))?;
+            for Noted { id, reason } in list.iter() {
+                writeln!(f, "{id}: {label}: {reason}")?;
+            }
         }
         let waiting =
             self.stale.len() - self.pruned.len() - self.needs_ceremony.len() - self.kept.len();

@@ -1,7 +1,6 @@
 //! Takes the JSON out of a model's answer.
 
-use adlc_base::error::{Error, Result};
-use adlc_base::text;
+use adlc_base::{Result, err, text};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -9,10 +8,10 @@ use serde_json::Value;
 /// The answer is JSON, or has it in one fenced block. Of several, any might be only a quotation.
 pub fn parse<T: DeserializeOwned>(answer: &str) -> Result<T> {
     let useless = |why: &dyn std::fmt::Display| {
-        Error::new(format!(
+        err!(
             "the model's answer is of no use: {why}: {}",
             text::quoted(&text::excerpt(answer, 160))
-        ))
+        )
     };
     let json = text::parse_json::<Value>(answer).or_else(|_| {
         let mut found: Vec<Value> = fenced(answer)

@@ -10,8 +10,8 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use adlc_base::error::{Error, Result};
 use adlc_base::process::variable;
+use adlc_base::{Error, Result, err};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -32,7 +32,7 @@ type Askers = HashMap<u64, Sender<Reply>>;
 pub struct Bridge {
     token: String,
     serial: AtomicU64,
-    /// `None` once the plugin has gone.
+    /// Who waits for each answer, until the plugin has gone.
     waiting: Arc<Mutex<Option<Askers>>>,
 }
 
@@ -51,14 +51,18 @@ impl Bridge {
                     .lock()
                     .ok()
                     .and_then(|mut waiting| waiting.as_mut()?.remove(&reply.id));
-                _ = asker.map(|asker| asker.send(reply));
+                if let Some(asker) = asker {
+                    _ = asker.send(reply);
+                }
             }
-            _ = waiting.lock().map(|mut waiting| waiting.take());
+            if let Ok(mut waiting) = waiting.lock() {
+                *waiting = None;
+            }
         });
         Some(bridge)
     }
 
-    /// `None` if no answer came in time.
+    /// Asks one question. It gives `None` if no answer came in time.
     pub fn ask(
         &self,
         host: &dyn Host,
@@ -67,10 +71,10 @@ impl Bridge {
     ) -> Result<Option<String>> {
         let (id, (sender, receiver)) =
             (self.serial.fetch_add(1, Ordering::Relaxed), mpsc::channel());
-        _ = self
-            .waiting
-            .lock()
-            .map(|mut waiting| waiting.as_mut().map(|waiting| waiting.insert(id, sender)));
+        match self.waiting.lock().as_deref_mut() {
+            Ok(Some(waiting)) => _ = waiting.insert(id, sender),
+            _ => drop(sender),
+        }
         let Question {
             text,
             tier,
@@ -81,7 +85,7 @@ impl Bridge {
         match receiver.recv_timeout(timeout) {
             Ok(Reply {
                 error: Some(error), ..
-            }) => Err(Error::new(format!("the child session failed: {error}"))),
+            }) => Err(err!("the child session failed: {error}")),
             Ok(Reply { answer, .. }) => Ok(Some(answer.unwrap_or_default())),
             Err(RecvTimeoutError::Timeout) => Ok(None),
             Err(RecvTimeoutError::Disconnected) => {

@@ -5,16 +5,14 @@ use std::time::Duration;
 
 use adlc_adapter_api::HeadlessRequest;
 use adlc_agents::{AdapterArgs, Agent, Registry, release};
-use adlc_base::error::{Error, Result};
 use adlc_base::process::{self, End, Job, variable};
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, limits, text};
+use adlc_base::{Error, Result, Workspace, err, files, limits, text};
 use adlc_lifecycle::ledger::key;
 
 use super::{BRIDGE_VARIABLE, Question};
 
 pub const AGENT_VARIABLE: &str = "ADLC_AGENT";
-/// Set inside an agent that is being asked. Our hooks and tools do nothing there.
+/// A switch that is on inside an agent that is being asked. Our hooks and tools do nothing there.
 pub const REVIEWER_VARIABLE: &str = "ADLC_REVIEWER";
 const CAPABILITY: &str = "headless";
 
@@ -29,10 +27,7 @@ impl Headless {
         let able = || registry.agents.iter().filter(|agent| agent.can(CAPABILITY));
         let way_out = format!(
             "pass `--agent` with one of {}",
-            able()
-                .map(|agent| agent.id.as_str())
-                .collect::<Vec<_>>()
-                .join(", ")
+            text::list(able().map(|agent| agent.id.as_str()))
         );
         let agent = match named.map(String::from).or(variable(AGENT_VARIABLE)) {
             Some(name) => Some(registry.require(&name)?),
@@ -41,11 +36,7 @@ impl Headless {
         let id = match agent {
             Some(agent) if agent.can(CAPABILITY) => agent.id.clone(),
             Some(agent) => {
-                return Err(Error::new(format!(
-                    "adlc knows no way to run {} read-only",
-                    agent.name
-                ))
-                .hint(way_out));
+                return Err(err!("adlc knows no way to run {} read-only", agent.name).hint(way_out));
             }
             None => {
                 return Err(Error::new("there is no model to ask").hint(format!(
@@ -58,10 +49,11 @@ impl Headless {
             .into_iter()
             .find(|agent| agent.id == id)
             .expect("it came from there");
-        let program = agent
-            .launcher
-            .as_ref()
-            .filter(|_| agent.can("headless_by_release"));
+        let program = if agent.can("headless_by_release") {
+            agent.launcher.as_ref()
+        } else {
+            None
+        };
         let release =
             program.and_then(|launcher| release::of(&which::which(&launcher.program).ok()?));
         let this = Self {
@@ -76,7 +68,7 @@ impl Headless {
         &self.agent.id
     }
 
-    /// Also returns what goes on its standard input.
+    /// The command, and what goes on its standard input.
     fn command(
         &self,
         prompt: &str,
@@ -85,8 +77,9 @@ impl Headless {
     ) -> Result<(Command, String)> {
         let agent = &self.agent;
         let mut request = HeadlessRequest::default();
-        (request.prompt, request.model, request.scratch) =
-            (prompt.into(), model, scratch.display().to_string());
+        request.prompt = prompt.into();
+        request.model = model;
+        request.scratch = scratch.display().to_string();
         request.env = process::environment();
         request.release.clone_from(&self.release);
         let launch = agent.headless(&request)?;
@@ -94,7 +87,7 @@ impl Headless {
             files::replace(&scratch.join(&file.name), &file.text)?;
         }
         let missing = |_| {
-            Error::new(format!("`{}` is not on PATH", launch.program))
+            err!("`{}` is not on PATH", launch.program)
                 .hint(format!("install {}, or name another `--agent`", agent.name))
         };
         let mut command = Command::new(which::which(&launch.program).map_err(missing)?);
@@ -112,7 +105,7 @@ impl Headless {
         Ok((command, launch.stdin))
     }
 
-    /// `None` if no answer came in time.
+    /// Asks one question. It gives `None` if no answer came in time.
     pub fn ask(
         &self,
         project: &Workspace,
@@ -137,10 +130,8 @@ impl Headless {
                 let said = text::last_lines(&stderr)
                     .or(text::last_lines(&stdout))
                     .unwrap_or_default();
-                Err(
-                    Error::new(format!("{} failed ({status}): {said}", self.agent.name))
-                        .hint("check that it runs here, and is logged in"),
-                )
+                Err(err!("{} failed ({status}): {said}", self.agent.name)
+                    .hint("check that it runs here, and is logged in"))
             }
             End::TimedOut => Ok(None),
             End::Flooded => Err(limits::PROMPT.exceeded().within("the answer")),

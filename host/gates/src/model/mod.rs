@@ -10,8 +10,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use adlc_agents::AdapterArgs;
-use adlc_base::error::{Error, Result};
-use adlc_base::{limits, progress, text};
+use adlc_base::{Error, Result, err, limits, progress, text};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -23,7 +22,7 @@ pub use self::headless::{AGENT_VARIABLE, REVIEWER_VARIABLE};
 pub use self::question::{Question, Tier};
 use crate::context::Context;
 
-/// Enough for the lenses of one round. Each call may be a whole agent.
+/// How many calls run at once: the lenses of one round. Each call may be a whole agent.
 const AT_ONCE: usize = 6;
 
 #[derive(clap::Args)]
@@ -63,7 +62,7 @@ enum Backend {
 
 pub enum Model<'a> {
     Live(Live<'a>),
-    /// With the user's answer, if they have come back with it.
+    /// The user is the model. This has their answer, if they have come back with it.
     Manual(Option<String>),
 }
 
@@ -123,16 +122,16 @@ impl<'a> Live<'a> {
                 }
             };
             let answer = answer?.ok_or_else(|| {
-                Error::new(format!(
+                err!(
                     "{} did not answer within {} seconds",
                     backend.name(),
                     timeout.as_secs()
-                ))
+                )
                 .hint("raise `--timeout`")
             })?;
             Some(answer)
                 .filter(|answer| !answer.trim().is_empty())
-                .ok_or_else(|| Error::new(format!("{} gave an empty answer", backend.name())))
+                .ok_or_else(|| err!("{} gave an empty answer", backend.name()))
         };
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(AT_ONCE.min(questions.len()))
@@ -213,10 +212,10 @@ impl Model<'_> {
                     .ok()
                     .filter(|list| list.len() == questions.len());
                 let list = list.ok_or_else(|| {
-                    Error::new(format!(
+                    err!(
                         "the verdict must be a JSON list of {} answers, one for each prompt",
                         questions.len()
-                    ))
+                    )
                 })?;
                 list.iter().map(|answer| Ok(answer.to_string())).collect()
             }

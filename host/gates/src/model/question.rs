@@ -14,7 +14,7 @@ pub enum Tier {
 }
 
 impl Tier {
-    /// With none named, the agent uses its usual model.
+    /// The model that is named for this tier. With none, the agent uses its usual one.
     pub fn model(self) -> Option<String> {
         variable(&format!("ADLC_MODEL_{self:?}").to_uppercase())
     }

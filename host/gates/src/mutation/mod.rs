@@ -4,16 +4,14 @@ mod workbench;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, paths, text};
+use adlc_base::{Error, Result, Workspace, limits, paths, text};
 
 pub use self::workbench::Workbench;
 use crate::syntax::Language;
 use crate::syntax::mutants::{self, Mutant};
 
 pub struct Source {
-    /// From the project's root.
+    /// Its path from the project's root.
     pub path: String,
     pub language: Language,
     /// Exactly as it is on disk, since it goes back.

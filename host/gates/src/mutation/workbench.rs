@@ -7,11 +7,8 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use adlc_base::error::{Error, Result};
-use adlc_base::transaction::Transaction;
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, limits, process, text};
-use adlc_lifecycle::git::Git;
+use adlc_base::{Error, Result, Transaction, Workspace, bail, err, files, limits, process, text};
+use adlc_lifecycle::Git;
 use serde::{Deserialize, Serialize};
 use similar::{DiffTag, TextDiff};
 
@@ -24,7 +21,7 @@ struct Planted {
 
 pub struct Workbench<'a> {
     project: &'a Workspace,
-    /// For what one run leaves to the next.
+    /// The folder for what one run leaves to the next.
     pub folder: PathBuf,
     _turn: File,
 }
@@ -61,10 +58,8 @@ impl<'a> Workbench<'a> {
             .iter()
             .find(|file| !file.starts_with(".adlc/") && !file.contains("__pycache__/"))
         {
-            return Err(
-                Error::new(format!("the tree is not clean: {file} is not committed"))
-                    .hint("commit or stash your work first"),
-            );
+            return Err(err!("the tree is not clean: {file} is not committed")
+                .hint("commit or stash your work first"));
         }
         Ok(bench)
     }
@@ -88,10 +83,10 @@ impl<'a> Workbench<'a> {
         if let Some(file) = planted.iter().find(|file| {
             !std::fs::read(&file.path).is_ok_and(|now| now == file.original.as_bytes())
         }) {
-            return Err(Error::new(format!(
+            bail!(
                 "{} has changed during this run",
                 self.project.show(&file.path)
-            )));
+            );
         }
         files::replace(&self.journal(), files::pretty(&planted))?;
         let result = self
@@ -149,10 +144,10 @@ impl<'a> Workbench<'a> {
         if tangled.is_empty() {
             return Ok(());
         }
-        Err(Error::new(format!(
+        Err(err!(
             "{} was edited where it held a mutant, and is left as it is",
             tangled.join(", ")
-        ))
+        )
         .hint("compare it with the .adlc-original beside it"))
     }
 }

@@ -4,9 +4,9 @@
 
 use std::time::Duration;
 
-use adlc_base::error::Result;
+use adlc_base::Result;
+use adlc_lifecycle::Git;
 use adlc_lifecycle::changes::{Change, Version};
-use adlc_lifecycle::git::Git;
 use similar::TextDiff;
 
 const PART_BYTES: usize = 96 * 1024;

@@ -1,8 +1,6 @@
 //! The angles from which a change is attacked: five of ours, and the team's own.
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, limits, text};
+use adlc_base::{Error, Result, Workspace, err, files, limits, text};
 use adlc_lifecycle::prompts;
 
 pub const FOLDER: &str = ".adlc/lenses";
@@ -44,10 +42,8 @@ pub fn all(project: &Workspace) -> Result<Vec<Lens>> {
         });
     }
     if lenses.len() > BUILT_IN.len() + MOST_OWN {
-        return Err(
-            Error::new(format!("{FOLDER} is over the limit of {MOST_OWN} lenses"))
-                .hint("each is a call in every round, so merge or delete some"),
-        );
+        return Err(err!("{FOLDER} is over the limit of {MOST_OWN} lenses")
+            .hint("each is a call in every round, so merge or delete some"));
     }
     Ok(lenses)
 }

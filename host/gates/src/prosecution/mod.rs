@@ -7,8 +7,7 @@ pub mod lenses;
 
 use std::fmt;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::files;
+use adlc_base::{Error, Result, files};
 use adlc_lifecycle::prompts;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -18,7 +17,7 @@ use crate::model::{Question, Tier, answer};
 
 const MOST_ROUNDS: usize = 4;
 const DRY_ROUNDS: usize = 2;
-/// With five lenses in every round, that makes 40 calls.
+/// The cap on verifying calls. With five lenses in every round, that makes 40 calls.
 const MOST_VERIFICATIONS: usize = 20;
 
 /// Asks all the questions, and gives each one's answer or failure.
@@ -181,21 +180,17 @@ impl Review<'_> {
         let mut calls_left = MOST_VERIFICATIONS + MOST_ROUNDS * self.lenses.len();
         let mut dry_rounds = 0;
         for _ in 0..MOST_ROUNDS {
-            let Some(left) = calls_left
-                .checked_sub(self.lenses.len())
-                .filter(|_| dry_rounds < DRY_ROUNDS)
-            else {
+            if dry_rounds >= DRY_ROUNDS || calls_left < self.lenses.len() {
                 break;
-            };
+            }
+            let left = calls_left - self.lenses.len();
             let (mut charges, has_failure) = self.accuse(diff, record)?;
             let is_over_budget = charges.len() > left;
             charges.truncate(left);
             self.verify(diff, &charges, record)?;
             calls_left = left - charges.len();
-            (record.rounds, record.calls) = (
-                record.rounds + 1,
-                record.calls + self.lenses.len() + charges.len(),
-            );
+            record.rounds += 1;
+            record.calls = record.calls + self.lenses.len() + charges.len();
             // A refuted finding leaves a round dry, or rewording one would use up the rounds.
             let is_dry = !has_failure
                 && !is_over_budget

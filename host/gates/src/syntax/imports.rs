@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use adlc_base::workspace::Workspace;
-use adlc_base::{paths, text};
+use adlc_base::{Workspace, paths, text};
 use tree_sitter::Node;
 
 use super::{Language, is_test, parts, read, walk};

@@ -3,8 +3,7 @@
 pub mod imports;
 pub mod mutants;
 
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::{Workspace, limits, text};
 use tree_sitter::{Node, Parser, Tree};
 
 pub const LANGUAGES: &str = "Rust, Python, Go, JavaScript or TypeScript";
@@ -62,7 +61,7 @@ impl Language {
     }
 }
 
-/// Going by the conventions of the five languages.
+/// Whether a file is a test, by the conventions of the five languages.
 pub fn is_test(path: &str) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);

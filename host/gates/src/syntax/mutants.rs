@@ -51,7 +51,7 @@ const INERT_KINDS: [&str; 15] = [
 #[derive(Debug, Clone)]
 pub struct Mutant {
     pub operator: &'static str,
-    /// Counted from 1.
+    /// Its number, counted from 1.
     pub line: usize,
     pub range: Range<usize>,
     pub replacement: String,
@@ -96,12 +96,9 @@ pub fn of(language: Language, source: &str) -> Vec<Mutant> {
             File::list,
             File::choice,
         ];
-        mutants.extend(
-            operators
-                .iter()
-                .filter(|_| is_live)
-                .filter_map(|operator| operator(&file, node)),
-        );
+        if is_live {
+            mutants.extend(operators.iter().filter_map(|make| make(&file, node)));
+        }
         is_live
     });
     mutants.retain(|mutant| source[mutant.range.clone()] != mutant.replacement);
@@ -141,9 +138,12 @@ fn operator_of(node: Node) -> Option<Node> {
         node.kind(),
         "binary_expression" | "boolean_operator" | "comparison_operator"
     );
-    node.child_by_field_name("operator")
-        .or(node.child_by_field_name("operators"))
-        .filter(|_| is_binary)
+    if is_binary {
+        node.child_by_field_name("operator")
+            .or(node.child_by_field_name("operators"))
+    } else {
+        None
+    }
 }
 
 impl File<'_> {
@@ -221,12 +221,11 @@ impl File<'_> {
         );
         let is_decimal = (digits == "0" || !digits.starts_with('0'))
             && (suffix.is_empty() || suffix.starts_with(['i', 'u', 'n']));
-        let next = digits
-            .replace('_', "")
-            .parse::<u64>()
-            .ok()?
-            .checked_add(1)
-            .filter(|_| is_decimal)?;
+        if !is_decimal {
+            return None;
+        }
+        let number: u64 = digits.replace('_', "").parse().ok()?;
+        let next = number.checked_add(1)?;
         let mutant = replacing("off-by-one", literal, format!("{next}{suffix}"))?;
         let line = mutant.lines(self.source).0.to_lowercase();
         let is_tuple_index = node
@@ -266,9 +265,10 @@ impl File<'_> {
 
     /// Negates a condition's last clause, unless inverting a comparison does the same.
     fn guard(&self, node: Node) -> Option<Mutant> {
-        let mut clause = node
-            .child_by_field_name("condition")
-            .filter(|_| matches!(node.kind(), "if_statement" | "if_expression"))?;
+        if !matches!(node.kind(), "if_statement" | "if_expression") {
+            return None;
+        }
+        let mut clause = node.child_by_field_name("condition")?;
         while clause.kind() == "parenthesized_expression" || self.connective(clause).is_some() {
             clause = parts(clause).pop()?;
         }
@@ -278,9 +278,12 @@ impl File<'_> {
         } else {
             "!"
         };
+        if !is_plain {
+            return None;
+        }
         replacing(
             "negate-guard-subclause",
-            Some(clause).filter(|_| is_plain)?,
+            clause,
             format!("{not}({})", self.text(clause)),
         )
     }
@@ -296,7 +299,10 @@ impl File<'_> {
             "literal_value" => node.prev_named_sibling()?.kind() == "slice_type",
             _ => false,
         };
-        let [.., kept, last] = parts(Some(node).filter(|_| is_list)?)[..] else {
+        if !is_list {
+            return None;
+        }
+        let [.., kept, last] = parts(node)[..] else {
             return None;
         };
         Some(Mutant {

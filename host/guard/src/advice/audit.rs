@@ -1,10 +1,8 @@
 //! When the agent goes idle, looks for a broken ledger and for risky work that nobody has reviewed.
 
-use adlc_base::text;
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::evidence::{Evidence, PROSECUTION};
-use adlc_lifecycle::git::Git;
-use adlc_lifecycle::ledger::Ledger;
+use adlc_base::{Workspace, text};
+use adlc_lifecycle::evidence::PROSECUTION;
+use adlc_lifecycle::{Evidence, Git, Ledger};
 
 use super::memory::Memory;
 

@@ -1,8 +1,7 @@
 //! Tells the user and the model which rails are in force.
 
 use adlc_base::text;
-use adlc_lifecycle::git::Git;
-use adlc_lifecycle::glob::Glob;
+use adlc_lifecycle::{Git, Glob};
 
 use crate::denial::Denial;
 use crate::session::Session;

@@ -1,9 +1,7 @@
 //! Warns when one of the lifecycle's commands is called out of turn.
 
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::ledger::Ledger;
-use adlc_lifecycle::phase::{Phase, Progress};
-use adlc_lifecycle::prompts;
+use adlc_base::Workspace;
+use adlc_lifecycle::{Ledger, Phase, Progress, prompts};
 
 pub fn out_of_turn(project: &Workspace, prompt: &str) -> Option<String> {
     let (name, _) = prompts::called(prompt)?;

@@ -41,7 +41,7 @@ impl Memory {
         }
     }
 
-    /// True only the first time that it is asked about `subject`.
+    /// Whether this is the first time that `subject` comes up.
     pub fn is_news(&mut self, subject: String) -> bool {
         let is_new = !self.notes.warned_of.contains(&subject);
         if is_new {

@@ -10,8 +10,8 @@ mod rail_watch;
 use std::path::PathBuf;
 
 use adlc_adapter_api::{Action, Description, Event, HookEvent, SideEvent};
+use adlc_base::Error;
 use adlc_base::advice::Advice;
-use adlc_base::error::Error;
 use adlc_lifecycle::handoff::{self, HandoffStatus};
 
 use self::memory::Memory;

@@ -7,9 +7,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use adlc_base::{files, limits, text};
-use adlc_lifecycle::git::Git;
-use adlc_lifecycle::ticket::Ticket;
-use adlc_lifecycle::{glob, ledger};
+use adlc_lifecycle::{Git, Ticket, glob, ledger};
 use serde::{Deserialize, Serialize};
 
 use crate::session::Session;

@@ -1,17 +1,14 @@
 //! Gives each agent one command file for each of its skills and commands, and clears away the rest of ours.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::{CommandRequest, CommandSupport, File, Mode};
 use adlc_agents::Agent;
-use adlc_base::error::{Error, Result};
-use adlc_base::marker::{Marker, Owner};
-use adlc_base::paths::{SKILL_FILE, SKILLS};
-use adlc_base::text;
 use adlc_base::transaction::Before;
-use adlc_bundle::package::Kind;
-use adlc_bundle::skill::SkillFile;
+use adlc_base::{Marker, Owner, Result, SKILL_FILE, SKILLS, err, text};
+use adlc_bundle::{Kind, SkillFile};
 use rayon::prelude::*;
 
 use super::command_skill;
@@ -275,8 +272,8 @@ impl Maker<'_> {
             .filter(|(_, skill)| skill.is_for(context, agent))
         {
             let named = skill.source.commands_dir(&agent.id);
-            if !folders.contains_key(&named) {
-                folders.insert(named, self.folder(named)?);
+            if let Entry::Vacant(entry) = folders.entry(named) {
+                entry.insert(self.folder(named)?);
             }
             match (skill.source.commands(), &folders[&named]) {
                 (Commands::Never, _) => {}
@@ -284,11 +281,10 @@ impl Maker<'_> {
                     withheld = support.unwanted_because.as_ref();
                 }
                 (_, None) if agent.needs_commands_folder() && !context.goal.removes_only => {
-                    return Err(Error::new(format!(
-                        "the agent `{}` has no commands folder of its own",
-                        agent.id
-                    ))
-                    .hint("name one with `--commands-dir DIR`, or pass `--commands never`"));
+                    return Err(
+                        err!("the agent `{}` has no commands folder of its own", agent.id)
+                            .hint("name one with `--commands-dir DIR`, or pass `--commands never`"),
+                    );
                 }
                 (_, None) => {}
                 (_, Some(folder)) => wanted.push(WantedCommand::new(name, skill, folder.clone())),

@@ -5,10 +5,8 @@ use std::path::PathBuf;
 
 use adlc_adapter_api::kit::Hazard;
 use adlc_agents::Agent;
-use adlc_base::error::Result;
-use adlc_base::marker::{self, Marker};
-use adlc_base::paths::SKILL_FILE;
-use adlc_bundle::package::Kind;
+use adlc_base::{Marker, Result, SKILL_FILE, marker};
+use adlc_bundle::Kind;
 
 use crate::catalog::{Catalog, Installed};
 use crate::goal::{Context, Unmanaged};

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use adlc_adapter_api::HookEntry;
 use adlc_agents::{Agent, entry, registry};
-use adlc_base::error::Result;
 use adlc_base::paths::HANDLER_TABLE;
 use adlc_base::transaction::{Change, written_twice};
-use adlc_base::{limits, text};
-use adlc_hooks::table::{Row, Table};
+use adlc_base::{Result, limits, text};
+use adlc_hooks::{Row, Table};
 
 use super::{scripts, table};
 use crate::catalog::Catalog;

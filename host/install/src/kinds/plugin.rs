@@ -6,13 +6,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use adlc_base::error::{Error, Result};
 use adlc_base::name::folder_name;
 use adlc_base::transaction::Change;
-use adlc_base::tree::Tree;
-use adlc_bundle::package::Kind;
-use adlc_bundle::prompt::Prompt;
-use adlc_bundle::skill::SkillFile;
+use adlc_base::{Error, Result, Tree};
+use adlc_bundle::{Kind, Prompt, SkillFile};
 
 use crate::catalog::{Catalog, Installed};
 use crate::goal::Context;
@@ -42,7 +39,7 @@ pub(crate) fn plan<'a>(
         workspace,
         goal,
     } = context;
-    let hash = |lock: &Lock, name| Some(lock.sources.get(name)?.plugin.as_ref()?.hash.clone());
+    let hash = |lock: &Lock, name| Some(lock.source(name)?.plugin.as_ref()?.hash.clone());
     for name in &goal.sources {
         let ours: Vec<String> = state.claims().filter_map(|lock| hash(lock, name)).collect();
         let wanted = hash(&plan.lock, name);
@@ -90,8 +87,7 @@ fn read_prompts<'a>(
     catalog: &mut Catalog<'a>,
     plan: &mut Plan,
 ) {
-    let (Some(locked), Some(source)) =
-        (plan.lock.sources.get(name), goal.manifest.sources.get(name))
+    let (Some(locked), Some(source)) = (plan.lock.source(name), goal.manifest.sources.get(name))
     else {
         return;
     };

@@ -4,14 +4,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use adlc_base::paths::SKILLS;
-use adlc_base::tree::Tree;
-use adlc_base::{limits, text};
+use adlc_base::{SKILLS, Tree, limits, text};
 use adlc_bundle::dialects::claude_names::ROOT_VARIABLE;
-use adlc_bundle::events::Handler;
-use adlc_bundle::skill::SkillFile;
-use adlc_hooks::run::{self, Run};
-use adlc_hooks::table::Table;
+use adlc_bundle::{Handler, SkillFile};
+use adlc_hooks::{Run, Table, run};
 
 use super::plugin;
 use crate::catalog::Catalog;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use adlc_agents::Agent;
-use adlc_base::error::Result;
-use adlc_hooks::table::Table;
+use adlc_base::Result;
+use adlc_hooks::Table;
 
 use crate::goal::Context;
 use crate::plan::Plan;

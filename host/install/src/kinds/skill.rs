@@ -7,14 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use adlc_adapter_api::File;
-use adlc_base::error::Result;
-use adlc_base::marker::Marker;
-use adlc_base::paths::{self, SKILLS};
-use adlc_base::text;
 use adlc_base::transaction::Change;
-use adlc_base::tree::Tree;
-use adlc_bundle::package::Kind;
-use adlc_bundle::skill::SkillFile;
+use adlc_base::{Marker, Result, SKILLS, Tree, paths, text};
+use adlc_bundle::{Kind, SkillFile};
 use rayon::prelude::*;
 
 use crate::catalog::{Catalog, Installed};
@@ -42,9 +37,9 @@ pub fn plan<'a>(
         .par_iter()
         .map(|(skill, wanted)| placer.put_in(skill, wanted))
         .collect::<Result<_>>()?;
-    removals
-        .into_iter()
-        .for_each(|removal| plan.absorb(removal));
+    for removal in removals.into_iter() {
+        plan.absorb(removal);
+    }
 
     for (name, locked) in &mut plan.lock.sources {
         if context.goal.sources.contains(name) {

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use adlc_adapter_api::{File, SubagentRequest};
 use adlc_agents::Agent;
-use adlc_base::error::Result;
-use adlc_base::marker::Marker;
-use adlc_bundle::package::Kind;
-use adlc_bundle::prompt::Prompt;
+use adlc_base::{Marker, Result};
+use adlc_bundle::{Kind, Prompt};
 
 use crate::catalog::{Catalog, Installed};
 use crate::goal::{Context, Unmanaged};

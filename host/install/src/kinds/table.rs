@@ -6,11 +6,8 @@ use std::sync::Arc;
 
 use adlc_adapter_api::{Event, Scope};
 use adlc_agents::Agent;
-use adlc_bundle::package::Kind;
-use adlc_bundle::skill::SkillFile;
-use adlc_hooks::parts;
-use adlc_hooks::run::Run;
-use adlc_hooks::table::{Row, Table};
+use adlc_bundle::{Kind, SkillFile};
+use adlc_hooks::{Row, Run, Table, parts};
 
 use super::plugin;
 use crate::catalog::Catalog;
@@ -34,7 +31,7 @@ pub fn managed_rows(context: Context, plan: &mut Plan) -> Vec<Row> {
         .iter()
         .filter(|(_, source)| source.has_events())
     {
-        let Some(locked) = plan.lock.sources.get(name) else {
+        let Some(locked) = plan.lock.source(name) else {
             continue;
         };
         for handler in locked

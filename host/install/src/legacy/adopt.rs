@@ -5,12 +5,8 @@ use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::Scope;
 use adlc_agents::Agent;
-use adlc_base::error::{Error, Result};
 use adlc_base::name::folder_name;
-use adlc_base::paths::{self, SKILLS};
-use adlc_base::tree::Tree;
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::{Error, Result, SKILLS, Tree, Workspace, bail, err, limits, paths, text};
 use adlc_bundle::Bundle;
 use adlc_bundle::source::{Origin, SourceSpec};
 use serde::Deserialize;
@@ -148,10 +144,8 @@ pub fn adopt(state: &State, path: &Path, named_agents: Vec<String>) -> Result<Ad
         }
     }
     if adoption.fetched.is_empty() {
-        return Err(
-            Error::new(format!("{shown} has no skill that adlc can take over"))
-                .hint("start with `adlc add SOURCE`"),
-        );
+        return Err(err!("{shown} has no skill that adlc can take over")
+            .hint("start with `adlc add SOURCE`"));
     }
     Ok(adoption)
 }
@@ -162,7 +156,7 @@ impl Entry {
             None | Some("github" | "local") => &self.source,
             Some("git" | "gitlab") => self.source_url.as_ref().unwrap_or(&self.source),
             Some(other) => {
-                return Err(Error::new(format!("adlc does not fetch `{other}` sources")));
+                bail!("adlc does not fetch `{other}` sources");
             }
         };
         let mut spec = SourceSpec::stored(address)?;

@@ -3,15 +3,12 @@
 use std::collections::BTreeSet;
 
 use adlc_adapter_api::FoundEntry;
-use adlc_base::error::Result;
 use adlc_base::limits::LONGEST_TIMEOUT;
-use adlc_base::marker::Owner;
-use adlc_base::paths::{self, SKILLS};
 use adlc_base::transaction::Change;
-use adlc_base::workspace::Workspace;
-use adlc_bundle::events::{DEFAULT_TIMEOUT, Handler};
-use adlc_bundle::matcher;
-use adlc_hooks::table::Row;
+use adlc_base::{Owner, Result, SKILLS, Workspace, paths};
+use adlc_bundle::events::DEFAULT_TIMEOUT;
+use adlc_bundle::{Handler, matcher};
+use adlc_hooks::Row;
 
 use crate::plan::Plan;
 use crate::slots::file::Existing;
@@ -52,7 +49,8 @@ pub fn complete_marker(file_name: &str, owner: &mut Owner, skills: &BTreeSet<&st
         .chain(after_prefix)
         .find(|(_, skill)| skills.contains(skill))
     {
-        (marker.prefix, marker.skill) = (prefix.map(String::from), Some(skill.to_owned()));
+        marker.prefix = prefix.map(String::from);
+        marker.skill = Some(skill.to_owned());
     }
 }
 

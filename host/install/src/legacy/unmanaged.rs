@@ -2,12 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use adlc_base::marker::Owner;
 use adlc_base::name::folder_name;
-use adlc_base::paths::SKILL_FILE;
-use adlc_base::tree::Tree;
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::{Owner, SKILL_FILE, Tree, Workspace, limits, text};
 use adlc_bundle::discovery::is_skill;
 use serde_json::Value;
 
@@ -53,10 +49,11 @@ pub fn is_command(skill: &Path) -> bool {
 
 /// The files that adlc wrote for such a command.
 pub fn command_files(skill: &Path) -> Vec<PathBuf> {
-    let tree = is_command(skill)
-        .then(|| Tree::installed(skill).ok())
-        .flatten()
-        .unwrap_or_default();
+    let tree = if is_command(skill) {
+        Tree::installed(skill).unwrap_or_default()
+    } else {
+        Tree::default()
+    };
     tree.paths()
         .map(|path| skill.join(path))
         .filter(|file| owner(file) != Owner::User)

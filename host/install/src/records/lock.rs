@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use adlc_base::error::{Error, Result};
 use adlc_base::name::folder_name;
-use adlc_bundle::events::Handler;
-use adlc_bundle::package::Kind;
+use adlc_base::{Error, Result};
 use adlc_bundle::source::{Embedded, Origin};
+use adlc_bundle::{Handler, Kind};
 use serde::{Deserialize, Serialize};
 
 use super::manifest::Source;
@@ -50,7 +49,7 @@ pub struct Locked {
     pub borrowed: BTreeSet<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub events: Vec<Handler>,
-    /// By agent.
+    /// The folder that was named for commands, by agent.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub commands_dirs: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Selection::is_everything")]
@@ -148,6 +147,15 @@ impl Lock {
             return Ok(None);
         }
         Ok(Some(format!("{HEADER}{}", toml_file::write(self)?)))
+    }
+
+    pub fn source(&self, name: &str) -> Option<&Locked> {
+        self.sources.get(name)
+    }
+
+    /// The record of a source, if it is for the address, ref and path that are now wanted.
+    pub fn current(&self, name: &str, source: &Source) -> Option<&Locked> {
+        self.source(name).filter(|locked| locked.is_of(source))
     }
 
     /// The source that has an artefact of this name, and of one of these kinds.

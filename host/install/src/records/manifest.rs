@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use adlc_adapter_api::Mode;
 use adlc_agents::Registry;
-use adlc_base::error::{Error, Result};
 use adlc_base::name::folder_name;
-use adlc_base::paths::MANIFEST;
-use adlc_base::workspace::Workspace;
+use adlc_base::{MANIFEST, Result, Workspace, bail, err};
 use adlc_bundle::Bundle;
 use adlc_bundle::source::{Embedded, SourceSpec};
 use serde::{Deserialize, Serialize};
@@ -82,6 +80,12 @@ impl Default for Manifest {
 }
 
 impl Manifest {
+    /// Whether `agent` is to have a source that is built into adlc.
+    pub fn gives_builtin(&self, agent: &String) -> bool {
+        let mut sources = self.sources.values();
+        sources.any(|source| source.embedded().is_some() && source.agents.contains(agent))
+    }
+
     /// Aliases become ids, and skills' names become their folders'.
     pub fn parse(text: &str, registry: &Registry) -> Result<Self> {
         let mut manifest: Self = toml_file::parse(MANIFEST, text, VERSION)?;
@@ -111,10 +115,9 @@ impl Manifest {
                 .into_iter()
                 .map(|(agent, overrides)| (id(agent), overrides))
                 .collect();
-            source
-                .per_agent
-                .values_mut()
-                .for_each(|overrides| folders(&mut overrides.exclude));
+            for overrides in source.per_agent.values_mut() {
+                folders(&mut overrides.exclude);
+            }
         }
         manifest
             .check_names()
@@ -128,15 +131,13 @@ impl Manifest {
             if let Some(Embedded { name: own, .. }) = source.embedded()
                 && name != own
             {
-                return Err(Error::new(format!(
-                    "the source `{name}` must be called `{own}`"
-                )));
+                bail!("the source `{name}` must be called `{own}`");
             }
             if let Some(other) = folders.insert(folder_name(name), name) {
-                return Err(Error::new(format!(
-                    "the sources `{other}` and `{name}` have nearly one name"
-                ))
-                .hint("rename one of them"));
+                return Err(
+                    err!("the sources `{other}` and `{name}` have nearly one name")
+                        .hint("rename one of them"),
+                );
             }
         }
         Ok(())
@@ -291,6 +292,6 @@ pub fn check_prefix(prefix: &str) -> Result<()> {
     if is_plain && prefix.len() <= 40 {
         return Ok(());
     }
-    Err(Error::new(format!("`{prefix}` cannot be a prefix"))
+    Err(err!("`{prefix}` cannot be a prefix")
         .hint("use up to 40 letters, digits, hyphens, dots and underscores"))
 }

@@ -1,6 +1,6 @@
 //! Reads adlc's own TOML files, and edits one that people write in.
 
-use adlc_base::error::{Error, Result};
+use adlc_base::{Error, Result, err};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -10,10 +10,10 @@ use toml_parser::lexer::TokenKind;
 /// Parses a file whose format is at most `version`.
 pub fn parse<T: DeserializeOwned>(name: &str, text: &str, version: u32) -> Result<T> {
     if let Some(index) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
-        return Err(Error::new(format!(
+        return Err(err!(
             "{name}: line {}: conflict markers from a merge",
             index + 1
-        ))
+        )
         .hint(
             "resolve the conflict; in the lock either side will do, if you then run `adlc sync`",
         ));
@@ -139,7 +139,9 @@ fn update_list(array: &mut toml_edit::Array, items: &[Value]) {
             array.set_trailing(rest);
         }
     }
-    if let Some(first) = array.get_mut(0).filter(|_| line_start.is_none()) {
+    if let Some(first) = array.get_mut(0)
+        && line_start.is_none()
+    {
         first
             .decor_mut()
             .set_prefix(first_prefix.unwrap_or_default());

@@ -4,10 +4,7 @@ use std::path::PathBuf;
 
 use adlc_adapter_api::Teardown;
 use adlc_agents::Agent;
-use adlc_base::error::{Error, Result};
-use adlc_base::marker::{self, Owner};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::{Owner, Result, Workspace, err, limits, marker, text};
 
 /// One of an agent's hook files.
 pub struct HookFile {
@@ -36,10 +33,10 @@ impl HookFile {
             text::read_bytes(&place, &limits::CONFIG_FILE).map_err(|error| error.within(&shown))?;
         // The file goes back byte for byte, so it is not decoded as one that we only read would be.
         let text = String::from_utf8(bytes.unwrap_or_default()).map_err(|_| {
-            Error::new(format!(
+            err!(
                 "{shown}: the encoding is not UTF-8, so {} cannot read it either",
                 agent.name
-            ))
+            )
             .hint("save the file as UTF-8")
         })?;
         let may_be_ours = if agent.generates_hook_files() {

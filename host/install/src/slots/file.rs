@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::Result;
-use adlc_base::marker::{self, Owner};
 use adlc_base::transaction::Before;
-use adlc_base::{limits, text};
+use adlc_base::{Owner, Result, limits, marker, text};
 use rayon::prelude::*;
 
 use super::{Found, Reason, Slot};

@@ -3,12 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::Result;
-use adlc_base::marker::Owner;
-use adlc_base::paths::{self, SKILL_FILE};
 use adlc_base::transaction::Before;
-use adlc_base::tree::Tree;
-use adlc_base::{limits, text};
+use adlc_base::{Owner, Result, SKILL_FILE, Tree, limits, paths, text};
 
 use super::{Found, Reason, Slot, file};
 

@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, limits, platform, text};
+use adlc_base::{Error, Result, Workspace, files, limits, platform, text};
 use serde::{Deserialize, Serialize};
 
 use super::{FOLDER, SessionId, records};
@@ -71,8 +69,8 @@ impl SessionLock {
             nonce,
         };
         let mut record = serde_json::json!(owner);
-        (record["session_id"], record["schema"]) =
-            (session.to_string().into(), records::SCHEMA.into());
+        record["session_id"] = session.to_string().into();
+        record["schema"] = records::SCHEMA.into();
         files::replace(&path(project, session), files::pretty(&record))?;
         Ok(Self(path(project, session)))
     }

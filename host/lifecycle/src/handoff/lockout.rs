@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use adlc_base::error::Error;
 use adlc_base::text::quoted;
-use adlc_base::workspace::Workspace;
+use adlc_base::{Error, Workspace};
 
-use super::records::{self, Denial, ResumeAuth, Status};
+use super::records::{self, DenyRecord, ResumeAuth, Status};
 use super::{DENY_STORE, FOLDER, SessionId};
 use crate::ledger::{Key, key};
 
@@ -69,7 +68,7 @@ pub fn check(
     ticket: Option<&str>,
 ) -> Result<(), Lockout> {
     let listed = records::ever_denied(project).map_err(|error| Code::D0.of_damage(error))?;
-    let denials = Denial::all(project).map_err(|error| Code::D3.of_damage(error))?;
+    let denials = DenyRecord::all(project).map_err(|error| Code::D3.of_damage(error))?;
     if listed.is_empty() && denials.as_ref().is_none_or(Vec::is_empty) {
         return Ok(());
     }
@@ -96,7 +95,7 @@ pub fn check(
     }
     let auth = ResumeAuth::read(project, session);
     let key = Key::from_environment();
-    let is_resumed = |denial: &Denial| {
+    let is_resumed = |denial: &DenyRecord| {
         auth.iter()
             .zip(&key)
             .any(|(auth, key)| auth.resumes(denial, session, key))
@@ -119,7 +118,11 @@ pub fn check(
     Err(Code::D3.because(cause, recovery_steps(open, Some(session), ticket)))
 }
 
-fn recovery_steps(denial: &Denial, successor: Option<&SessionId>, ticket: Option<&str>) -> String {
+fn recovery_steps(
+    denial: &DenyRecord,
+    successor: Option<&SessionId>,
+    ticket: Option<&str>,
+) -> String {
     let old = flag("session", &denial.session_id);
     let ticket = flag(
         "ticket",

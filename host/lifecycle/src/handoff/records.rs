@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::files::{self, Lock};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, platform, text};
+use adlc_base::files::{self, FileLock};
+use adlc_base::{Error, Result, Workspace, limits, platform, text};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -25,7 +23,7 @@ pub enum Status {
 
 /// The record of a session that was stopped.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Denial {
+pub struct DenyRecord {
     pub session_id: String,
     pub ticket_id: Option<String>,
     pub content_hash: Option<String>,
@@ -34,7 +32,7 @@ pub struct Denial {
     pub rest: Map<String, Value>,
 }
 
-impl Denial {
+impl DenyRecord {
     pub fn new(session: &SessionId, ticket: Option<&str>) -> Self {
         let rest = [
             ("since", now().into()),
@@ -74,7 +72,7 @@ impl Denial {
         })
     }
 
-    /// `None` if their folder is missing.
+    /// Every record, or `None` if their folder is missing.
     pub fn all(project: &Workspace) -> Result<Option<Vec<Self>>> {
         let folder = text::if_present(fs_err::read_dir(project.root.join(FOLDER).join("denies")))?;
         let read = |entry: std::io::Result<fs_err::DirEntry>| {
@@ -125,8 +123,8 @@ pub fn ever_denied(project: &Workspace) -> Result<Vec<String>> {
     Ok(store.map(|store| store.sessions).unwrap_or_default())
 }
 
-pub fn lock_deny_store(project: &Workspace) -> Result<Lock> {
-    Lock::take(&project.root.join(DENY_STORE).with_added_extension("lock"))
+pub fn lock_deny_store(project: &Workspace) -> Result<FileLock> {
+    FileLock::take(&project.root.join(DENY_STORE).with_added_extension("lock"))
 }
 
 pub fn deny_store_with(project: &Workspace, session: &SessionId) -> Result<String> {
@@ -144,7 +142,7 @@ pub fn deny_store_with(project: &Workspace, session: &SessionId) -> Result<Strin
 pub struct ResumeAuth(Map<String, Value>);
 
 impl ResumeAuth {
-    pub fn new(denial: &Denial, successor: &SessionId, key: &Key) -> Self {
+    pub fn new(denial: &DenyRecord, successor: &SessionId, key: &Key) -> Self {
         let claim = Self::claim(denial, successor);
         let mut fields = claim.as_object().cloned().unwrap_or_default();
         fields.insert("written_at".into(), now().into());
@@ -152,7 +150,7 @@ impl ResumeAuth {
         Self(fields)
     }
 
-    fn claim(denial: &Denial, successor: &SessionId) -> Value {
+    fn claim(denial: &DenyRecord, successor: &SessionId) -> Value {
         json!({
             "schema": SCHEMA,
             "ticket_id": denial.ticket_id,
@@ -168,12 +166,12 @@ impl ResumeAuth {
             .join(format!("{FOLDER}/{session}.resume-auth.json"))
     }
 
-    /// One that cannot be read allows nothing.
+    /// Reads a session's record. One that cannot be read allows nothing.
     pub fn read(project: &Workspace, session: &SessionId) -> Option<Self> {
         files::read_json(&Self::path(project, session), &limits::RECORD).ok()?
     }
 
-    pub fn resumes(&self, denial: &Denial, successor: &SessionId, key: &Key) -> bool {
+    pub fn resumes(&self, denial: &DenyRecord, successor: &SessionId, key: &Key) -> bool {
         let signature = self
             .0
             .get("sig")

@@ -2,15 +2,13 @@
 
 use std::path::PathBuf;
 
-use adlc_base::error::{Error, Kind, Result};
-use adlc_base::files::{self, Lock};
-use adlc_base::transaction::Transaction;
-use adlc_base::workspace::Workspace;
-use adlc_base::{platform, text};
+use adlc_base::error::Kind;
+use adlc_base::files::{self, FileLock};
+use adlc_base::{Error, Result, Transaction, Workspace, platform, text};
 use serde_json::{Value, json};
 
 use super::lock::{self, SessionLock};
-use super::records::{self, Denial, ResumeAuth, Status};
+use super::records::{self, DenyRecord, ResumeAuth, Status};
 use super::{DENY_STORE, FOLDER, Owner, SessionId};
 use crate::ledger::{Draft, Key, Ledger};
 use crate::stamps::now;
@@ -18,7 +16,7 @@ use crate::{canonical, ticket};
 
 pub struct Recovery<'a> {
     project: &'a Workspace,
-    /// `None` in a dry run.
+    /// The signing key, which a dry run has none of.
     key: Option<Key>,
 }
 
@@ -26,7 +24,7 @@ impl<'a> Recovery<'a> {
     pub fn new(project: &'a Workspace, writes: bool) -> Result<Self> {
         Ok(Self {
             project,
-            key: writes.then(Key::require).transpose()?,
+            key: if writes { Some(Key::require()?) } else { None },
         })
     }
 
@@ -38,10 +36,10 @@ impl<'a> Recovery<'a> {
         hash: Option<String>,
     ) -> Result<Value> {
         let _locks = self.lock(session)?;
-        let denial = Denial::read(self.project, session)?
+        let denial = DenyRecord::read(self.project, session)?
             .map(still_open)
             .transpose()?;
-        let denial = denial.unwrap_or_else(|| Denial::new(session, None));
+        let denial = denial.unwrap_or_else(|| DenyRecord::new(session, None));
         let ticket = ticket
             .or(denial.ticket_id.clone())
             .map_or_else(|| ticket::active_id(self.project), |id| Ok(Some(id)))?;
@@ -52,7 +50,7 @@ impl<'a> Recovery<'a> {
         self.bind(
             "write",
             session,
-            Denial {
+            DenyRecord {
                 ticket_id: Some(ticket),
                 content_hash: Some(hash),
                 ..denial
@@ -66,7 +64,7 @@ impl<'a> Recovery<'a> {
         self.bind(
             "repair",
             session,
-            Denial {
+            DenyRecord {
                 ticket_id: Some(ticket),
                 content_hash: Some(hash),
                 ..denial
@@ -74,12 +72,12 @@ impl<'a> Recovery<'a> {
         )
     }
 
-    fn bind(&self, verb: &str, session: &SessionId, denial: Denial) -> Result<Value> {
+    fn bind(&self, verb: &str, session: &SessionId, denial: DenyRecord) -> Result<Value> {
         let facts = json!({"session_id": session, "ticket_id": denial.ticket_id, "content_hash": denial.content_hash});
         let mut checkpoint = facts.clone();
         checkpoint["written_at"] = now().into();
-        (checkpoint["host"], checkpoint["schema"]) =
-            (platform::host_name().into(), records::SCHEMA.into());
+        checkpoint["host"] = platform::host_name().into();
+        checkpoint["schema"] = records::SCHEMA.into();
         let writes = [
             (
                 self.project
@@ -87,7 +85,10 @@ impl<'a> Recovery<'a> {
                     .join(format!("{FOLDER}/finals/{session}.json")),
                 files::pretty(&checkpoint),
             ),
-            (Denial::path(self.project, session), files::pretty(&denial)),
+            (
+                DenyRecord::path(self.project, session),
+                files::pretty(&denial),
+            ),
             (
                 self.project.root.join(DENY_STORE),
                 records::deny_store_with(self.project, session)?,
@@ -99,7 +100,7 @@ impl<'a> Recovery<'a> {
     pub fn resume(&self, successor: &SessionId, worn: &SessionId) -> Result<Value> {
         let _locks = self.lock(worn)?;
         let mut denial = self.open_denial(worn)?;
-        if Denial::read(self.project, successor)?.is_some() {
+        if DenyRecord::read(self.project, successor)?.is_some() {
             return Err(
                 Error::refusal(format!("session {successor} has been stopped itself"))
                     .hint("start a new session, and give its id as `--session`"),
@@ -134,14 +135,16 @@ impl<'a> Recovery<'a> {
                 ResumeAuth::path(self.project, successor),
                 files::pretty(&auth),
             ),
-            (Denial::path(self.project, worn), files::pretty(&denial)),
+            (DenyRecord::path(self.project, worn), files::pretty(&denial)),
         ];
         self.commit("resume", facts, &writes)
     }
 
     /// Logs a grant, and says which open records it covers. It ends with this process.
     pub fn bypass(&self, session: &SessionId, unbound_reason: Option<String>) -> Result<Value> {
-        let denials = Denial::all(self.project)?.unwrap_or_default().into_iter();
+        let denials = DenyRecord::all(self.project)?
+            .unwrap_or_default()
+            .into_iter();
         let covered = denials.filter(|denial| {
             denial.status == Status::Open && (denial.is_bound() || unbound_reason.is_some())
         });
@@ -153,13 +156,13 @@ impl<'a> Recovery<'a> {
         )
     }
 
-    fn open_denial(&self, session: &SessionId) -> Result<Denial> {
+    fn open_denial(&self, session: &SessionId) -> Result<DenyRecord> {
         let missing = || Error::refusal(format!("session {session} has no deny record"));
-        still_open(Denial::read(self.project, session)?.ok_or_else(missing)?)
+        still_open(DenyRecord::read(self.project, session)?.ok_or_else(missing)?)
     }
 
-    /// In the order of letting go.
-    fn lock(&self, session: &SessionId) -> Result<Option<(SessionLock, Lock)>> {
+    /// Takes both locks, and returns them in the order of letting go.
+    fn lock(&self, session: &SessionId) -> Result<Option<(SessionLock, FileLock)>> {
         let take = |_| {
             let store = records::lock_deny_store(self.project)?;
             Ok((SessionLock::take(self.project, session)?, store))
@@ -190,7 +193,7 @@ impl<'a> Recovery<'a> {
     }
 }
 
-fn still_open(denial: Denial) -> Result<Denial> {
+fn still_open(denial: DenyRecord) -> Result<DenyRecord> {
     match denial.status {
         Status::Open => Ok(denial),
         Status::Consumed => Err(Error::refusal(format!(

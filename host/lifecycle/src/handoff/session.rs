@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use adlc_base::error::{Error, Result};
+use adlc_base::{Error, Result};
 
 pub const DENY_STORE: &str = ".adlc/.deny-store";
 pub const FOLDER: &str = ".adlc/handoffs";

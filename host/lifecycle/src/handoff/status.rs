@@ -1,11 +1,10 @@
 //! Where a session stands against its limits.
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
+use adlc_base::{Result, Workspace, err};
 use serde_json::Value;
 
 use super::lockout::{self, Code, Lockout};
-use super::records::Denial;
+use super::records::DenyRecord;
 use super::{SessionId, SessionUsage};
 use crate::config::Band;
 use crate::evidence::BYPASS;
@@ -37,7 +36,7 @@ pub fn count_call(
     // A checkout that cannot be written to has no count, and nothing in it can be changed either.
     let usage = SessionUsage::after_call(project, id).unwrap_or_default();
     let lockout = if band.deny_calls.is_some_and(|most| usage.calls >= most)
-        && let Err(error) = Denial::open(project, id, ticket)
+        && let Err(error) = DenyRecord::open(project, id, ticket)
     {
         let cause =
             format!("this session is worn out, and its handoff record cannot be written ({error})");
@@ -97,10 +96,7 @@ pub fn record_bypass(
     signals["reason"] = reason.unwrap_or(BYPASS_VARIABLE).into();
     let entry =
         Ledger::of(project).append(Draft::new(BYPASS, signals).for_ticket(Some(ticket.id())));
-    entry.map(drop).map_err(|error| {
-        Error::new(format!(
-            "The override could not be recorded: {}.",
-            error.in_full()
-        ))
-    })
+    entry
+        .map(drop)
+        .map_err(|error| err!("The override could not be recorded: {}.", error.in_full()))
 }

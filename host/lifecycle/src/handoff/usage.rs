@@ -5,10 +5,8 @@ use std::io::{Seek, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use adlc_base::error::Result;
-use adlc_base::files;
 use adlc_base::process::variable;
-use adlc_base::workspace::Workspace;
+use adlc_base::{Result, Workspace, files};
 
 use super::{FOLDER, SessionId};
 use crate::config::Band;

@@ -1,7 +1,7 @@
 //! The secret that signs ledger entries and handoffs.
 
-use adlc_base::error::{Error, Result};
 use adlc_base::process::variable;
+use adlc_base::{Result, err};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
@@ -16,7 +16,7 @@ impl Key {
 
     pub fn require() -> Result<Self> {
         Self::from_environment().ok_or_else(|| {
-            Error::new(format!("this needs {VARIABLE}"))
+            err!("this needs {VARIABLE}")
                 .hint("export the team's key, or make one with `adlc gate-manifest generate-key --output FILE`")
         })
     }

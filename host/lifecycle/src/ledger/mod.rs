@@ -7,10 +7,8 @@ pub mod segments;
 
 use std::path::PathBuf;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::files::{self, Lock};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::files::{self, FileLock};
+use adlc_base::{Error, Result, Workspace, bail, limits, text};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -79,7 +77,7 @@ impl Draft {
     }
 }
 
-/// `None` if the file cannot be read.
+/// A file's hash, or `None` if it cannot be read.
 pub fn hash_of(project: &Workspace, path: &str) -> Option<String> {
     text::read_bytes(&project.root.join(path), &limits::SOURCE_BYTES)
         .ok()?
@@ -121,8 +119,8 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    fn lock(&self, segment: &str) -> Result<Lock> {
-        Lock::take(&self.path(segment).with_added_extension("lock"))
+    fn lock(&self, segment: &str) -> Result<FileLock> {
+        FileLock::take(&self.path(segment).with_added_extension("lock"))
     }
 
     pub fn read(&self) -> Result<Segments> {
@@ -178,7 +176,11 @@ impl<'a> Ledger<'a> {
         } else {
             ROOT.into()
         };
-        let _segment_lock = (segment != ROOT).then(|| self.lock(&segment)).transpose()?;
+        let _segment_lock = if segment != ROOT {
+            Some(self.lock(&segment)?)
+        } else {
+            None
+        };
         if segment != ROOT {
             segments = self.read()?;
         }
@@ -222,10 +224,10 @@ impl<'a> Ledger<'a> {
                 .marker()
                 .is_ok_and(|marker| marker.is_some_and(|marker| marker.needs_key()))
         {
-            return Err(Error::new(format!(
+            bail!(
                 "this ledger takes signed entries only, and {} is not set",
                 key::VARIABLE
-            )));
+            );
         }
         let branch = self.branch();
         let is_ours = |segment: &str| {

@@ -1,7 +1,6 @@
 //! Links a broken chain up again, as after a merge, and leaves a record that this was done.
 
-use adlc_base::error::{Error, Result};
-use adlc_base::{files, text};
+use adlc_base::{Error, Result, files, text};
 use serde::Serialize;
 use serde_json::json;
 
@@ -29,7 +28,7 @@ impl Ledger<'_> {
         attests_unsigned: bool,
         writes: bool,
     ) -> Result<Option<Repair>> {
-        let _lock = writes.then(|| self.lock(ROOT)).transpose()?;
+        let _lock = if writes { Some(self.lock(ROOT)?) } else { None };
         let mut segments = self.read()?;
         let Some(broken) = segments.verify(self.scrutiny(!attests_unsigned)).broken else {
             return Ok(None);

@@ -1,9 +1,7 @@
 //! Which ticket is being built, and whether its rails are enforced.
 
-use adlc_base::error::{Error, Result};
 use adlc_base::process::{is_on, variable};
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, limits, text};
+use adlc_base::{Error, Result, Workspace, err, files, limits, text};
 use serde_json::{Value, json};
 
 use super::{ENFORCED_NOTE, Location, POINTER, Ticket};
@@ -29,10 +27,10 @@ impl Pointer {
     }
 
     fn of(value: &Value) -> Result<Self> {
-        let spellings = ["id", "ticket", "ticketId"]
+        let aliases = ["id", "ticket", "ticketId"]
             .iter()
             .filter_map(|key| value.get(key));
-        let mut ids: Vec<_> = spellings
+        let mut ids: Vec<_> = aliases
             .chain(value.is_string().then_some(value))
             .map(Value::as_str)
             .collect();
@@ -79,9 +77,9 @@ fn agreed_id(pointer: Option<Pointer>) -> Result<Option<String>> {
         .map(|id| id.trim().to_owned())
         .filter(|id| !id.is_empty());
     match (named, pointer.map(|pointer| pointer.id)) {
-        (Some(named), Some(pointed)) if named != pointed => Err(Error::new(format!(
+        (Some(named), Some(pointed)) if named != pointed => Err(err!(
             "ADLC_TICKET names {named}, but {POINTER} names {pointed}"
-        ))
+        )
         .hint(format!(
             "a person must unset ADLC_TICKET, or run `adlc ticket start {}`",
             text::quoted(&named)
@@ -105,8 +103,7 @@ impl Active {
         let is_enforced = enforces(project, &pointer);
         let location = Location::of(project, None);
         let read = |id: String| {
-            let missing =
-                || Error::new(format!("the active ticket {id} is not in the store")).hint(REPAIR);
+            let missing = || err!("the active ticket {id} is not in the store").hint(REPAIR);
             location.read_one(project, &id)?.ok_or_else(missing)
         };
         let ticket = if location.exists() {

@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::{Error, Result};
-use adlc_base::files::{self, Lock};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::files::{self, FileLock};
+use adlc_base::{Error, Result, Workspace, limits, text};
 use serde_json::{Value, json};
 
 use super::journal::{self, Journal};
@@ -35,7 +33,7 @@ pub struct Editor<'a> {
     location: Location,
     pub store: Store,
     is_authorized: bool,
-    lock: Option<Lock>,
+    lock: Option<FileLock>,
 }
 
 pub struct Change<'a> {
@@ -54,7 +52,11 @@ impl<'a> Editor<'a> {
         writes: bool,
         is_authorized: bool,
     ) -> Result<Self> {
-        let lock = writes.then(|| journal::lock(project)).transpose()?;
+        let lock = if writes {
+            Some(journal::lock(project)?)
+        } else {
+            None
+        };
         if writes {
             journal::check_settled(project)
         } else {
@@ -198,7 +200,7 @@ impl<'a> Editor<'a> {
         Ok(change.logged())
     }
 
-    /// From the flat store to the sharded one.
+    /// Moves the tickets from the flat store to the sharded one.
     pub fn migrate(self) -> Result<Change<'a>> {
         let (project, mut journal) = (self.project, Journal::new());
         if self.location.path != project.root.join(FLAT) || !self.location.exists() {

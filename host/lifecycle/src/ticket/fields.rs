@@ -1,7 +1,6 @@
 //! One ticket, and what its fields must be.
 
-use adlc_base::error::{Error, Result};
-use adlc_base::text;
+use adlc_base::{Error, Result, text};
 use serde::Serialize;
 use serde_json::{Map, Value};
 

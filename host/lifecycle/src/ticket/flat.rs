@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use adlc_base::error::Result;
-use adlc_base::{files, text};
+use adlc_base::{Result, files, text};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -74,9 +73,9 @@ pub fn skim(json: &[u8], id: &str) -> Option<Ticket> {
         })
         .collect();
     nodes.sort_unstable();
-    Graph::new(&nodes)
-        .ok()
-        .filter(|_| outlines.iter().all(is_sound))?;
+    if Graph::new(&nodes).is_err() || !outlines.iter().all(is_sound) {
+        return None;
+    }
     let position = outlines.iter().position(|outline| outline.id == id)?;
     let whole = serde_json::from_str::<File<Vec<&RawValue>>>(json)
         .ok()?

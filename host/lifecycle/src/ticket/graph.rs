@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use adlc_base::error::{Error, Result};
+use adlc_base::{Error, Result};
 
 /// A ticket's id, and the ids of those that wait for it.
 pub type Node<'a> = (&'a str, Vec<&'a str>);
@@ -39,10 +39,9 @@ impl Graph {
         let successors: Vec<Vec<usize>> = nodes.iter().map(of).collect::<Result<_>>()?;
 
         let mut waiting = vec![0usize; nodes.len()];
-        successors
-            .iter()
-            .flatten()
-            .for_each(|&next| waiting[next] += 1);
+        for &next in successors.iter().flatten() {
+            waiting[next] += 1;
+        }
         let mut ready: VecDeque<usize> = (0..nodes.len())
             .filter(|&index| waiting[index] == 0)
             .collect();

@@ -2,11 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::{Error, Result};
-use adlc_base::files::{self, Lock};
-use adlc_base::transaction::Transaction;
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, paths, text};
+use adlc_base::files::{self, FileLock};
+use adlc_base::{Error, Result, Transaction, Workspace, limits, paths, text};
 use serde::{Deserialize, Serialize};
 
 use crate::ledger::{Draft, Ledger};
@@ -40,8 +37,8 @@ impl Edit {
     }
 }
 
-pub fn lock(project: &Workspace) -> Result<Lock> {
-    Lock::take(&project.state("tickets.lock"))
+pub fn lock(project: &Workspace) -> Result<FileLock> {
+    FileLock::take(&project.state("tickets.lock"))
 }
 
 fn unfinished(project: &Workspace) -> Result<Vec<PathBuf>> {
@@ -85,7 +82,7 @@ fn current(path: &Path) -> Result<Option<String>> {
 }
 
 impl Journal {
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self {
             version: VERSION,
             id: text::new_id(),

@@ -1,8 +1,7 @@
 //! A folder with one file for each ticket, so that branches which add tickets do not conflict.
 
-use adlc_base::error::{Error, Result};
 use adlc_base::files::{self, Listing};
-use adlc_base::text;
+use adlc_base::{Error, Result, err, text};
 use serde_json::{Value, json};
 
 use super::Ticket;
@@ -36,10 +35,10 @@ pub fn ticket(name: &str, bytes: Option<&[u8]>) -> Result<Ticket> {
         let ticket = Ticket::new(parse(bytes)?)?;
         match file_name(ticket.id()) {
             due if due == name => Ok(ticket),
-            due => Err(Error::new(format!(
+            due => Err(err!(
                 "the file of ticket {} must be named {due}",
                 ticket.id()
-            ))),
+            )),
         }
     };
     read().map_err(|error| error.within(name))
@@ -52,16 +51,15 @@ impl Format {
 
     /// `entry` is `None` if the folder has no marker.
     pub fn check_marker(self, entry: Option<Option<&[u8]>>) -> Result<()> {
-        let bytes = entry.ok_or_else(|| Error::new(format!("{MARKER} is missing")))?;
+        let bytes = entry.ok_or_else(|| err!("{MARKER} is missing"))?;
         let marker = parse(bytes).map_err(|error| error.within(MARKER))?;
         match marker["version"].as_u64() {
-            _ if marker["format"] != self.0 => Err(Error::new(format!(
-                "{MARKER} does not name the format {}",
-                self.0
-            ))),
+            _ if marker["format"] != self.0 => {
+                Err(err!("{MARKER} does not name the format {}", self.0))
+            }
             Some(1) => Ok(()),
             Some(version @ 2..) => Err(Error::too_new(MARKER, version as u32)),
-            _ => Err(Error::new(format!("{MARKER} has no valid `version`"))),
+            _ => Err(err!("{MARKER} has no valid `version`")),
         }
     }
 

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::{Error, Result, nearest};
+use adlc_base::error::nearest;
 use adlc_base::files::{self, Listing};
 use adlc_base::process::variable;
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::{Error, Result, Workspace, err, limits, text};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -113,7 +112,7 @@ impl Location {
 /// Either kind of store, loaded whole and checked.
 #[derive(Debug, Clone, Default)]
 pub struct Store {
-    /// In the order of their ids.
+    /// The tickets, in the order of their ids.
     pub tickets: Vec<Ticket>,
 }
 
@@ -139,7 +138,7 @@ impl Store {
         Self::load_settled(project, &Location::of(project, given))
     }
 
-    /// As [`load`](Self::load), when no change can be under way.
+    /// Does as [`load`](Self::load), when no change can be under way.
     pub(super) fn load_settled(project: &Workspace, location: &Location) -> Result<Option<Self>> {
         if location.path == project.root.join(FLAT)
             && location.exists()
@@ -150,18 +149,18 @@ impl Store {
             ))
             .hint("move the one that is out of date away"));
         }
-        location
-            .exists()
-            .then(|| location.read(project))
-            .transpose()
+        if !location.exists() {
+            return Ok(None);
+        }
+        location.read(project).map(Some)
     }
 
     pub fn require(project: &Workspace, given: Option<&Path>) -> Result<Self> {
         Self::load(project, given)?.ok_or_else(|| {
-            Error::new(format!(
+            err!(
                 "there is no ticket store at {}",
                 project.show(&Location::of(project, given).path)
-            ))
+            )
             .hint("run `adlc init`, or `adlc ticket create --title TEXT --write`")
         })
     }

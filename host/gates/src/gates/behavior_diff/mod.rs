@@ -6,11 +6,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::{files, text};
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::canonical;
-use adlc_lifecycle::ledger::Draft;
+use adlc_base::{Result, err, files, text};
+use adlc_lifecycle::{Access, Draft, canonical};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -66,20 +63,14 @@ pub enum Outcome {
 
 impl Gate for BehaviorDiff {
     type Report = Outcome;
-
-    fn access(_: &Line) -> Access {
-        Access::Runs
-    }
+    const ACCESS: Access = Access::Runs;
 
     fn run(&self, _: &Context) -> Result<Outcome> {
         match &self.verb {
             Verb::Capture { config, out } => {
                 if out.metadata().is_ok_and(|file| file.len() > 0) && Snapshot::read(out).is_err() {
-                    return Err(Error::new(format!(
-                        "{} is there, and is not a snapshot",
-                        out.display()
-                    ))
-                    .hint("name another `--out`"));
+                    return Err(err!("{} is there, and is not a snapshot", out.display())
+                        .hint("name another `--out`"));
                 }
                 let snapshot = Snapshot::capture(config)?;
                 let errors: Vec<String> = snapshot
@@ -90,8 +81,9 @@ impl Gate for BehaviorDiff {
                     })
                     .collect();
                 if errors.len() == snapshot.routes.len() {
-                    return Err(Error::new(format!("no route answered; {}", errors[0]))
-                        .hint("start the service first"));
+                    return Err(
+                        err!("no route answered; {}", errors[0]).hint("start the service first")
+                    );
                 }
                 files::replace(out, files::pretty(&snapshot))?;
                 Ok(Outcome::Captured {
@@ -253,12 +245,12 @@ impl fmt::Display for Outcome {
                 changed.iter().try_for_each(|Changed { route, diffs }| {
                     writeln!(f, "{route}\n  {}", diffs.join("\n  "))
                 })?;
-                added
-                    .iter()
-                    .try_for_each(|route| writeln!(f, "{route} is added"))?;
-                removed
-                    .iter()
-                    .try_for_each(|route| writeln!(f, "{route} is removed"))?;
+                for route in added.iter() {
+                    writeln!(f, "{route} is added")?;
+                }
+                for route in removed.iter() {
+                    writeln!(f, "{route} is removed")?;
+                }
                 let [identical, changed, added, removed] =
                     [identical.len(), changed.len(), added.len(), removed.len()];
                 write!(

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::limits;
 use adlc_base::text::{self, without_credentials};
+use adlc_base::{Error, Result, bail, err, limits};
 use adlc_lifecycle::stamps::now;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -78,7 +77,7 @@ impl Snapshot {
                 .iter()
                 .any(|route| route.status.is_none() && route.error.is_none())
         {
-            return Err(Error::new(format!("{} holds no answers", path.display()))
+            return Err(err!("{} holds no answers", path.display())
                 .hint("make it with `adlc behavior-diff capture`"));
         }
         Ok(snapshot)
@@ -92,10 +91,10 @@ impl Snapshot {
                 .iter()
                 .any(|scheme| base_url.starts_with(scheme))
         {
-            return Err(Error::new(format!(
+            bail!(
                 "{} needs a `baseUrl` that starts with http:// or https://, and a route",
                 path.display()
-            )));
+            );
         }
         #[expect(
             deprecated,

@@ -3,10 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::{Error, Result};
-use adlc_base::paths::SKILL_FILE;
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, limits, platform, text};
+use adlc_base::{Result, SKILL_FILE, Workspace, err, files, limits, platform, text};
 use adlc_lifecycle::findings::{self, Finding};
 use serde::Serialize;
 
@@ -166,9 +163,8 @@ impl Shelf {
             Kind::Question => {
                 let before = text::read_bytes(&path, &limits::CONFIG_FILE)?
                     .unwrap_or_else(|| QUESTIONS_OPENING.into());
-                let before = String::from_utf8(before).map_err(|_| {
-                    Error::new(format!("{QUESTIONS} is not in UTF-8")).hint("save it as UTF-8")
-                })?;
+                let before = String::from_utf8(before)
+                    .map_err(|_| err!("{QUESTIONS} is not in UTF-8").hint("save it as UTF-8"))?;
                 let question = format!(
                     "\n- [ ] What in this spec rules out \"{}\"? <!-- lesson {name} -->\n",
                     lessons::inert(gist)

@@ -6,10 +6,8 @@ use std::fmt;
 use std::path::PathBuf;
 
 use adlc_base::text;
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::evidence::Evidence;
 use adlc_lifecycle::findings::{self, Finding};
-use adlc_lifecycle::ledger::Draft;
+use adlc_lifecycle::{Access, Draft, Evidence};
 use serde::Serialize;
 use serde_json::json;
 
@@ -66,10 +64,7 @@ pub struct Foundry {
 
 impl ModelGate for LessonFoundry {
     type Report = Foundry;
-
-    fn access(_: &Line) -> Access {
-        Access::Writes(&[])
-    }
+    const ACCESS: Access = Access::Writes(&[]);
 
     fn run(&self, Context { project, .. }: &Context, model: &Model) -> Result<Foundry, Pause> {
         let mut findings = findings::read(project)?;
@@ -113,7 +108,7 @@ impl ModelGate for LessonFoundry {
 
         let mut clusters = Vec::new();
         for (group, known) in groups.iter().zip(known) {
-            let rule = known.is_none().then(|| rules.next()).flatten();
+            let rule = if known.is_none() { rules.next() } else { None };
             let written = self.write && known.is_none();
             let defended = written || known.is_some();
             let (name, route) =

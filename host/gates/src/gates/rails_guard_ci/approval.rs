@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use adlc_base::error::{Error, Result};
 use adlc_base::process::variable;
-use adlc_base::{files, limits, text};
+use adlc_base::{Error, Result, bail, files, limits, text};
 use ignore::gitignore::GitignoreBuilder;
 use serde_json::Value;
 
-/// In the order in which GitHub looks.
+/// The places of the owners' file, in the order in which GitHub looks.
 pub const CODEOWNERS: [&str; 3] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
 const LABEL: &str = "trust-root-change";
 
@@ -28,9 +27,7 @@ pub fn approver(path: &str, code_owners: &str) -> Result<String> {
         .flatten()
         .any(|label| label["name"] == LABEL)
     {
-        return Err(Error::new(format!(
-            "its change needs the label `{LABEL}` and a code owner's approval"
-        )));
+        bail!("its change needs the label `{LABEL}` and a code owner's approval");
     }
     let reviews = variable("ADLC_PR_REVIEWS").map(|json| text::parse_json::<Vec<Value>>(&json));
     let reviews = reviews

@@ -7,17 +7,11 @@ mod snapshot;
 use std::fmt;
 use std::path::Path;
 
-use adlc_base::error::Result;
 use adlc_base::process::variable;
-use adlc_base::text;
-use adlc_base::workspace::Workspace;
-use adlc_lifecycle::access::{Access, Line};
+use adlc_base::{Result, Workspace, text};
 use adlc_lifecycle::changes::{Change, Later};
-use adlc_lifecycle::config;
-use adlc_lifecycle::git::Git;
-use adlc_lifecycle::glob::{self, Glob};
-use adlc_lifecycle::ledger::Draft;
-use adlc_lifecycle::ticket::{Ticket, change};
+use adlc_lifecycle::ticket::change;
+use adlc_lifecycle::{Access, Draft, Git, Glob, Ticket, config, glob};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -60,10 +54,7 @@ pub struct Ruling {
 
 impl Gate for RailsGuardCi {
     type Report = Ruling;
-
-    fn access(_: &Line) -> Access {
-        Access::Writes(&[])
-    }
+    const ACCESS: Access = Access::Writes(&[]);
 
     fn run(&self, context: &Context) -> Result<Ruling> {
         let named = self.base.clone().or(variable("RAILS_BASE"));
@@ -255,12 +246,12 @@ impl Report for Ruling {
 
 impl fmt::Display for Ruling {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.notes
-            .iter()
-            .try_for_each(|note| writeln!(f, "note: {note}"))?;
-        self.violations
-            .iter()
-            .try_for_each(|violation| writeln!(f, "{violation}"))?;
+        for note in self.notes.iter() {
+            writeln!(f, "note: {note}")?;
+        }
+        for violation in self.violations.iter() {
+            writeln!(f, "{violation}")?;
+        }
         match self.violations.len() {
             0 => write!(
                 f,

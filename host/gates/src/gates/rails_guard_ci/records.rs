@@ -1,11 +1,12 @@
 //! What a branch may do to the tickets, the ledger and the config.
 
-use adlc_base::error::{Error, Result};
+use adlc_base::{Result, err};
+use adlc_lifecycle::Ticket;
 use adlc_lifecycle::changes::Change;
 use adlc_lifecycle::config::{self, ACKNOWLEDGEMENT};
 use adlc_lifecycle::ledger::segments::{LINEAGE, MARKER, ROOT};
 use adlc_lifecycle::ledger::{self, Key, Scrutiny, Segments, chain};
-use adlc_lifecycle::ticket::{FLAT, Layout, SHARDED, Ticket};
+use adlc_lifecycle::ticket::{FLAT, Layout, SHARDED};
 use serde_json::Value;
 
 use super::snapshot::Snapshot;
@@ -26,16 +27,13 @@ pub fn check_config(trusted: &Snapshot, before: &Snapshot, after: &Snapshot) -> 
         .as_ref()
         .is_some_and(|config| config[ACKNOWLEDGEMENT] != true)
     {
-        return Err(Error::new(format!("the base's {} lacks `\"{ACKNOWLEDGEMENT}\": true`", config::FILE)).hint(
+        return Err(err!("the base's {} lacks `\"{ACKNOWLEDGEMENT}\": true`", config::FILE).hint(
             "add it on the base branch, to say that you know a ticket's rails hold only once it is merged there",
         ));
     }
-    let Some(old) = before
-        .config
-        .as_ref()
-        .filter(|_| after.config != trusted.config)
-    else {
-        return Ok(());
+    let old = match &before.config {
+        Some(old) if after.config != trusted.config => old,
+        _ => return Ok(()),
     };
     let new = after.config.as_ref().unwrap_or(&Value::Null);
     let has_lost = |key: &&str| {
@@ -55,11 +53,10 @@ pub fn check_config(trusted: &Snapshot, before: &Snapshot, after: &Snapshot) -> 
         .or(GROWING_OPTIONS.into_iter().find(has_lost))
         .or(Some("maxBundleAgeDays").filter(is_longer))
     {
-        Some(key) => Err(Error::new(format!(
-            "this branch changes `{key}` in {} unsafely",
-            config::FILE
-        ))
-        .hint("an administrator must make that change on the base branch")),
+        Some(key) => Err(
+            err!("this branch changes `{key}` in {} unsafely", config::FILE)
+                .hint("an administrator must make that change on the base branch"),
+        ),
         None => Ok(()),
     }
 }
@@ -152,7 +149,7 @@ fn shown(segment: &str) -> String {
     }
 }
 
-/// With nothing trusted yet, a branch cannot bring evidence of its own making.
+/// Refuses a branch's own evidence while nothing is trusted yet.
 pub fn first_evidence(before: &Segments, after: &Segments) -> Vec<Violation> {
     let grown = after.files().into_iter().filter(|(name, bytes)| {
         chain::lines(bytes).next().is_some() && *bytes != before.file(name)
@@ -202,9 +199,9 @@ pub fn ledger(trusted: &Segments, before: &Segments, after: &Segments) -> Vec<Vi
                 allows_unsigned_start: true,
             })
             .broken;
-        broken
-            .iter()
-            .for_each(|broken| refuse(&broken.segment, &format!("does not verify: {broken}")));
+        for broken in broken.iter() {
+            refuse(&broken.segment, &format!("does not verify: {broken}"));
+        }
     }
     violations
 }

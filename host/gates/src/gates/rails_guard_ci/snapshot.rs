@@ -1,12 +1,10 @@
 //! The lifecycle's records as one commit has them.
 
-use adlc_base::error::{Error, Result};
 use adlc_base::files::Listing;
-use adlc_base::text;
-use adlc_lifecycle::config;
-use adlc_lifecycle::git::Git;
+use adlc_base::{Error, Result, text};
 use adlc_lifecycle::ledger::{self, Segments};
-use adlc_lifecycle::ticket::{FLAT, Layout, SHARDED, Store, Ticket};
+use adlc_lifecycle::ticket::{FLAT, Layout, SHARDED};
+use adlc_lifecycle::{Git, Store, Ticket, config};
 use serde_json::Value;
 
 use super::approval::CODEOWNERS;
@@ -45,7 +43,11 @@ impl Snapshot {
                 .map(|(name, bytes)| {
                     (
                         name.to_owned(),
-                        bytes.clone().filter(|_| !name.contains('/')),
+                        if !name.contains('/') {
+                            bytes.clone()
+                        } else {
+                            None
+                        },
                     )
                 })
                 .collect())

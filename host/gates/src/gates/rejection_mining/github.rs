@@ -3,10 +3,8 @@
 use std::process::Command;
 use std::time::Duration;
 
-use adlc_base::error::{Error, Result};
 use adlc_base::process::{End, Job};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::{Result, Workspace, err, limits, text};
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -116,25 +114,20 @@ fn lists<T: DeserializeOwned>(project: &Workspace, arguments: &[&str]) -> Result
         watch: &|_| {},
     };
     let output = job.run().map_err(|cause| {
-        Error::new(format!("`gh` does not start: {cause}"))
-            .hint("install the GitHub CLI, and run `gh auth login`")
+        err!("`gh` does not start: {cause}").hint("install the GitHub CLI, and run `gh auth login`")
     })?;
     let call = format!("`gh {}`", arguments.join(" "));
     if !matches!(output.end, End::Exited(status) if status.success()) {
         let said = text::last_lines(&String::from_utf8_lossy(&output.stderr))
             .unwrap_or("it gave no whole answer".into());
-        return Err(Error::new(format!("{call} failed: {said}"))
+        return Err(err!("{call} failed: {said}")
             .hint("check `gh auth status`, and that this repository is on GitHub"));
     }
     let pages = serde_json::Deserializer::from_slice(&output.stdout)
         .into_iter::<Vec<T>>()
         .collect::<Result<Vec<_>, _>>();
     Ok(pages
-        .map_err(|cause| {
-            Error::new(format!(
-                "{call} printed something else than a list: {cause}"
-            ))
-        })?
+        .map_err(|cause| err!("{call} printed something else than a list: {cause}"))?
         .into_iter()
         .flatten()
         .collect())

@@ -6,12 +6,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
-use adlc_base::error::Error;
-use adlc_base::{files, progress, text};
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::evidence::Evidence;
-use adlc_lifecycle::findings;
-use adlc_lifecycle::ledger::Draft;
+use adlc_base::{Error, files, progress, text};
+use adlc_lifecycle::{Access, Draft, Evidence, findings};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex_lite::Regex;
 use serde::Serialize;
@@ -78,10 +74,7 @@ pub struct Mine {
 
 impl ModelGate for RejectionMining {
     type Report = Mine;
-
-    fn access(_: &Line) -> Access {
-        Access::Writes(&[])
-    }
+    const ACCESS: Access = Access::Writes(&[]);
 
     fn run(&self, Context { project, .. }: &Context, model: &Model) -> Result<Mine, Pause> {
         let requests = github::pull_requests(project, self.limit.get())?;
@@ -147,7 +140,7 @@ impl ModelGate for RejectionMining {
                 None if self.write => State::Written,
                 None => State::Proposed,
             };
-            let rule = known.is_none().then(|| rules.next()).flatten();
+            let rule = if known.is_none() { rules.next() } else { None };
             room = room.saturating_sub(known.is_none().into());
             let path = known.unwrap_or_else(|| path_for(texts[0]));
             if state == State::Written {

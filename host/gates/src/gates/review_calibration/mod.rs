@@ -8,12 +8,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, limits, progress, text};
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::git::Git;
-use adlc_lifecycle::ledger::Draft;
+use adlc_base::{Result, Workspace, err, files, limits, progress, text};
+use adlc_lifecycle::{Access, Draft, Git};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -105,10 +101,7 @@ type Match = (usize, usize);
 
 impl ModelGate for ReviewCalibration {
     type Report = Calibration;
-
-    fn access(_: &Line) -> Access {
-        Access::Runs
-    }
+    const ACCESS: Access = Access::Runs;
 
     fn run(&self, Context { project, .. }: &Context, model: &Model) -> Result<Calibration, Pause> {
         let bench = Workbench::open(project)?;
@@ -169,10 +162,8 @@ impl ReviewCalibration {
             plants::generate(&sources.collect::<Result<Vec<_>>>()?, self.plants.get())
         };
         if plants.is_empty() {
-            return Err(
-                Error::new(format!("there is no logic in {LANGUAGES} to plant in"))
-                    .hint("pass `--commit`, `--files` or `--plants-file`"),
-            );
+            return Err(err!("there is no logic in {LANGUAGES} to plant in")
+                .hint("pass `--commit`, `--files` or `--plants-file`"));
         }
         Ok(plants)
     }
@@ -191,10 +182,11 @@ impl ReviewCalibration {
             bench.folder.join("review.txt"),
             text::sha256(format!("{line}{commit}{}", json!(plants))),
         );
-        let earlier = text::read(&kept, &limits::DOCUMENT)
-            .ok()
-            .flatten()
-            .filter(|_| model.has_verdict());
+        let earlier = if model.has_verdict() {
+            text::read(&kept, &limits::DOCUMENT).ok().flatten()
+        } else {
+            None
+        };
         if let Some(output) = earlier
             .as_ref()
             .and_then(|earlier| earlier.strip_prefix(&key))
@@ -208,9 +200,7 @@ impl ReviewCalibration {
             })
         })?;
         if !matches!(ran.code, Some(0 | 2)) {
-            return Err(
-                Error::new(format!("the reviewer {}", ran.failure())).hint("it must exit 0 or 2")
-            );
+            return Err(err!("the reviewer {}", ran.failure()).hint("it must exit 0 or 2"));
         }
         files::put(
             &kept,
@@ -254,7 +244,8 @@ impl ReviewCalibration {
         let mut per_category: BTreeMap<String, Tally> = BTreeMap::new();
         for Scored { plant, caught } in &plants {
             let tally = per_category.entry(plant.category.clone()).or_default();
-            (tally.caught, tally.total) = (tally.caught + usize::from(*caught), tally.total + 1);
+            tally.caught += usize::from(*caught);
+            tally.total += 1;
         }
         let passed = recall >= self.min_recall
             && self
@@ -318,7 +309,7 @@ fn judge(
         } else {
             "accepted a remark that only echoes a line"
         };
-        return Err(Error::new(format!("a control failed: the judge {fault}"))
+        return Err(err!("a control failed: the judge {fault}")
             .hint("use an abler model, through ADLC_MODEL_CHEAP")
             .into());
     }

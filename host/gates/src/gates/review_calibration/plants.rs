@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use adlc_base::error::{Error, Result};
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
+use adlc_base::{Error, Result, Workspace, err, limits, text};
 use serde::{Deserialize, Serialize};
 
 use crate::mutation::{self, Source, Workbench};
@@ -87,10 +85,12 @@ pub fn with<T>(
             line.trim() == plant.original.trim() && !plant.mutated.trim().contains('\n')
         });
         let line = line.ok_or_else(|| {
-            Error::new(format!(
+            err!(
                 "{}:{} is not `{}`, or its plant is not one line",
-                plant.file, plant.line, plant.original
-            ))
+                plant.file,
+                plant.line,
+                plant.original
+            )
         })?;
         *line = line.replacen(plant.original.trim(), plant.mutated.trim(), 1);
         *mutated = lines.concat();

@@ -6,9 +6,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use adlc_base::workspace::Workspace;
-use adlc_base::{limits, text};
-use adlc_lifecycle::git::Git;
+use adlc_base::{Workspace, limits, text};
+use adlc_lifecycle::Git;
 use adlc_lint::markdown::{self, Kind, Piece};
 use adlc_lint::references::{is_placeholder, relative_path};
 use regex_lite::Regex;
@@ -183,10 +182,12 @@ pub fn check(text: &str, skill: &Path, repository: &Repository) -> Vec<Claim> {
             .iter()
             .any(|other| other == text || other.ends_with('/') && text.starts_with(other))
     };
-    claims
+    for claim in claims
         .iter_mut()
         .filter(|claim| claim.status == Status::Stale && is_doubted(&claim.text))
-        .for_each(|claim| claim.status = Status::Unverifiable);
+    {
+        claim.status = Status::Unverifiable;
+    }
     let mut seen = BTreeSet::new();
     claims.retain(|claim| seen.insert((claim.kind, claim.text.clone())));
     claims

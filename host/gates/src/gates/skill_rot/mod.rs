@@ -6,17 +6,10 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use adlc_base::error::{Error, Result};
-use adlc_base::marker::{self, Owner};
-use adlc_base::paths::{SKILL_FILE, SKILLS};
-use adlc_base::workspace::Workspace;
-use adlc_base::{files, limits, text};
-use adlc_bundle::discovery;
-use adlc_bundle::skill::{self, SkillFile};
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::evidence::Evidence;
-use adlc_lifecycle::ledger::Draft;
+use adlc_base::{Error, Owner, Result, SKILL_FILE, SKILLS, Workspace, files, limits, marker, text};
+use adlc_bundle::{SkillFile, discovery, skill};
 use adlc_lifecycle::stamps::now;
+use adlc_lifecycle::{Access, Draft, Evidence};
 use serde::Serialize;
 use serde_json::json;
 
@@ -54,10 +47,7 @@ pub struct Rot {
 
 impl Gate for SkillRot {
     type Report = Rot;
-
-    fn access(_: &Line) -> Access {
-        Access::Writes(&[])
-    }
+    const ACCESS: Access = Access::Writes(&[]);
 
     fn run(&self, Context { project, host, .. }: &Context) -> Result<Rot> {
         let repository = Repository::of(project);
@@ -210,9 +200,9 @@ impl fmt::Display for Rot {
             {
                 writeln!(f, "{path}:{line}: stale: there is no {kind} `{text}`")?;
             }
-            stamped
-                .then(|| writeln!(f, "{path}: stamped"))
-                .transpose()?;
+            if *stamped {
+                writeln!(f, "{path}: stamped")?;
+            }
         }
         let Self {
             ok,

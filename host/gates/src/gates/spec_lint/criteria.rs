@@ -76,9 +76,8 @@ pub fn of(spec: &str) -> Vec<Criterion> {
                     .any(|mark| next.trim_matches(*mark).is_empty())
         });
         if let Some(opening) = fence {
-            fence = Some(opening).filter(|_| {
-                !marks.is_some_and(|marks| marks == content && marks.starts_with(opening))
-            });
+            fence = (!marks.is_some_and(|marks| marks == content && marks.starts_with(opening)))
+                .then_some(opening);
         } else if marks.is_some() {
             fence = marks;
         } else if let Some(item) = ITEM
@@ -89,9 +88,9 @@ pub fn of(spec: &str) -> Vec<Criterion> {
             if is_in_item {
                 found.push((index + 1, item[1].to_owned()));
             }
-        } else if let Some((_, text)) = found
-            .last_mut()
-            .filter(|_| is_in_item && content.len() < line.len())
+        } else if let Some((_, text)) = found.last_mut()
+            && is_in_item
+            && content.len() < line.len()
         {
             text.extend([" ", content]);
         } else if MODAL.is_match(line) {

@@ -5,11 +5,8 @@ mod criteria;
 use std::fmt;
 use std::path::PathBuf;
 
-use adlc_base::error::Error;
-use adlc_base::{limits, text};
-use adlc_lifecycle::access::{Access, Line};
-use adlc_lifecycle::evidence::Evidence;
-use adlc_lifecycle::ledger::Draft;
+use adlc_base::{err, limits, text};
+use adlc_lifecycle::{Access, Draft, Evidence};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -57,10 +54,7 @@ struct Vacuous {
 
 impl ModelGate for SpecLint {
     type Report = Lint;
-
-    fn access(_: &Line) -> Access {
-        Access::Checks
-    }
+    const ACCESS: Access = Access::Checks;
 
     fn run(&self, context: &Context, model: &Model) -> Result<Lint, Pause> {
         let mut criteria = criteria::of(&text::read_argument(&self.spec, &limits::PROMPT)?);
@@ -82,14 +76,11 @@ impl ModelGate for SpecLint {
             for Vacuous { line, reason } in answer.vacuous {
                 let criterion = criteria.iter_mut().find(|criterion| criterion.line == line);
                 let criterion = criterion.ok_or_else(|| {
-                    Error::new(format!(
-                        "the model's answer is of no use: line {line} has no criterion"
-                    ))
+                    err!("the model's answer is of no use: line {line} has no criterion")
                 })?;
-                (criterion.status, criterion.reason) = (
-                    Status::Wish,
-                    format!("its check proves nothing: {}", text::excerpt(&reason, 300)),
-                );
+                criterion.status = Status::Wish;
+                criterion.reason =
+                    format!("its check proves nothing: {}", text::excerpt(&reason, 300));
             }
         }
         let (total, verified) = (criteria.len(), verified(&criteria));
