@@ -77,10 +77,8 @@ impl Sample {
         let change = match text("content") {
             Some(content) => format!("Add File: {path}\n{}", marked('+', content)),
             None => {
-                let (old, new) = (
-                    marked('-', text("oldString")?),
-                    marked('+', text("newString")?),
-                );
+                let old = marked('-', text("oldString")?);
+                let new = marked('+', text("newString")?);
                 format!("Update File: {path}\n@@\n{old}{new}")
             }
         };

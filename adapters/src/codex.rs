@@ -47,11 +47,9 @@ fn subagent(
         ..
     }: &SubagentRequest,
 ) -> File {
-    let (title, description, prompt) = (
-        quote::string(name),
-        quote::string(description),
-        quote::toml_block(prompt),
-    );
+    let title = quote::string(name);
+    let description = quote::string(description);
+    let prompt = quote::toml_block(prompt);
     File::new(
         format!("{name}.toml"),
         format!(

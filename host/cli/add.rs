@@ -295,7 +295,7 @@ impl Args {
         {
             excluded.retain(|skill| !wants_all && !named.contains(skill));
         }
-        for skill in self.exclude.iter() {
+        for skill in &self.exclude {
             include(&mut source.exclude, folder_name(skill));
         }
     }

@@ -90,10 +90,8 @@ pub fn command(bare: Command) -> Command {
         let examples = examples(&command, &own);
         command.after_help(examples)
     });
-    let (listing, heading) = (
-        listing(&root).ansi().to_string(),
-        *root.get_styles().get_header(),
-    );
+    let listing = listing(&root).ansi().to_string();
+    let heading = *root.get_styles().get_header();
     let first_steps = examples(&root, &FIRST_STEPS.lines().collect::<Vec<_>>());
     root.help_template(format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n{listing}\n{heading}Options:{heading:#}\n{{options}}{{after-help}}"
@@ -120,10 +118,8 @@ fn listing(root: &Command) -> StyledStr {
         .map(|command| command.get_name().len())
         .max()
         .unwrap_or(0);
-    let (heading, literal) = (
-        root.get_styles().get_header(),
-        root.get_styles().get_literal(),
-    );
+    let heading = root.get_styles().get_header();
+    let literal = root.get_styles().get_literal();
     let mut listing = StyledStr::new();
     for (title, names) in groups {
         _ = writeln!(listing, "\n{heading}{title}:{heading:#}");

@@ -178,11 +178,9 @@ fn commands_read_back(agent: &Agent) -> Result<()> {
 fn commands_are_distinct(agent: &Agent) -> Result<()> {
     let render =
         |name, prefix| command(agent, sample_skill(name, AWKWARD[0]), Mode::Inline, prefix);
-    let (first, other, prefixed) = (
-        render("first", None)?,
-        render("other", None)?,
-        render("first", Some("team"))?,
-    );
+    let first = render("first", None)?;
+    let other = render("other", None)?;
+    let prefixed = render("first", Some("team"))?;
     require(
         render("first", None)? == first,
         "the same skill gave two different files",

@@ -71,10 +71,8 @@ pub fn run(
             Scripts::Skip
         },
     )?;
-    let (errors, warnings) = (
-        report.count(Severity::Error),
-        report.count(Severity::Warning),
-    );
+    let errors = report.count(Severity::Error);
+    let warnings = report.count(Severity::Warning);
     if *json {
         let agents: Vec<AgentChart> = report
             .agents

@@ -207,7 +207,7 @@ impl<'a> Call<'a> {
         for &name in ["HOME", "TMPDIR", "$"].iter() {
             state.assign(name, self.state.variables.get(name).cloned());
         }
-        for (name, value) in self.environment.iter() {
+        for (name, value) in &self.environment {
             state.assign(name, value.clone());
         }
         state.set_arguments(0, args);

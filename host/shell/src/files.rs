@@ -159,10 +159,8 @@ impl Call<'_> {
 
     /// `cp`, `mv`, `ln` and their like, whose last operand is where the others go.
     pub fn copy(&mut self, options: &Options) {
-        let (moves, links) = (
-            self.name.ends_with("mv"),
-            matches!(&*self.name, "ln" | "link"),
-        );
+        let moves = self.name.ends_with("mv");
+        let links = matches!(&*self.name, "ln" | "link");
         let is_symbolic = self.name != "install" && options.has("-s --symbolic --symbolic-link");
         let folder = options.value("-t --target-directory");
         let (destination, sources) = match (&folder, options.operands.split_last()) {

@@ -58,10 +58,8 @@ impl Options {
                     for (index, letter) in shorts.char_indices().skip(1) {
                         let (flag, rest) =
                             (format!("-{letter}"), &shorts[index + letter.len_utf8()..]);
-                        let (needs_value, may_have_one) = (
-                            is_among(&flag, valued),
-                            is_among(&format!("{flag}?"), valued),
-                        );
+                        let needs_value = is_among(&flag, valued);
+                        let may_have_one = is_among(&format!("{flag}?"), valued);
                         let attached = (!rest.is_empty() && (needs_value || may_have_one))
                             .then(|| Some(rest.to_owned()));
                         options.flags.push((

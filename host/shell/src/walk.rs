@@ -348,10 +348,8 @@ impl Shell {
         let mut assignments: Vec<(String, Arg)> = Vec::new();
         let mut outputs = Vec::new();
         let name = command.word_or_name.clone().map(Item::Word);
-        let (prefix, suffix) = (
-            command.prefix.iter().flat_map(|items| &items.0),
-            command.suffix.iter().flat_map(|items| &items.0),
-        );
+        let prefix = command.prefix.iter().flat_map(|items| &items.0);
+        let suffix = command.suffix.iter().flat_map(|items| &items.0);
         for item in prefix.chain(&name).chain(suffix) {
             let program = words.first().and_then(Option::as_deref);
             match item {

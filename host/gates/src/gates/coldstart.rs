@@ -106,10 +106,10 @@ impl ModelGate for Coldstart {
                 .or_else(|| fresh.next())
                 .expect("each question has its answer");
             if ticket_hash.is_some_and(|hash| hash != ticket.hash()) {
-                return Err(adlc_base::error::Error::new(format!(
+                return Err(adlc_base::err!(
                     "the answer's `ticketHash` is not that of {} as it now stands",
                     ticket.id()
-                ))
+                )
                 .into());
             }
             results.push(Reading {
@@ -156,24 +156,12 @@ impl Report for Readings {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        let draft = |Reading {
-                         id,
-                         pass,
-                         gaps,
-                         hash,
-                         ..
-                     }: &Reading| {
-            Draft::new(
-                Evidence::Coldstart.kind(),
-                json!({"ticketHash": hash, "model": self.model, "gaps": gaps, "passed": pass}),
-            )
-            .for_ticket(Some(id))
+        let draft = |reading: &Reading| {
+            let data = json!({"ticketHash": reading.hash, "model": self.model, "gaps": reading.gaps, "passed": reading.pass});
+            Draft::new(Evidence::Coldstart.kind(), data).for_ticket(Some(&reading.id))
         };
-        self.results
-            .iter()
-            .filter(|reading| !reading.cached)
-            .map(draft)
-            .collect()
+        let fresh = self.results.iter().filter(|reading| !reading.cached);
+        fresh.map(draft).collect()
     }
 }
 

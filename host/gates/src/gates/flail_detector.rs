@@ -1,6 +1,5 @@
 //! Spots a stuck session in its log.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +9,7 @@ use regex_lite::Regex;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::cluster::tally;
 use crate::context::Context;
 use crate::gate::{Gate, Report};
 
@@ -117,12 +117,6 @@ impl Gate for FlailDetector {
             recommendation,
         })
     }
-}
-
-fn tally(items: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
-    let mut counts = BTreeMap::new();
-    items.for_each(|item| *counts.entry(item).or_default() += 1);
-    counts
 }
 
 fn from_root(project: &Workspace, path: &str) -> String {
@@ -233,16 +227,14 @@ impl Report for Diagnosis {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        vec![Draft::new(
-            Evidence::FlailCheck.kind(),
-            json!({"verdict": self.verdict, "bytes": self.bytes}),
-        )]
+        let data = json!({"verdict": self.verdict, "bytes": self.bytes});
+        vec![Draft::new(Evidence::FlailCheck.kind(), data)]
     }
 }
 
 impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for signal in self.signals.iter() {
+        for signal in &self.signals {
             writeln!(f, "{}: {}", signal.kind, signal.detail)?;
         }
         write!(

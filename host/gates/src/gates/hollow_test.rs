@@ -186,23 +186,13 @@ impl HollowTest {
         match git.merge_base(self.base.as_deref()) {
             Err(_) if names_files && self.base.is_none() => {}
             base => {
-                let changes = git.changes(&base?, Later::Commit("HEAD"))?;
-                for rewrite in git.rewrites(changes.iter().filter(|change| {
-                    change
-                        .after
-                        .as_ref()
-                        .is_some_and(|after| is_source(&after.path))
-                }))? {
-                    files.insert(
-                        rewrite.path.clone(),
-                        Some(
-                            rewrite
-                                .added_lines()
-                                .iter()
-                                .map(|(number, _)| *number)
-                                .collect(),
-                        ),
-                    );
+                let mut changes = git.changes(&base?, Later::Commit("HEAD"))?;
+                changes.retain(
+                    |change| matches!(&change.after, Some(after) if is_source(&after.path)),
+                );
+                for rewrite in git.rewrites(&changes)? {
+                    let added = rewrite.added_lines().into_iter().map(|(number, _)| number);
+                    files.insert(rewrite.path.clone(), Some(added.collect()));
                 }
             }
         }

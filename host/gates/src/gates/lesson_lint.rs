@@ -76,17 +76,13 @@ impl Gate for LessonLint {
         if self.paths.is_empty() {
             lints = lints_in(&project.root.join(lessons::FOLDER))?;
         }
-        let hits = lints
-            .iter()
-            .map(|path| Lint::read(path).map(|(lint, pattern)| apply(project, &lint, &pattern)));
-        Ok(Hits {
-            hits: hits
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .flatten()
-                .collect(),
-            lints: lints.len(),
-        })
+        let mut hits = Vec::new();
+        for path in &lints {
+            let (lint, pattern) = Lint::read(path)?;
+            hits.extend(apply(project, &lint, &pattern));
+        }
+        let lints = lints.len();
+        Ok(Hits { lints, hits })
     }
 }
 
@@ -142,20 +138,15 @@ impl Report for Hits {
 
 impl fmt::Display for Hits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.hits.iter().try_for_each(
-            |Hit {
-                 lint,
-                 file,
-                 line,
-                 message,
-             }| writeln!(f, "{file}:{line}: {message} [{lint}]"),
-        )?;
-        write!(
-            f,
-            "{}: {} from {}.",
-            self.verdict(),
-            text::count(self.hits.len(), "hit"),
-            text::count(self.lints, "lint")
-        )
+        for hit in &self.hits {
+            writeln!(
+                f,
+                "{}:{}: {} [{}]",
+                hit.file, hit.line, hit.message, hit.lint
+            )?;
+        }
+        let hits = text::count(self.hits.len(), "hit");
+        let lints = text::count(self.lints, "lint");
+        write!(f, "{}: {hits} from {lints}.", self.verdict())
     }
 }

@@ -102,12 +102,9 @@ impl Gate for MergeForecast {
             if verdict == "VETO" && graph.waves[a] == graph.waves[b] {
                 gate_failures.push(format!("{first} and {second} overlap in scope and share a wave: narrow one, or put one `--before` the other"));
             }
-            conflicts.extend(
-                (verdict != "PARALLEL")
-                    .then_some([(a, b), (b, a)])
-                    .into_iter()
-                    .flatten(),
-            );
+            if verdict != "PARALLEL" {
+                conflicts.extend([(a, b), (b, a)]);
+            }
             pairs.push(Pair {
                 a: first,
                 b: second,
@@ -292,10 +289,8 @@ impl Report for Forecast {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        vec![Draft::new(
-            Evidence::MergeForecast.kind(),
-            json!({"backlogHash": self.store_hash, "waves": self.waves, "certifiedWidth": self.certified_width}),
-        )]
+        let data = json!({"backlogHash": self.store_hash, "waves": self.waves, "certifiedWidth": self.certified_width});
+        vec![Draft::new(Evidence::MergeForecast.kind(), data)]
     }
 }
 
@@ -314,7 +309,7 @@ impl fmt::Display for Forecast {
         {
             writeln!(f, "{verdict}: {a} and {b}, by {signal} ({score:.2})")?;
         }
-        for failure in self.gate_failures.iter() {
+        for failure in &self.gate_failures {
             writeln!(f, "{failure}")?;
         }
         write!(

@@ -1,6 +1,6 @@
 //! Points a reviewer, such as a newer model, at the files where a fault would cost most.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::review_calibration::remarks;
+use crate::cluster::tally;
 use crate::context::Context;
 use crate::gate::{Gate, Report};
 use crate::syntax::{self, LANGUAGES, Language, imports};
@@ -77,24 +78,11 @@ impl Gate for ModelRatchet {
         if sources.is_empty() {
             bail!("git tracks no source in {LANGUAGES} here");
         }
-        let (history, imported): (_, Vec<&str>) = (
-            git.history(self.churn_limit)?,
-            sources
-                .par_iter()
-                .flat_map_iter(|file| imports::of(project, file, &tracked))
-                .collect(),
-        );
-        let [commits, importers] = [
-            history.iter().flatten().map(String::as_str).collect(),
-            imported,
-        ]
-        .map(|files: Vec<&str>| {
-            let mut counts: HashMap<&str, usize> = HashMap::new();
-            for file in files.into_iter() {
-                *counts.entry(file).or_default() += 1;
-            }
-            counts
-        });
+        let history = git.history(self.churn_limit)?;
+        let commits = tally(history.iter().flatten().map(String::as_str));
+        let imports_of = |file: &&String| imports::of(project, file, &tracked);
+        let imported: Vec<&str> = sources.par_iter().flat_map_iter(imports_of).collect();
+        let importers = tally(imported);
         let hotspot = |file: &String| {
             let [commits, importers] = [&commits, &importers]
                 .map(|counts| counts.get(file.as_str()).copied().unwrap_or(0));
@@ -180,23 +168,16 @@ impl Report for Ranking {
 
 impl fmt::Display for Ranking {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.files.iter().try_for_each(
-            |Hotspot {
-                 file,
-                 commits,
-                 importers,
-                 score,
-                 findings,
-             }| {
-                let findings =
-                    findings.map_or("not reviewed".into(), |count| text::count(count, "finding"));
-                writeln!(
-                    f,
-                    "{score:6}  {file}: {}, {}, {findings}",
-                    text::count(*commits, "commit"),
-                    text::count(*importers, "importer")
-                )
-            },
-        )
+        for hotspot in &self.files {
+            let commits = text::count(hotspot.commits, "commit");
+            let importers = text::count(hotspot.importers, "importer");
+            let findings = match hotspot.findings {
+                Some(count) => text::count(count, "finding"),
+                None => "not reviewed".into(),
+            };
+            let Hotspot { score, file, .. } = hotspot;
+            writeln!(f, "{score:6}  {file}: {commits}, {importers}, {findings}")?;
+        }
+        Ok(())
     }
 }

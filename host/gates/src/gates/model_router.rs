@@ -174,10 +174,8 @@ impl Report for Routing {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        vec![Draft::new(
-            "model-router",
-            json!({"assignments": self.assignments}),
-        )]
+        let data = json!({"assignments": self.assignments});
+        vec![Draft::new("model-router", data)]
     }
 }
 

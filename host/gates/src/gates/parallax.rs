@@ -216,10 +216,8 @@ impl Report for Ambiguity {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        vec![Draft::new(
-            "parallax",
-            json!({"mode": self.mode, "score": self.score, "divergences": self.sorting.divergences}),
-        )]
+        let data = json!({"mode": self.mode, "score": self.score, "divergences": self.sorting.divergences});
+        vec![Draft::new("parallax", data)]
     }
 }
 
@@ -233,7 +231,7 @@ impl fmt::Display for Ambiguity {
             let questions: Value = json!({"mode": self.mode, "questions": divergences, "score": self.score, "gate": self.gate});
             return write!(f, "{questions:#}");
         }
-        for warning in self.warnings.iter() {
+        for warning in &self.warnings {
             writeln!(f, "note: {warning}")?;
         }
         for agreement in agreements.iter() {

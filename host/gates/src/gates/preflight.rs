@@ -145,14 +145,14 @@ fn at_free_path(
     let result = fs_err::create_dir_all(path.parent().unwrap_or(&path))
         .map_err(Error::from)
         .and_then(|()| probe(&path));
-    for folder in missing.iter() {
+    for folder in &missing {
         _ = std::fs::remove_dir(folder);
     }
     result
 }
 
 fn probe_writing(project: &Workspace) -> Result<String> {
-    at_free_path(project, ".adlc/tmp/preflight-test", |path| {
+    at_free_path(project, SCRATCH, |path| {
         Ok(fs_err::write(path, "probe").and_then(|()| fs_err::remove_file(path))?)
     })?;
     Ok("a file was made and deleted".into())
@@ -185,10 +185,9 @@ impl Report for Checklist {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        vec![Draft::new(
-            "preflight",
-            json!({"checks": self.checks.iter().map(|check| check.name).collect::<Vec<_>>()}),
-        )]
+        let data =
+            json!({"checks": self.checks.iter().map(|check| check.name).collect::<Vec<_>>()});
+        vec![Draft::new("preflight", data)]
     }
 }
 

@@ -61,7 +61,7 @@ impl ModelGate for Premortem {
         if spec.trim().is_empty() {
             return Err(err!("{} is empty", self.spec.display()).into());
         }
-        for path in self.out.iter() {
+        if let Some(path) = &self.out {
             files::check_report(path, TITLE)?;
         }
         let mut report: Causes = model.ask(Question::new(self.tier, TASK).about("spec", &spec))?;
@@ -74,7 +74,7 @@ impl ModelGate for Premortem {
             return Err(Error::new("the model's answer is of no use: it names no cause").into());
         }
         report.spec = context.project.show_typed(&self.spec)?;
-        for path in self.out.iter() {
+        if let Some(path) = &self.out {
             files::replace(path, report.to_string())?;
         }
         Ok(report)

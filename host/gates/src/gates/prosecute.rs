@@ -273,10 +273,8 @@ impl fmt::Display for Judgement {
         } else {
             ""
         };
-        let (rounds, calls) = (
-            text::count(self.rounds, "round"),
-            text::count(self.calls, "call"),
-        );
+        let rounds = text::count(self.rounds, "round");
+        let calls = text::count(self.calls, "call");
         write!(
             f,
             "Verdict: {}{incomplete}. {} standing, {} refuted, after {rounds} and {calls}.",

@@ -127,14 +127,10 @@ impl Gate for RailsGuard {
             if !seen.insert(path) {
                 continue;
             }
-            let rail = rails.iter().find(|rail| rail.matches(path));
-            violations.extend(rail.map(|rail| {
-                Violation::new(
-                    "rail-edit",
-                    path,
-                    format!("{}, and frozen by `{rail}`", change.verb()),
-                )
-            }));
+            if let Some(rail) = rails.iter().find(|rail| rail.matches(path)) {
+                let message = format!("{}, and frozen by `{rail}`", change.verb());
+                violations.insert(Violation::new("rail-edit", path, message));
+            }
         }
         Ok(Inspection {
             tool: "rails-guard",
@@ -161,16 +157,15 @@ impl Report for Inspection {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        vec![Draft::new(
-            Evidence::RailsCheck.kind(),
-            json!({"base": self.base, "railGlobs": self.rail_globs, "railFiles": self.rail_files}),
-        )]
+        let data =
+            json!({"base": self.base, "railGlobs": self.rail_globs, "railFiles": self.rail_files});
+        vec![Draft::new(Evidence::RailsCheck.kind(), data)]
     }
 }
 
 impl fmt::Display for Inspection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for violation in self.violations.iter() {
+        for violation in &self.violations {
             writeln!(f, "{violation}")?;
         }
         match self.violations.len() {

@@ -76,10 +76,8 @@ impl Gate for TicketPrune {
     fn run(&self, context: &Context) -> Result<Pruning> {
         let (project, store) = (&context.project, context.store()?);
         let history = History::at(Git(project), &self.base_ref)?;
-        let (active, given) = (
-            ticket::active_id(project)?,
-            context.shared.tickets.as_deref(),
-        );
+        let active = ticket::active_id(project)?;
+        let given = context.shared.tickets.as_deref();
         let mut pruning = Pruning::default();
         // A ticket can go only after those whose edges point to it.
         for ticket in store
@@ -247,10 +245,8 @@ impl Report for Pruning {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        vec![Draft::new(
-            "ticket-prune",
-            json!({"stale": self.stale.len(), "pruned": self.pruned}),
-        )]
+        let data = json!({"stale": self.stale.len(), "pruned": self.pruned});
+        vec![Draft::new("ticket-prune", data)]
     }
 }
 

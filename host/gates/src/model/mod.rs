@@ -104,10 +104,8 @@ impl<'a> Live<'a> {
         if questions.is_empty() {
             return Ok(Vec::new());
         }
-        let (backend, timeout) = (
-            self.backend()?,
-            Duration::from_secs(self.options.timeout.into()),
-        );
+        let backend = self.backend()?;
+        let timeout = Duration::from_secs(self.options.timeout.into());
         let ask = |question: &Question| {
             limits::PROMPT
                 .check(question.text.len())

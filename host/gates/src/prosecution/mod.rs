@@ -190,7 +190,7 @@ impl Review<'_> {
             self.verify(diff, &charges, record)?;
             calls_left = left - charges.len();
             record.rounds += 1;
-            record.calls = record.calls + self.lenses.len() + charges.len();
+            record.calls += self.lenses.len() + charges.len();
             // A refuted finding leaves a round dry, or rewording one would use up the rounds.
             let is_dry = !has_failure
                 && !is_over_budget
@@ -271,16 +271,11 @@ impl Review<'_> {
                 .ok()
                 .filter(Value::is_object);
             finding.verifier = vote.and_then(|vote| Vote::deserialize(vote).ok());
-            finding.status = finding
-                .verifier
-                .as_ref()
-                .map_or(Status::Unverified, |vote| {
-                    if vote.real {
-                        Status::Confirmed
-                    } else {
-                        Status::Refuted
-                    }
-                });
+            finding.status = match &finding.verifier {
+                Some(vote) if vote.real => Status::Confirmed,
+                Some(_) => Status::Refuted,
+                None => Status::Unverified,
+            };
         }
         Ok(())
     }

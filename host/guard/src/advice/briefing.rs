@@ -20,10 +20,8 @@ pub fn status(session: &Session) -> Vec<String> {
     } = session;
     let mut lines = vec![match &active.ticket {
         Ok(Some(ticket)) => {
-            let (id, rails) = (
-                text::excerpt(ticket.id(), LONGEST_ITEM),
-                text::count(ticket.rails().len(), "rail"),
-            );
+            let id = text::excerpt(ticket.id(), LONGEST_ITEM);
+            let rails = text::count(ticket.rails().len(), "rail");
             match active.is_enforced {
                 true => format!("Ticket {id}: {rails}, enforced."),
                 false => format!(

@@ -61,11 +61,9 @@ pub fn row(entry: &FoundEntry, agent: &str) -> Option<Row> {
         .iter()
         .skip_while(|word| !word.ends_with("dispatcher.mjs"))
         .skip(1);
-    let (event, skill, skills_dir) = (
-        words.next()?.parse().ok()?,
-        words.next()?.clone(),
-        words.next(),
-    );
+    let event = words.next()?.parse().ok()?;
+    let skill = words.next()?.clone();
+    let skills_dir = words.next();
     let timeout = words
         .next()
         .and_then(|word| word.parse().ok())

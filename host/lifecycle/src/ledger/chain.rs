@@ -149,12 +149,11 @@ impl Chain {
                 _ => "it is malformed: not a JSON object".into(),
             });
         };
-        let (seq, prev) = (
-            self.entries.len() + 1,
-            self.hashes
-                .last()
-                .map_or(Value::Null, |hash| hash.as_str().into()),
-        );
+        let seq = self.entries.len() + 1;
+        let prev = self
+            .hashes
+            .last()
+            .map_or(Value::Null, |hash| hash.as_str().into());
         if entry.get("seq").as_f64() != Some(seq as f64) {
             return Some(format!("`seq` is {}, where {seq} is due", entry.get("seq")));
         }

@@ -143,10 +143,8 @@ impl Report for Foundry {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        vec![Draft::new(
-            Evidence::LessonFoundry.kind(),
-            json!({"findings": self.findings, "clusters": self.clusters.len(), "passed": self.undefended == 0}),
-        )]
+        let data = json!({"findings": self.findings, "clusters": self.clusters.len(), "passed": self.undefended == 0});
+        vec![Draft::new(Evidence::LessonFoundry.kind(), data)]
     }
 }
 
@@ -170,10 +168,8 @@ impl fmt::Display for Foundry {
             };
             writeln!(f, "{size} times: {sample}\n  {state} {defence}")?;
         }
-        let (findings, clusters) = (
-            text::count(self.findings, "finding"),
-            text::count(self.clusters.len(), "cluster"),
-        );
+        let findings = text::count(self.findings, "finding");
+        let clusters = text::count(self.clusters.len(), "cluster");
         write!(
             f,
             "{findings} in the ledger: {clusters}, {} with no defence.",

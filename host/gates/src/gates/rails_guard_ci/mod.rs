@@ -237,19 +237,17 @@ impl Report for Ruling {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        vec![Draft::new(
-            "rails-guard-ci",
-            json!({"base": self.base, "mergeBase": self.merge_base}),
-        )]
+        let data = json!({"base": self.base, "mergeBase": self.merge_base});
+        vec![Draft::new("rails-guard-ci", data)]
     }
 }
 
 impl fmt::Display for Ruling {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for note in self.notes.iter() {
+        for note in &self.notes {
             writeln!(f, "note: {note}")?;
         }
-        for violation in self.violations.iter() {
+        for violation in &self.violations {
             writeln!(f, "{violation}")?;
         }
         match self.violations.len() {

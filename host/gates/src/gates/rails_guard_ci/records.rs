@@ -199,7 +199,7 @@ pub fn ledger(trusted: &Segments, before: &Segments, after: &Segments) -> Vec<Vi
                 allows_unsigned_start: true,
             })
             .broken;
-        for broken in broken.iter() {
+        if let Some(broken) = broken {
             refuse(&broken.segment, &format!("does not verify: {broken}"));
         }
     }

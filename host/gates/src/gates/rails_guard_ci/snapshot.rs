@@ -36,23 +36,15 @@ impl Snapshot {
         };
         let folder = |path: &str| -> Result<Listing> {
             bytes(path)?;
-            let inside = files.iter().filter_map(|(name, bytes)| {
-                Some((name.strip_prefix(path)?.strip_prefix('/')?, bytes))
-            });
-            Ok(inside
-                .map(|(name, bytes)| {
-                    (
-                        name.to_owned(),
-                        if !name.contains('/') {
-                            bytes.clone()
-                        } else {
-                            None
-                        },
-                    )
-                })
-                .collect())
+            let mut listing = Listing::new();
+            for (name, bytes) in &files {
+                if let Some(name) = name.strip_prefix(&format!("{path}/")) {
+                    let is_nested = name.contains('/');
+                    listing.insert(name.into(), if is_nested { None } else { bytes.clone() });
+                }
+            }
+            Ok(listing)
         };
-
         let (flat, shards) = (text(FLAT)?, folder(SHARDED)?);
         let store = match &flat {
             Some(json) => Some((

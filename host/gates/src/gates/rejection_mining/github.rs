@@ -106,12 +106,8 @@ fn lists<T: DeserializeOwned>(project: &Workspace, arguments: &[&str]) -> Result
         .env_remove("GH_FORCE_TTY")
         .env_remove("CLICOLOR_FORCE");
     let job = Job {
-        command,
-        stdin: Vec::new(),
-        timeout: TIMEOUT,
-        stdout_limit: limits::DOCUMENT.most,
         own_group: false,
-        watch: &|_| {},
+        ..Job::new(command, TIMEOUT, limits::DOCUMENT.most)
     };
     let output = job.run().map_err(|cause| {
         err!("`gh` does not start: {cause}").hint("install the GitHub CLI, and run `gh auth login`")

@@ -229,10 +229,8 @@ impl Report for Mine {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        vec![Draft::new(
-            Evidence::RejectionMining.kind(),
-            json!({"pullRequests": self.pull_requests, "objections": self.objections, "lenses": self.lenses.len()}),
-        )]
+        let data = json!({"pullRequests": self.pull_requests, "objections": self.objections, "lenses": self.lenses.len()});
+        vec![Draft::new(Evidence::RejectionMining.kind(), data)]
     }
 }
 
@@ -256,10 +254,8 @@ impl fmt::Display for Mine {
             };
             writeln!(f, "{size} times: {sample}\n  {state} {file}")?;
         }
-        let (objections, requests) = (
-            text::count(self.objections, "objection"),
-            text::count(self.pull_requests, "pull request"),
-        );
+        let objections = text::count(self.objections, "objection");
+        let requests = text::count(self.pull_requests, "pull request");
         write!(
             f,
             "{objections} in {requests}; kinds that recur: {}.",

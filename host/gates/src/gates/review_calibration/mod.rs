@@ -178,10 +178,8 @@ impl ReviewCalibration {
         model: &Model,
     ) -> Result<String> {
         let line = user_command::filled(&self.review_cmd, "base", commit);
-        let (kept, key) = (
-            bench.folder.join("review.txt"),
-            text::sha256(format!("{line}{commit}{}", json!(plants))),
-        );
+        let kept = bench.folder.join("review.txt");
+        let key = text::sha256(format!("{line}{commit}{}", json!(plants)));
         let earlier = if model.has_verdict() {
             text::read(&kept, &limits::DOCUMENT).ok().flatten()
         } else {
@@ -229,10 +227,8 @@ impl ReviewCalibration {
 
     fn score(&self, plants: Vec<Plant>, remarks: usize, matches: &BTreeSet<Match>) -> Calibration {
         let (caught, telling): (BTreeSet<usize>, BTreeSet<usize>) = matches.iter().copied().unzip();
-        let (recall, precision) = (
-            caught.len() as f64 / plants.len() as f64,
-            (remarks > 0).then(|| telling.len() as f64 / remarks as f64),
-        );
+        let recall = caught.len() as f64 / plants.len() as f64;
+        let precision = (remarks > 0).then(|| telling.len() as f64 / remarks as f64);
         let plants: Vec<Scored> = plants
             .into_iter()
             .enumerate()
@@ -334,24 +330,11 @@ impl Report for Calibration {
 
 impl fmt::Display for Calibration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Scored {
-            plant:
-                Plant {
-                    file,
-                    line,
-                    category,
-                    mutated,
-                    ..
-                },
-            caught,
-        } in &self.plants
-        {
-            writeln!(
-                f,
-                "{}  {file}:{line} {category}: {}",
-                if *caught { "caught" } else { "missed" },
-                text::excerpt(mutated, 120)
-            )?;
+        for Scored { plant, caught } in &self.plants {
+            let outcome = if *caught { "caught" } else { "missed" };
+            let place = format!("{}:{} {}", plant.file, plant.line, plant.category);
+            let mutated = text::excerpt(&plant.mutated, 120);
+            writeln!(f, "{outcome}  {place}: {mutated}")?;
         }
         let precision = self.precision.map_or("no findings".into(), |precision| {
             format!("precision {precision:.2}")

@@ -54,10 +54,8 @@ impl Gate for SkillRot {
         let origins = host.installed_skills(project)?;
         let mut skills = Vec::new();
         for folder in self.folders(project)? {
-            let (file, path) = (
-                folder.join(SKILL_FILE),
-                project.show(&folder.join(SKILL_FILE)),
-            );
+            let file = folder.join(SKILL_FILE);
+            let path = project.show(&folder.join(SKILL_FILE));
             SkillFile::read(&folder).map_err(|error| error.within(&path))?;
             let text = text::read_argument(&file, &limits::SKILL_FILE)?;
             // The lifecycle's own prompts are for any project, and say nothing of this one.
@@ -179,10 +177,9 @@ impl Report for Rot {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        vec![Draft::new(
-            Evidence::SkillRot.kind(),
-            json!({"skills": self.skills.len(), "ok": self.ok, "unverifiable": self.unverifiable}),
-        )]
+        let data =
+            json!({"skills": self.skills.len(), "ok": self.ok, "unverifiable": self.unverifiable});
+        vec![Draft::new(Evidence::SkillRot.kind(), data)]
     }
 }
 
