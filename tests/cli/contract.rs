@@ -41,8 +41,10 @@ fn the_host_names_no_agent() {
         let code = host.read(&file);
         let lines = code.lines().take_while(|line| *line != "#[cfg(test)]");
         for line in lines.filter(|line| !line.trim_start().starts_with("//")) {
-            let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c));
-            // `continue` is a keyword too.
+            let texts = line.split('"').skip(1).step_by(2);
+            let mut words =
+                texts.flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-'));
+            // `continue` is also a shell's keyword, and a field in what a plugin's hook prints.
             assert_eq!(
                 words.find(|word| ids.contains(word) && *word != "continue"),
                 None,

@@ -132,7 +132,7 @@ mod tests {
     fn what_cannot_be_followed_is_unknowable() {
         for command in [
             "rm \"$FILE\"",
-            "echo x > $(mktemp)",
+            "echo x > $(choose)",
             "if true; then",
             &"(".repeat(DEEPEST + 1),
         ] {
