@@ -48,7 +48,7 @@ pub fn file_names(id: &str) -> [String; 2] {
 
 pub fn is_data(path: &Path) -> bool {
     path.extension()
-        .is_some_and(|extension| extension == "toml")
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }
 
 /// Where `adapters install` puts an adapter.
