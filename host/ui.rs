@@ -28,7 +28,7 @@ pub fn set_volume(volume: Volume) {
     _ = VOLUME.set(volume);
 }
 
-fn volume() -> Volume {
+pub fn volume() -> Volume {
     VOLUME.get().copied().unwrap_or(Volume::Usual)
 }
 
@@ -75,17 +75,21 @@ pub fn listing<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [
 }
 
 /// Prints left-aligned columns.
-pub fn table<const N: usize>(rows: &[[String; N]]) {
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter()
+pub fn table(rows: &[impl AsRef<[String]>]) {
+    let rows = || rows.iter().map(AsRef::as_ref);
+    let width = |column: usize| {
+        rows()
             .map(|row| row[column].chars().count())
             .max()
             .unwrap_or(0)
-    });
-    for row in rows {
+    };
+    let widths: Vec<usize> = (0..rows().next().map_or(0, <[_]>::len))
+        .map(width)
+        .collect();
+    for row in rows() {
         let cells: Vec<String> = row
             .iter()
-            .zip(widths)
+            .zip(&widths)
             .map(|(cell, width)| format!("{cell:width$}"))
             .collect();
         say(cells.join("  ").trim_end());

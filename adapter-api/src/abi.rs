@@ -189,6 +189,9 @@ impl RawAdapter for Exported {
             "diagnose" => answer(request, |checkup| self.0.diagnose(&checkup)),
             "sample_call" => answer(request, |sample| self.0.sample_call(&sample)),
             "register_server" => answer(request, |request| self.0.register_server(&request)),
+            "render_server" => answer(request, |server| self.0.render_server(&server)),
+            "edit_servers" => answer(request, |edit| self.0.edit_servers(&edit)),
+            "render_rule" => answer(request, |request| self.0.render_rule(&request)),
             "headless" => answer(request, |request| self.0.headless(&request)),
             unknown => guard(|| Err(Error::unsupported(unknown))),
         }

@@ -1,9 +1,12 @@
 //! The trait that every adapter implements.
 
+use serde_json::Value;
+
 use crate::{
     Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, File, Finding,
     Headless, HeadlessRequest, HookCall, HookEvent, MergeRequest, Merged, Registered, Result,
-    Sample, ServerRequest, SkillRequest, SubagentRequest, Teardown, TeardownRequest,
+    RuleRequest, Sample, Server, ServerEdit, ServerList, ServerRequest, SkillRequest,
+    SubagentRequest, Teardown, TeardownRequest,
 };
 
 /// One coding agent, as `adlc` sees it.
@@ -78,6 +81,23 @@ pub trait Adapter: Send + Sync {
     /// one undoes the other, and an entry that the user has changed stays.
     fn register_server(&self, _request: &ServerRequest) -> Result<Registered> {
         Err(Error::unsupported("register_server"))
+    }
+
+    /// Renders one entry for the agent's [list of MCP servers](Description::servers). It is
+    /// [declined](Error::declined) if the agent could not expand a variable, or would run a value.
+    fn render_server(&self, _server: &Server) -> Result<Value> {
+        Err(Error::unsupported("render_server"))
+    }
+
+    /// Puts entries into that list or takes them out, and keeps every other byte. With no changes, it reads the list.
+    fn edit_servers(&self, _edit: &ServerEdit) -> Result<ServerList> {
+        Err(Error::unsupported("edit_servers"))
+    }
+
+    /// Renders the file of one rule for the agent's [folder](crate::RuleSupport::folder), with its
+    /// marker placed as a command's is.
+    fn render_rule(&self, _request: &RuleRequest) -> Result<File> {
+        Err(Error::unsupported("render_rule"))
     }
 
     /// Says how to put one question to the agent, such that it cannot write whatever the project's

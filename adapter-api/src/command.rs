@@ -81,6 +81,7 @@ pub struct SkillRequest {
 
 /// A generated file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct File {
     /// For a command, the file's name; for a skill's file, its path within the skill.

@@ -56,8 +56,15 @@ pub struct Description {
     pub settings: Vec<Settings>,
     /// Where a project may load the Node toolkit, which `adlc init` takes over from.
     pub toolkit_entries: Vec<crate::ToolkitEntry>,
-    /// Where the agent is told of MCP servers.
+    /// Where the agent is told of adlc's own MCP server.
     pub mcp: Option<crate::McpSupport>,
+    /// Where it is told of other MCP servers.
+    pub servers: Option<crate::ServerSupport>,
+    /// Where it reads rules.
+    pub rules: Option<crate::RuleSupport>,
+    /// The plugin format that is the agent's own: `claude`, `codex`, `cursor`, `copilot`, `gemini` or
+    /// `qwen`. What was written in that, the agent gets as it was written.
+    pub dialect: Option<String>,
     /// Variables that the agent sets in its shell, by which a gate knows who has called it.
     pub signs: Vec<String>,
     /// Steps and caveats to show after an install.
@@ -98,6 +105,12 @@ impl Description {
             Feature::SessionEnd => self.event(Event::SessionEnd).is_some(),
             Feature::Tools => self.mcp.is_some() || self.can("plugin_tools"),
             Feature::Reviewer => self.can("headless"),
+            Feature::Servers => self.servers.is_some(),
+            Feature::Rules => self.rules.is_some(),
+            Feature::ScopedRules => self.rules.as_ref().is_some_and(|rules| rules.scopes),
+            Feature::Rewrite => self
+                .event(Event::PreToolUse)
+                .is_some_and(|support| support.rewrites),
         }
     }
 
@@ -183,6 +196,9 @@ pub struct EventSupport {
     /// A hook can refuse the prompt, the tool call or the stop.
     #[serde(default)]
     pub blocks: bool,
+    /// A hook can give the tool another input.
+    #[serde(default)]
+    pub rewrites: bool,
     /// The most bytes of context that the agent passes on whole.
     #[serde(default)]
     pub limit: Option<usize>,
@@ -202,6 +218,7 @@ impl Event {
             native: native.into(),
             context: false,
             blocks: false,
+            rewrites: false,
             limit: None,
             limit_per_entry: false,
             carrier: None,
@@ -276,6 +293,8 @@ pub enum Topic {
     Hooks,
     /// Subagents.
     Subagents,
+    /// MCP servers.
+    Servers,
 }
 
 impl Topic {

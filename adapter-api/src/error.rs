@@ -18,7 +18,7 @@ pub struct Error {
     /// The line and column at fault, counted from 1.
     #[serde(default)]
     pub position: Option<(usize, usize)>,
-    /// The adapter lacks the operation altogether.
+    /// The adapter lacks the operation altogether, or the agent cannot take what it was to render.
     #[serde(default)]
     pub unsupported: bool,
 }
@@ -47,11 +47,16 @@ impl Error {
         }
     }
 
-    /// The adapter does not have `operation`.
-    pub fn unsupported(operation: &str) -> Self {
+    /// The agent cannot take this one server or subagent. `adlc` leaves it out, and gives the reason.
+    pub fn declined(reason: impl Into<String>) -> Self {
         Self {
             unsupported: true,
-            ..Self::new(format!("the adapter has no `{operation}` operation"))
+            ..Self::new(reason)
         }
+    }
+
+    /// The adapter does not have `operation`.
+    pub fn unsupported(operation: &str) -> Self {
+        Self::declined(format!("the adapter has no `{operation}` operation"))
     }
 }

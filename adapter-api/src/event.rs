@@ -208,6 +208,10 @@ pub struct EnvelopeRequest {
     /// The same as [`HookEvent::variant`].
     #[serde(default)]
     pub variant: Option<String>,
+    /// The whole input with which the tool is to run instead. Only sent for events that
+    /// [rewrite](crate::EventSupport::rewrites), and never beside a refusal.
+    #[serde(default)]
+    pub input: Option<Value>,
 }
 
 impl EnvelopeRequest {
@@ -217,6 +221,7 @@ impl EnvelopeRequest {
             event,
             reply,
             variant: None,
+            input: None,
         }
     }
 }

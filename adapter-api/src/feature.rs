@@ -34,6 +34,14 @@ pub enum Feature {
     Tools,
     /// The agent can be started as a read-only reviewer.
     Reviewer,
+    /// The model is offered the tools of a team's MCP servers.
+    Servers,
+    /// A rule that always applies reaches the model.
+    Rules,
+    /// A rule for some paths reaches the model when it works on one.
+    ScopedRules,
+    /// A hook can change a tool's input.
+    Rewrite,
 }
 
 impl Feature {
@@ -51,6 +59,10 @@ impl Feature {
         Self::SessionEnd,
         Self::Tools,
         Self::Reviewer,
+        Self::Servers,
+        Self::Rules,
+        Self::ScopedRules,
+        Self::Rewrite,
     ];
 }
 

@@ -1,6 +1,7 @@
 //! The data behind editing an agent's hook config.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::{Event, Scope};
 
@@ -49,6 +50,20 @@ impl HookEntry {
     }
 }
 
+/// A plugin's hook that only the agent it was written for can run, and so goes into that agent's config.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct NativeHook {
+    /// The agent's name for the event.
+    pub event: String,
+    /// The matcher of its group.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matcher: Option<String>,
+    /// The handler, in the agent's own [dialect](crate::Description::dialect).
+    pub handler: Map<String, Value>,
+}
+
 /// The input of [`Adapter::merge_hooks`](crate::Adapter::merge_hooks).
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -70,6 +85,8 @@ pub struct MergeRequest {
     pub has_lifecycle: bool,
     /// For such a plugin: the tools to offer, if the agent has no [other way](crate::McpSupport).
     pub tools: Vec<crate::ToolDefinition>,
+    /// More entries that it must hold, if the agent has a [dialect](crate::Description::dialect).
+    pub native: Vec<NativeHook>,
 }
 
 /// The result of [`Adapter::merge_hooks`](crate::Adapter::merge_hooks).

@@ -30,7 +30,9 @@ pub mod kit;
 mod lifecycle;
 mod place;
 pub mod quote;
+mod rule;
 mod sample;
+mod server;
 mod subagent;
 mod tool;
 
@@ -42,14 +44,18 @@ pub use description::{CommandSupport, Description, EventSupport, HookSupport, No
 pub use error::{Error, MAX_NESTING, Result};
 pub use event::{Envelope, EnvelopeRequest, Event, HookCall, HookEvent, Reply, SideEvent};
 pub use feature::{Feature, LiveRun};
-pub use hooks::{FoundEntry, HookEntry, MergeRequest, Merged, Teardown, TeardownRequest};
+pub use hooks::{
+    FoundEntry, HookEntry, MergeRequest, Merged, NativeHook, Teardown, TeardownRequest,
+};
 pub use lifecycle::{
     Headless, HeadlessRequest, McpSupport, Registered, ServerRequest, ToolDefinition, ToolkitEntry,
 };
 pub use place::{Place, Scope, UserPath};
+pub use rule::{RuleRequest, RuleSupport};
 pub use sample::Sample;
 /// The JSON library whose `Value` holds an agent's payload.
 pub use serde_json;
+pub use server::{Piece, Server, ServerEdit, ServerList, ServerSupport};
 pub use subagent::SubagentRequest;
 pub use tool::{ToolCall, ToolEffect, patched_files};
 

@@ -20,9 +20,18 @@ pub struct SubagentRequest {
     pub tools: Option<Vec<String>>,
     /// The same as [`CommandRequest::marker`](crate::CommandRequest::marker).
     pub marker: String,
+    /// If the agent cannot keep it to its tools, it is to be [declined](crate::Error::declined).
+    pub is_strict: bool,
 }
 
 impl SubagentRequest {
+    /// Whether it may use the tool with this canonical name.
+    pub fn may_use(&self, tool: &str) -> bool {
+        self.tools
+            .as_ref()
+            .is_none_or(|tools| tools.iter().any(|own| own == tool))
+    }
+
     /// The agent's names for [`tools`](Self::tools), given pairs of a native and a canonical name.
     /// A tool that the agent lacks is left out.
     pub fn native_tools<'n>(&self, pairs: &[(&'n str, &str)]) -> Option<Vec<&'n str>> {

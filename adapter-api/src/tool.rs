@@ -52,6 +52,8 @@ pub struct ToolCall {
     pub spellings: Vec<(String, String)>,
     /// What is known of a tool that has no canonical name.
     pub conduct: ToolEffect,
+    /// For an MCP server's tool, the server's name and the tool's own.
+    pub mcp: Option<(String, String)>,
 }
 
 /// What a tool does to files. While rails are enforced, one of which nothing is known is denied
@@ -94,6 +96,22 @@ impl ToolCall {
     /// `replaceAll` and `patchText` for files, and `command` and `workdir` for shells. All others,
     /// and those of other tools, keep their names.
     pub fn canonical_args(&self) -> Map<String, Value> {
+        self.renamed().0
+    }
+
+    /// The agent's name for the argument of this call that has a canonical one.
+    pub fn native_argument<'a>(&'a self, canonical: &'a str) -> &'a str {
+        let pair = self
+            .renamed()
+            .1
+            .into_iter()
+            .find(|(_, own)| *own == canonical);
+        pair.map_or(canonical, |(native, _)| native)
+    }
+
+    /// The canonical arguments, and the pair of names of each that was renamed.
+    fn renamed(&self) -> (Map<String, Value>, Vec<(&str, &str)>) {
+        let mut pairs = Vec::new();
         let mut args = match &self.args {
             Value::Object(args) => args.clone(),
             Value::String(text) => serde_json::from_str(text)
@@ -128,9 +146,10 @@ impl ToolCall {
                 && let Some(value) = args.shift_remove(native)
             {
                 args.insert(canonical.into(), value);
+                pairs.push((native, canonical));
             }
         }
-        args
+        (args, pairs)
     }
 }
 

@@ -1,9 +1,8 @@
-//! Codex's entries, subagents and record of trust.
+//! Codex's entries and record of trust.
 
 use adlc_adapter_api::kit::{Agent, Config};
 use adlc_adapter_api::{
-    Checkup, Event, File, Finding, HookEntry, Place, Sample, Scope, SettingsFile, SkillRequest,
-    SubagentRequest, quote,
+    Checkup, Event, File, Finding, HookEntry, Sample, Scope, SettingsFile, SkillRequest,
 };
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -19,7 +18,6 @@ pub fn extend(agent: Agent) -> Agent {
                 .sampler(sample)
         })
         .files_in_skills(hide_user_invoked_skill)
-        .subagents(Place::new(".codex/agents", "agents"), subagent)
         .diagnosis(diagnose)
 }
 
@@ -36,26 +34,6 @@ fn handler(entry: &HookEntry) -> Value {
         handler["additionalContextLimit"] = 0.into();
     }
     handler
-}
-
-fn subagent(
-    SubagentRequest {
-        name,
-        description,
-        prompt,
-        marker,
-        ..
-    }: &SubagentRequest,
-) -> File {
-    let title = quote::string(name);
-    let description = quote::string(description);
-    let prompt = quote::toml_block(prompt);
-    File::new(
-        format!("{name}.toml"),
-        format!(
-            "# {marker}\nname = {title}\ndescription = {description}\ndeveloper_instructions = {prompt}\n"
-        ),
-    )
 }
 
 /// Codex ignores `disable-model-invocation` and reads this file instead.

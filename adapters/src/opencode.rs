@@ -1,15 +1,13 @@
-//! The plugin, reviewer and subagents of OpenCode 1 and 2, and the plugin of Kilo Code.
+//! The plugin and reviewer of OpenCode 1 and 2, and the plugin of Kilo Code.
 
 use adlc_adapter_api::kit::Agent;
-use adlc_adapter_api::{Error, File, Headless, HeadlessRequest, Place, Result, SubagentRequest};
+use adlc_adapter_api::{Error, Headless, HeadlessRequest, Result};
 use serde_json::{Map, Value, json};
 
 use crate::plugins;
 
 pub fn extend(agent: Agent) -> Agent {
-    extend_kilo(agent)
-        .reviewer(&["OPENCODE"], read_only)
-        .subagents(Place::new(".opencode/agents", "agents"), subagent)
+    extend_kilo(agent).reviewer(&["OPENCODE"], read_only)
 }
 
 pub fn extend_kilo(agent: Agent) -> Agent {
@@ -55,33 +53,4 @@ fn read_only(request: &HeadlessRequest) -> Result<Headless> {
         .env
         .insert(VARIABLE.into(), Value::Object(config).to_string());
     Ok(launch)
-}
-
-fn subagent(request: &SubagentRequest) -> File {
-    // One permission covers every tool that changes a file.
-    let same = [
-        "read",
-        "grep",
-        "glob",
-        "list",
-        "edit",
-        "bash",
-        "webfetch",
-        "websearch",
-        "skill",
-    ]
-    .map(|tool| (tool, tool));
-    let permission = request
-        .native_tools(&[&same[..], &[("edit", "write")]].concat())
-        .map(|tools| {
-            let allowed: String = tools
-                .iter()
-                .map(|tool| format!("  {tool}: allow\n"))
-                .collect();
-            format!("permission:\n  \"*\": deny\n{allowed}")
-        });
-    request.markdown(
-        "md",
-        &format!("mode: subagent\n{}", permission.unwrap_or_default()),
-    )
 }

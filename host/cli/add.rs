@@ -6,27 +6,31 @@ use adlc_adapter_api::Mode;
 use adlc_agents::AdapterArgs;
 use adlc_base::name::folder_name;
 use adlc_base::{Error, Result, err, error, text};
-use adlc_bundle::Bundle;
-use adlc_bundle::source::{Origin, SourceSpec};
+use adlc_bundle::source::{Origin, Pin, SourceSpec};
+use adlc_bundle::{Bundle, LeftOut};
 use adlc_install::records::manifest::{ALL, Commands, check_prefix, include};
-use adlc_install::{Goal, Source, State};
+use adlc_install::{Goal, Plan, Source, State};
+use rayon::prelude::*;
 
 pub use super::options::access;
 use super::options::{self, Target, Writing};
 use super::verdict::Verdict;
-use super::{offer, report, write};
+use super::{offer, plugins, report, write};
 use crate::ui;
 
 #[derive(clap::Args)]
 #[command(override_usage = "adlc add [OPTIONS] <SOURCE>")]
 pub struct Args {
-    /// A folder, owner/repo or a git URL; `#ref` picks a branch, tag or commit
+    /// A folder, owner/repo, a git URL, an archive or a site; `#ref` picks a branch, tag or commit
     source: Option<String>,
     #[command(flatten)]
     target: Target,
     /// Show what the source offers, and install nothing
     #[arg(short, long)]
     list: bool,
+    /// Install these plugins of its marketplace; '*' is all that are in the source itself
+    #[arg(short, long = "plugin", value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    plugins: Vec<String>,
     /// Install only these skills; '*' is all of them
     #[arg(short, long = "skill", value_name = "NAME", num_args = 1..)]
     skills: Vec<String>,
@@ -71,70 +75,81 @@ enum ModeFlag {
     Execution,
 }
 
+/// One source of the manifest that the command is about, with its content.
+struct Addition {
+    origin: Origin,
+    source: Source,
+    bundle: Bundle,
+}
+
 pub fn run(mut args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
     let state = args
         .target
         .open(libraries, (!args.list).then_some(&args.writing))?;
     let typed = args.take_source(&state)?;
-    let SourceSpec {
-        origin,
-        skill,
-        secret_url,
-    } = SourceSpec::parse(&typed, &state.workspace)?;
-    args.skills.extend(skill);
+    let mut spec = SourceSpec::parse(&typed, &state.workspace)?;
+    args.skills.extend(spec.skill.take());
+    let wants_all = args.plugins.iter().any(|name| name == ALL);
+    let is_several = wants_all || args.plugins.len() > 1;
+    if is_several && !args.skills.is_empty() {
+        return Err(Error::new("`--skill` picks from one plugin").hint("add each plugin by itself"));
+    }
+    let first = args
+        .plugins
+        .first()
+        .filter(|_| !(wants_all || args.list && is_several));
+    let first = args.fetch(&state, &spec, first, &Pin::default())?;
     if args.list {
-        let source = args.apply_to(Source::default(), &origin, &[], &state)?;
-        return Ok(offer::print(
-            &source.fetch(&state.workspace, None, secret_url.as_deref())?,
-            args.writing.json,
+        return Ok(offer::print(&first.bundle, args.writing.json));
+    }
+
+    let mut goal = Goal::as_recorded(&state, BTreeSet::new());
+    goal.force = args.writing.force;
+    // Every plugin comes from the same version of the marketplace.
+    let pin = Pin {
+        entry: None,
+        ..first.bundle.checkout.pin.clone()
+    };
+    let more = if wants_all {
+        plugins::all_here(&first.bundle.marketplace, &args.plugins, &mut goal.left_out)?
+    } else if args.plugins.is_empty() && args.may_pick(&state, &first.origin) {
+        plugins::pick(&first.bundle.marketplace)?
+    } else {
+        args.plugins.iter().skip(1).cloned().collect()
+    };
+    // The agents may have been picked by hand, which is asked only once.
+    let picked = first.source.agents.clone();
+    let is_asked_for = first.origin.plugin.is_some() || more.is_empty() && !wants_all;
+    let mut additions = Vec::from_iter(is_asked_for.then_some(first));
+    if args.target.agents.is_empty() && state.agents_in_use().is_empty() {
+        args.target.agents = picked;
+    }
+    let fetched: Vec<_> = more
+        .par_iter()
+        .map(|name| args.fetch(&state, &spec, Some(name), &pin))
+        .collect();
+    for (name, addition) in more.iter().zip(fetched) {
+        match addition {
+            addition if args.plugins.contains(name) => additions.push(addition?),
+            Ok(addition) if !addition.bundle.package.is_empty() => additions.push(addition),
+            Ok(addition) => goal
+                .left_out
+                .extend(plugins::contents(name, &addition.bundle.package)),
+            Err(error) => goal.left_out.push(LeftOut::new("plugin", name, error)),
+        }
+    }
+    if additions.is_empty() {
+        let held: String = goal
+            .left_out
+            .iter()
+            .map(|part| format!("\n  {part}"))
+            .collect();
+        return Err(err!(
+            "{}: nothing in it can be installed. It holds:{held}",
+            spec.origin.address
         ));
     }
-    let name = source_name(&state, &origin);
-    let before = state.manifest.sources.get(&name);
-    let agents = args.choose_agents(&state, before)?;
-    let mut source = args.apply_to(
-        before.cloned().unwrap_or_default(),
-        &origin,
-        &agents,
-        &state,
-    )?;
 
-    // Bringing in another agent must not move the skills of those that are there.
-    let adds_agents = before.is_some_and(|before| before.agents != source.agents);
-    let locked = state
-        .lock
-        .source(&name)
-        .filter(|locked| adds_agents && locked.origin() == origin);
-    let bundle = source.fetch(
-        &state.workspace,
-        locked.and_then(|locked| locked.commit.as_deref()),
-        secret_url.as_deref(),
-    )?;
-    check_names(
-        args.skills.iter().filter(|skill| *skill != ALL),
-        &bundle,
-        &origin,
-    )?;
-    // An internal skill is only installed by name, even where all the others are.
-    let skills = bundle.package.skills();
-    let is_internal = |skill: &String| skills.get(skill).is_some_and(|offer| offer.file.internal);
-    for skill in args
-        .skills
-        .iter()
-        .map(|skill| folder_name(skill))
-        .filter(is_internal)
-    {
-        include(source.skills.get_or_insert_with(|| vec![ALL.into()]), skill);
-    }
-    check_names(&args.exclude, &bundle, &origin).unwrap_or_else(ui::warn);
-    if before.is_none() && args.skills.is_empty() && args.writing.may_ask() {
-        offer::pick_skills(&bundle, &mut source)?;
-    }
-    let commit = report::at(bundle.checkout.commit.as_deref());
-    let mut goal = Goal::as_recorded(&state, source.agents.iter().cloned().collect());
-    if let Some(locked) = state.lock.source(&name) {
-        goal.agents.extend(locked.agents.clone());
-    }
     let named = args.target.named(&state)?;
     // An agent that was skills-only gets back the commands and hooks of all its sources.
     if !named
@@ -146,32 +161,160 @@ pub fn run(mut args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
     goal.manifest
         .skills_only
         .retain(|agent| !named.contains(agent));
-    goal.sources.insert(name.clone());
-    goal.manifest.sources.insert(name.clone(), source);
-    goal.manifest.tidy();
-    goal.fetched.insert(name, bundle);
-    goal.force = args.writing.force;
+    let is_alone = additions.len() == 1;
+    for mut addition in additions {
+        if is_alone {
+            args.narrow(&state, &mut addition)?;
+        }
+        record(&state, &mut goal, addition)?;
+    }
+    goal.agents.extend(state.predecessors(&goal.agents));
     write::carry_out(&state, &goal, &args.writing, |plan| {
-        let skills: BTreeSet<&String> = plan
-            .agents
-            .values()
-            .flat_map(|outcome| &outcome.skills)
-            .collect();
         let verb = if plan.steps().is_empty() {
             "Already installed:"
         } else {
             "Installed"
         };
+        let commit = report::at(pin.commit.as_deref());
         format!(
             "{verb} {} from {}{commit}",
-            text::count(skills.len(), "skill"),
-            origin.address
+            what(&goal, plan),
+            spec.origin.address
         )
     })
 }
 
+fn record(
+    state: &State,
+    goal: &mut Goal,
+    Addition {
+        origin,
+        source,
+        bundle,
+    }: Addition,
+) -> Result<()> {
+    let name = known_name(state, &origin).unwrap_or_else(|| {
+        let is_free = |name: &str| {
+            !super::names::sources(state).contains(name)
+                && !goal.manifest.sources.contains_key(name)
+        };
+        origin.free_name(&state.workspace, is_free)
+    });
+    goal.agents.extend(source.agents.iter().cloned());
+    goal.agents.extend(
+        state
+            .lock
+            .source(&name)
+            .iter()
+            .flat_map(|locked| locked.agents.clone()),
+    );
+    goal.manifest.sources.insert(name.clone(), source);
+    goal.manifest.tidy();
+    goal.receive(state, &name, bundle)
+}
+
+/// What the headline says was installed.
+fn what(goal: &Goal, plan: &Plan) -> String {
+    let locked = goal
+        .fetched
+        .keys()
+        .filter_map(|name| plan.lock.source(name));
+    let plugins: Vec<&String> = locked
+        .filter_map(|locked| locked.plugin_name.as_ref())
+        .collect();
+    let skills: BTreeSet<&String> = plan
+        .agents
+        .values()
+        .flat_map(|outcome| &outcome.skills)
+        .collect();
+    match plugins[..] {
+        [] if skills.is_empty() => "the set-up".into(),
+        [] => text::count(skills.len(), "skill"),
+        [only] => format!("the plugin {only}"),
+        _ => text::count(plugins.len(), "plugin"),
+    }
+}
+
 impl Args {
-    /// The source may have been taken for the last word of a list of agents or skills.
+    /// Fetches the source, or one `plugin` of its marketplace, as far as `pin` says.
+    fn fetch(
+        &self,
+        state: &State,
+        spec: &SourceSpec,
+        plugin: Option<&String>,
+        pin: &Pin,
+    ) -> Result<Addition> {
+        let origin = Origin {
+            plugin: plugin.cloned(),
+            ..spec.origin.clone()
+        };
+        let name = known_name(state, &origin)
+            .filter(|_| !self.list)
+            .unwrap_or_default();
+        let before = state.manifest.sources.get(&name);
+        let agents = if self.list {
+            Vec::new()
+        } else {
+            self.choose_agents(state, before)?
+        };
+        let source = self.apply_to(before.cloned().unwrap_or_default(), &origin, &agents, state)?;
+
+        // Bringing in another agent must not move the skills of those that are there.
+        let adds_agents = before.is_some_and(|before| before.agents != source.agents);
+        let locked = state
+            .lock
+            .source(&name)
+            .filter(|locked| adds_agents && locked.origin() == origin);
+        let pin = locked.map_or(pin.clone(), |locked| locked.pin());
+        let bundle = source.fetch(&state.workspace, &pin, spec.secret_url.as_deref())?;
+        Ok(Addition {
+            origin,
+            source,
+            bundle,
+        })
+    }
+
+    fn may_pick(&self, state: &State, origin: &Origin) -> bool {
+        let is_new = known_name(state, origin)
+            .is_none_or(|name| !state.manifest.sources.contains_key(&name));
+        is_new && self.skills.is_empty() && self.writing.may_ask()
+    }
+
+    /// Holds the names that were typed against the source, or has the user pick some.
+    fn narrow(
+        &self,
+        state: &State,
+        Addition {
+            origin,
+            source,
+            bundle,
+        }: &mut Addition,
+    ) -> Result<()> {
+        check_names(
+            self.skills.iter().filter(|skill| *skill != ALL),
+            bundle,
+            origin,
+        )?;
+        // An internal skill is only installed by name, even where all the others are.
+        let skills = bundle.package.skills();
+        let is_internal =
+            |skill: &String| skills.get(skill).is_some_and(|offer| offer.file.internal);
+        for skill in self
+            .skills
+            .iter()
+            .map(|skill| folder_name(skill))
+            .filter(is_internal)
+        {
+            include(source.skills.get_or_insert_with(|| vec![ALL.into()]), skill);
+        }
+        check_names(&self.exclude, bundle, origin).unwrap_or_else(ui::warn);
+        if origin.plugin.is_none() && self.may_pick(state, origin) {
+            offer::pick_skills(bundle, source)?;
+        }
+        Ok(())
+    }
+
+    /// The source may have been taken for the last word of a list of agents, skills or plugins.
     fn take_source(&mut self, state: &State) -> Result<String> {
         let is_stray = |agents: &[String]| {
             agents.len() > 1
@@ -182,6 +325,7 @@ impl Args {
         let source = match self.source.take() {
             None if is_stray(&self.target.agents) => self.target.agents.pop(),
             None if self.skills.len() > 1 => self.skills.pop(),
+            None if self.plugins.len() > 1 => self.plugins.pop(),
             source => source,
         };
         source.ok_or_else(|| {
@@ -218,6 +362,7 @@ impl Args {
                 address: source.source,
                 reference: source.reference,
                 subpath: source.path,
+                plugin: source.plugin,
             } = origin.clone();
         }
         for agent in agents.iter() {
@@ -301,24 +446,23 @@ impl Args {
     }
 }
 
-/// The name that the source has in the manifest, or else a free one. Another ref of the same
-/// repository and path is the same source.
-fn source_name(state: &State, origin: &Origin) -> String {
-    let is_same =
-        |other: Origin| other.address == origin.address && other.subpath == origin.subpath;
+/// The name that the source already has. Another ref of the same repository, path and plugin is the same source.
+fn known_name(state: &State, origin: &Origin) -> Option<String> {
+    let is_same = |other: Origin| {
+        Origin {
+            reference: origin.reference.clone(),
+            ..other
+        } == *origin
+    };
     for (name, source) in &state.manifest.sources {
         if source.spec().is_ok_and(|other| is_same(other.origin)) {
-            return name.clone();
+            return Some(name.clone());
         }
     }
-    for (name, locked) in state.claims().flat_map(|lock| &lock.sources) {
-        if is_same(locked.origin()) {
-            return name.clone();
-        }
-    }
-    origin.free_name(&state.workspace, |name| {
-        !super::names::sources(state).contains(name)
-    })
+    let mut locked = state.claims().flat_map(|lock| &lock.sources);
+    locked
+        .find(|(_, locked)| is_same(locked.origin()))
+        .map(|(name, _)| name.clone())
 }
 
 fn check_names<'n>(

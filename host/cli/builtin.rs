@@ -10,8 +10,8 @@ use adlc_bundle::source::Embedded;
 use adlc_guard::Session;
 use adlc_hooks::Table;
 use adlc_hooks::dispatch::{Call, DOCTOR_VARIABLE, Found};
+use adlc_hooks::plugin::folders;
 use adlc_install::Lock;
-use adlc_install::kinds::plugin;
 use adlc_lifecycle::{AccessOf, prompts, ticket};
 
 inventory::submit! {
@@ -81,7 +81,7 @@ fn altered_command(project: &Workspace, agent: &Agent, prompt: &str) -> Option<S
     let read = |path: &Path| text::read(path, &limits::SKILL_FILE).ok().flatten();
     let kept = project
         .root
-        .join(plugin::folder(prompts::NAME))
+        .join(folders::kept(prompts::NAME))
         .join(format!("commands/{name}.md"));
     let folders = agent.command_folders(project).into_iter();
     let files = folders.flat_map(|folder| {

@@ -10,19 +10,20 @@ use clap::builder::StyledStr;
 const GROUPS: [(&str, &str); 2] = [
     (
         "Install",
-        "add sync update list upgrade remove status doctor lint new agents adapters",
+        "add mcp sync update list upgrade remove status doctor lint new agents adapters",
     ),
     ("Lifecycle", "init ticket run gate-manifest guard handoff"),
 ];
 
 const FIRST_STEPS: &str = "\
-adlc add owner/repo -a claude-code      # a repository's skills, commands and hooks
+adlc add owner/repo -a claude-code      # a repository's whole set-up
 adlc init -a claude-code                # the lifecycle
 adlc status";
 
 /// Each goes to the command that it calls.
 const EXAMPLES: &str = r#"
 adlc add owner/repo -a claude-code -a codex
+adlc add owner/marketplace --plugin review
 adlc add ./skills --skill review --dry-run
 adlc add 'owner/repo#v2' -g -a opencode
 adlc sync
@@ -78,7 +79,10 @@ adlc completions bash > ~/.local/share/bash-completion/completions/adlc
 adlc man --out-dir ~/.local/share/man/man1
 adlc schema manifest > adlc.schema.json
 adlc hook claude-code session_start < payload.json
-adlc mcp
+adlc mcp add docs https://example.com/mcp -H 'Authorization: Bearer ${DOCS_TOKEN}'
+adlc mcp add files --env FILES_KEY -- npx -y some-server
+adlc mcp list
+adlc mcp remove docs
 "#;
 
 pub fn command(bare: Command) -> Command {

@@ -64,6 +64,42 @@ impl Args {
     }
 }
 
+/// Runs `hook AGENT own KEY`, the line of a plugin's hook that has an entry of its own. Any other line gives `None`.
+pub fn run_own(arguments: impl Iterator<Item = OsString>) -> Option<ExitCode> {
+    let words: Vec<OsString> = arguments.collect();
+    let words: Vec<&str> = words
+        .iter()
+        .map(|word| word.to_str())
+        .collect::<Option<_>>()?;
+    let (agent, key, scope) = match words[..] {
+        ["hook", agent, "own", key] => (agent, key, Scope::Project),
+        ["hook", agent, "own", key, "--global"] => (agent, key, Scope::User),
+        _ => return None,
+    };
+    if adlc_base::process::is_on(model::REVIEWER_VARIABLE) {
+        return Some(ExitCode::SUCCESS);
+    }
+    let status = registry::load_one(agent, &AdapterArgs::default()).and_then(|agent| {
+        Call {
+            agent: &agent,
+            event: Event::Stop,
+            scope,
+            part: 1,
+        }
+        .run_own(key)
+    });
+    Some(status.map_or_else(
+        |error| {
+            ui::warn(format_args!(
+                "adlc did not run a plugin's hook: {}",
+                error.in_full()
+            ));
+            ExitCode::SUCCESS
+        },
+        ExitCode::from,
+    ))
+}
+
 /// Whether a line that does not parse may be an entry that a later release has written.
 pub fn is_later_entry(words: &[OsString]) -> bool {
     words.len() > 3 && words[1] == "hook" && !io::stdin().is_terminal()

@@ -2,6 +2,7 @@
 
 use adlc_agents::{AdapterArgs, Registry};
 use adlc_base::{MANIFEST, Result, Workspace, err};
+use adlc_bundle::source::Pin;
 use adlc_install::records::manifest::include;
 use adlc_install::{Goal, Source, State};
 use adlc_lifecycle::config::{self, USUAL_DENY_CALLS};
@@ -119,12 +120,9 @@ pub fn run(
     goal.manifest
         .skills_only
         .retain(|agent| !agents.contains(agent));
-    goal.sources.insert(prompts::NAME.into());
-    goal.fetched.insert(
-        prompts::NAME.into(),
-        source.fetch(&state.workspace, None, None)?,
-    );
+    let bundle = source.fetch(&state.workspace, &Pin::default(), None)?;
     goal.manifest.sources.insert(prompts::NAME.into(), source);
+    goal.receive(&state, prompts::NAME, bundle)?;
     goal.force = writing.force;
     let mut plan = planning::plan(&state, &goal)?;
     setup.plan(&state.workspace, &mut plan)?;

@@ -5,9 +5,11 @@ use std::path::Path;
 
 use adlc_adapter_api::Event;
 use adlc_agents::AdapterArgs;
-use adlc_base::{Result, SKILLS, Tree, text};
-use adlc_bundle::{Handler, Kind, SkillFile};
+use adlc_base::{MANIFEST, Result, SKILLS, Tree, text};
+use adlc_bundle::prompt::Reach;
+use adlc_bundle::{Dialect, Handler, Kind, Prompt, SkillFile};
 use adlc_hooks::Run;
+use adlc_hooks::plugin::folders;
 use adlc_install::legacy::unmanaged;
 use adlc_install::{Locked, Source, State};
 use adlc_lifecycle::{Access, Line};
@@ -44,6 +46,17 @@ struct SourceRow<'a> {
     commands: Vec<&'a String>,
     subagents: Vec<&'a String>,
     hooks: BTreeSet<Event>,
+    plugin: Option<&'a str>,
+    rules: Vec<RuleRow<'a>>,
+    servers: Vec<&'a String>,
+}
+
+#[derive(Serialize)]
+struct RuleRow<'a> {
+    name: &'a str,
+    /// Only such a rule counts towards every session.
+    always: bool,
+    tokens: usize,
 }
 
 #[derive(Serialize)]
@@ -71,21 +84,30 @@ pub fn run(Args { target, json }: &Args, libraries: &AdapterArgs) -> Result<Verd
     let ours: usize = sources.iter().map(|row| row.tokens).sum();
     let tokens = ours + others.iter().map(|row| row.tokens).sum::<usize>();
 
+    let servers: Vec<&String> = state.manifest.mcp.keys().collect();
+
     if *json {
-        ui::json(&json!({"sources": sources, "unmanaged": others, "tokens": tokens}));
-    } else if sources.is_empty() && others.is_empty() {
+        ui::json(
+            &json!({"sources": sources, "servers": servers, "unmanaged": others, "tokens": tokens}),
+        );
+    } else if sources.is_empty() && others.is_empty() && servers.is_empty() {
         sayln!(
             "No skills are here. Start with `adlc add SOURCE -a AGENT{}`.",
             state.workspace.flag()
         );
     } else {
         sources.iter().for_each(print_source);
+        if !servers.is_empty() {
+            sayln!("{MANIFEST}\n  servers: {}\n", text::list(&servers));
+        }
         if !others.is_empty() {
             ui::say("Not managed by adlc");
             print_skills(&others);
             ui::say("");
         }
-        sayln!("About {tokens} tokens in every session, besides what hook scripts print.");
+        sayln!(
+            "About {tokens} tokens in every session, besides what hook scripts print and the tools of servers."
+        );
     }
     Ok(Verdict::Done)
 }
@@ -93,13 +115,18 @@ pub fn run(Args { target, json }: &Args, libraries: &AdapterArgs) -> Result<Verd
 fn source_row<'s>(state: &'s State, name: &'s str) -> Option<SourceRow<'s>> {
     let source = state.manifest.sources.get(name);
     let locked = state.lock.source(name);
-    let names = |kind| {
-        locked
-            .and_then(|locked| locked.of(kind))
-            .into_iter()
-            .flat_map(BTreeMap::keys)
-            .collect()
-    };
+    let names = |kind| locked.map(|locked| locked.names(kind)).unwrap_or_default();
+    let rules = locked
+        .map(|locked| rule_rows(state, name, locked))
+        .unwrap_or_default();
+    let always: usize = rules
+        .iter()
+        .filter(|rule| rule.always)
+        .map(|rule| rule.tokens)
+        .sum();
+    let mut servers = names(Kind::Server);
+    servers
+        .retain(|server| source.is_none_or(|source| !source.agents_for_server(server).is_empty()));
     let skills = locked
         .map(|locked| skill_rows(state, source, locked))
         .unwrap_or_default();
@@ -125,7 +152,10 @@ fn source_row<'s>(state: &'s State, name: &'s str) -> Option<SourceRow<'s>> {
             (Some(_), _) => "not synced",
             (None, _) => "no longer wanted",
         },
-        tokens: skills.iter().map(|row| row.tokens).sum(),
+        tokens: always + skills.iter().map(|row| row.tokens).sum::<usize>(),
+        plugin: locked.and_then(|locked| locked.plugin_name.as_deref()),
+        rules,
+        servers,
         skills,
         commands: names(Kind::Command),
         subagents: names(Kind::Subagent),
@@ -135,6 +165,25 @@ fn source_row<'s>(state: &'s State, name: &'s str) -> Option<SourceRow<'s>> {
             Default::default()
         },
     })
+}
+
+fn rule_rows<'s>(state: &State, source: &str, locked: &'s Locked) -> Vec<RuleRow<'s>> {
+    let kept = state.workspace.root.join(folders::kept(source));
+    let mut rows = Vec::new();
+    for (name, path) in locked.plugin.iter().flat_map(|plugin| &plugin.rules) {
+        let mut row = RuleRow {
+            name,
+            always: false,
+            tokens: 0,
+        };
+        if let Ok(mut rule) = Prompt::read(&kept, path, Dialect::default()) {
+            rule.take_in_imports(&kept);
+            row.always = rule.reach().is_ok_and(|reach| reach == Reach::Always);
+            row.tokens = rule.body.len().div_ceil(BYTES_PER_TOKEN);
+        }
+        rows.push(row);
+    }
+    rows
 }
 
 fn skill_rows<'s>(state: &State, source: Option<&'s Source>, locked: &Locked) -> Vec<SkillRow<'s>> {
@@ -227,13 +276,31 @@ fn print_source(row: &SourceRow) {
     } else {
         format!(" ({}; run `adlc sync`)", row.state)
     };
-    sayln!("{}: {}{reference}{commit}{state}", row.name, row.source);
+    let plugin = row
+        .plugin
+        .map(|plugin| format!("the plugin {plugin} of "))
+        .unwrap_or_default();
+    sayln!(
+        "{}: {plugin}{}{reference}{commit}{state}",
+        row.name,
+        row.source
+    );
     print_skills(&row.skills);
     let hooks = text::list(&row.hooks);
+    let rule = |rule: &RuleRow| {
+        format!(
+            "{} (~{} tokens{})",
+            rule.name,
+            rule.tokens,
+            if rule.always { "" } else { ", when it applies" }
+        )
+    };
     for (label, list) in [
         ("commands", text::list(&row.commands)),
         ("subagents", text::list(&row.subagents)),
         ("hooks", hooks),
+        ("rules", text::list(row.rules.iter().map(rule))),
+        ("servers", text::list(&row.servers)),
     ] {
         if !list.is_empty() {
             sayln!("  {label}: {list}");

@@ -4,6 +4,7 @@ mod adapters;
 mod add;
 mod agents;
 mod builtin;
+mod consent;
 mod diff;
 mod doctor;
 mod gate_host;
@@ -22,6 +23,7 @@ mod offer;
 mod options;
 mod parser;
 mod planning;
+mod plugins;
 mod reference;
 mod remove;
 mod report;
@@ -30,6 +32,7 @@ mod scaffold;
 mod setup;
 mod status;
 mod sync;
+mod tally;
 mod ticket;
 mod tool;
 mod update;
@@ -56,6 +59,9 @@ pub fn run() -> Result<ExitCode> {
     // Building the whole parser would take longer than all else that a hook call does.
     if let Some(args) = hook::Args::from_entry(std::env::args_os().skip(1)) {
         return hook::run(&args, &AdapterArgs::default(), access_of);
+    }
+    if let Some(status) = hook::run_own(std::env::args_os().skip(1)) {
+        return Ok(status);
     }
     if std::env::args_os().skip(1).eq(["guard"]) {
         return guard::run(&guard::Args::default(), access_of).map(ExitCode::from);
@@ -144,7 +150,7 @@ fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
         Command::Handoff(args) => handoff::run(args).or_else(Verdict::of_refusal),
         Command::Gate(gate) => gate.run(&GateHost(libraries)).map(Verdict::of_check),
         Command::Reference(command) => reference::run(command, help::command(Cli::command())),
-        Command::Mcp(_) => mcp::run(&libraries),
+        Command::Mcp(args) => return mcp::run(args, &libraries),
         Command::Tool(args) => return run_tool(&args),
         Command::Hook(args) => return hook::run(&args, &libraries, access_of),
     };

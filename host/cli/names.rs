@@ -29,10 +29,12 @@ pub fn find_source<'s>(state: &'s State, typed: &str) -> Option<&'s str> {
         .or_else(|_| SourceSpec::stored(typed))
         .ok()?
         .origin;
-    let mut locked = state.claims().flat_map(|lock| &lock.sources);
-    let found = locked
-        .find(|(_, locked)| locked.source == spelled.address && locked.path == spelled.subpath);
-    found.map(|(name, _)| name.as_str())
+    let locked = state.claims().flat_map(|lock| &lock.sources);
+    let mut found = locked
+        .filter(|(_, locked)| locked.source == spelled.address && locked.path == spelled.subpath);
+    // An address stands for no one of its marketplace's plugins.
+    let (first, _) = found.next()?;
+    found.all(|(other, _)| other == first).then_some(first)
 }
 
 /// The wanted source that has this name, or a skill of this name.
@@ -45,15 +47,10 @@ pub fn source_behind<'s>(state: &'s State, typed: &str) -> Result<&'s str> {
 }
 
 pub fn unknown(state: &State, typed: &str) -> Error {
-    let callable = state
-        .lock
-        .sources
-        .values()
-        .flat_map(Locked::artefacts)
-        .filter(|(kind, _)| Kind::CALLABLE.contains(kind));
+    let components = state.lock.sources.values().flat_map(Locked::artefacts);
     let known = sources(state)
         .into_iter()
-        .chain(callable.map(|(_, name)| name));
+        .chain(components.map(|(_, name)| name));
     let hint = error::nearest(typed, known)
         .unwrap_or_else(|| format!("`adlc list{}` shows what is", state.workspace.flag()));
     err!(

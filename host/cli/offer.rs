@@ -1,18 +1,18 @@
 //! What a source offers, as `add --list` prints it and as the picker shows it.
 
 use adlc_base::{Error, Result};
-use adlc_bundle::{Bundle, Kind};
+use adlc_bundle::{Bundle, Kind, LeftOut};
 use adlc_install::Source;
 use serde_json::{Value, json};
 
-use super::list;
 use super::verdict::Verdict;
+use super::{list, tally};
 use crate::ui;
 
 /// The length of a description that leaves a line readable.
 const SUMMARY_CHARACTERS: usize = 70;
 
-fn summary(description: &str) -> String {
+pub fn summary(description: &str) -> String {
     let words = description.split_whitespace().collect::<Vec<_>>().join(" ");
     match words.char_indices().nth(SUMMARY_CHARACTERS) {
         Some((end, _)) => format!("{}…", words[..end].trim_end()),
@@ -32,6 +32,7 @@ pub fn print(bundle: &Bundle, as_json: bool) -> Verdict {
         )
     };
     let hooks = package.handlers.iter().chain(&package.command_hooks);
+    let plugins = &bundle.marketplace.entries;
     package.warnings.iter().for_each(ui::warn);
     for (name, error) in package.invalid.iter() {
         ui::warn(format_args!("`{name}` cannot be installed: {error}"));
@@ -47,13 +48,23 @@ pub fn print(bundle: &Bundle, as_json: bool) -> Verdict {
         let skills = skills.iter().map(|(name, offer)| {
             json!({"name": name, "description": offer.file.description, "path": offer.shown, "internal": offer.file.internal, "tokens": tokens(name)})
         });
+        let servers = package
+            .servers()
+            .into_iter()
+            .map(|(name, server)| json!({"name": name, "runs": server.summary()}));
+        let plugins = plugins.iter().map(|entry| json!({"name": entry.name, "description": entry.description, "place": entry.kind()}));
         ui::json(&json!({
-            "commit": bundle.checkout.commit,
+            "commit": bundle.checkout.pin.commit,
             "skills": skills.collect::<Vec<_>>(),
             "commands": prompts(Kind::Command),
             "subagents": prompts(Kind::Subagent),
             "hooks": hooks.collect::<Vec<_>>(),
-            "not_carried_over": package.unsupported,
+            "own_hooks": package.own_hooks,
+            "rules": prompts(Kind::Rule),
+            "servers": servers.collect::<Vec<_>>(),
+            "plugins": plugins.collect::<Vec<_>>(),
+            "left_out": package.left_out,
+            "not_carried_over": tally::sentences(&package.left_out, &package.losses),
         }));
         return Verdict::Done;
     }
@@ -67,11 +78,11 @@ pub fn print(bundle: &Bundle, as_json: bool) -> Verdict {
             summary(&offer.file.description),
         ]);
     }
-    for (label, kind) in [("command", Kind::Command), ("subagent", Kind::Subagent)] {
+    for kind in Kind::PROMPTS {
         for (name, prompt) in package.prompts(kind) {
             rows.push([
                 name.clone(),
-                label.into(),
+                kind.word().into(),
                 String::new(),
                 summary(&prompt.description),
             ]);
@@ -89,12 +100,43 @@ pub fn print(bundle: &Bundle, as_json: bool) -> Verdict {
             format!("Runs {runs}"),
         ]);
     }
+    let mut add = |name: &str, kind: &str, about: String| {
+        rows.push([name.into(), kind.into(), String::new(), about])
+    };
+    for hook in package.own_hooks.iter().filter(|hook| !hook.background) {
+        add(&hook.event, "hook", format!("Only on {}", hook.dialect));
+    }
+    for (name, server) in package.servers() {
+        add(name, "server", summary(&server.summary()));
+    }
+    for entry in plugins {
+        let kind = if entry.folder().is_some() {
+            "plugin".into()
+        } else {
+            format!("plugin ({})", entry.kind())
+        };
+        add(&entry.name, &kind, summary(&entry.description));
+    }
+    let left_out: Vec<LeftOut> = package
+        .left_out
+        .iter()
+        .filter(|part| part.kind != "plugin")
+        .cloned()
+        .collect();
+    if rows.len() > 1 {
+        ui::table(&rows);
+    }
+    tally::print_left_out(&left_out, &package.losses);
     if rows.len() == 1 {
-        ui::error(&Error::new("the source offers no skills").hint("`--full-depth` looks further"));
+        ui::error(
+            &Error::new("the source offers no skills, and nothing else to install")
+                .hint("`--full-depth` looks further"),
+        );
         return Verdict::Incomplete;
     }
-    ui::table(&rows);
-    super::report::dropped(&package.unsupported);
+    if plugins.len() > 1 {
+        ui::note("\nhint: `--plugin NAME` adds all of one plugin, and with `--list` shows it");
+    }
     Verdict::Done
 }
 

@@ -54,7 +54,7 @@ macro_rules! commands {
 }
 
 commands! {
-    /// Install a source's skills, with their commands and hooks
+    /// Install a source's skills, commands, subagents, rules, hooks and MCP servers
     #[command(alias = "install")]
     Add(add::Args),
     /// Make the project match adlc.toml and adlc.lock
@@ -100,7 +100,7 @@ commands! {
     Reference(reference::Command),
     /// Run the handlers of an event; agents call this
     Hook(hook::Args),
-    /// Serve the tools `gate` and `prosecute` over MCP; agents call this
+    /// Add, remove and list MCP servers; alone, it serves the tools `gate` and `prosecute`
     Mcp(mcp::Args),
     /// Run one call of those tools; `adlc mcp` and generated plugins call this
     #[command(hide = true)]
@@ -205,6 +205,10 @@ mod tests {
             ("ticket ?", Access::ChangesGuard),
             ("install a/b", Access::ChangesGuard),
             ("sync --check", Access::Checks),
+            ("mcp", Access::Runs),
+            ("mcp ls", Access::Reads),
+            ("mcp add a -- b --dry-run", Access::ChangesGuard),
+            ("mcp run -- rm --help", Access::ChangesGuard),
             ("adapters remove foo", Access::ChangesGuard),
             ("of-a-later-release", Access::ChangesGuard),
             ("spec-lint a.md", Access::Checks),

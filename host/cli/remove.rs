@@ -18,7 +18,7 @@ use crate::ui;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Sources or skills to take out [default: only commands and hooks, and skills stay]
+    /// Sources, skills or other components to take out [default: only commands and hooks, and skills stay]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// A skill to take out, even if a source has the same name
@@ -54,6 +54,9 @@ pub fn run(
 
     if all {
         goal.unmanaged = Unmanaged::Clear;
+        for name in state.manifest.mcp.keys() {
+            goal.manifest.drop_server(name, &goal.agents);
+        }
         for name in names::sources(&state).into_iter() {
             drop_source(&state, &mut goal, name);
         }
@@ -64,7 +67,13 @@ pub fn run(
         goal.sources.clear();
         for name in &names {
             let Some(source) = names::find_source(&state, name) else {
-                drop_skill(&state, &mut goal, name)?;
+                if state.manifest.mcp.contains_key(name)
+                    && state.lock.source_of(&[Kind::Skill], name).is_none()
+                {
+                    goal.manifest.drop_server(name, &goal.agents);
+                } else {
+                    drop_skill(&state, &mut goal, name)?;
+                }
                 continue;
             };
             let owner = state.lock.source_of(&[Kind::Skill], name);
@@ -83,6 +92,7 @@ pub fn run(
         }
     }
     goal.manifest.tidy();
+    goal.manifest.keep_servers_agents(&state.manifest);
     // A source that has lost its last agent takes its skills along.
     goal.sources.extend(
         state

@@ -12,7 +12,7 @@ use adlc_install::{Goal, Plan, State};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::diff;
+use super::{diff, tally};
 use crate::ui::{self, sayln};
 
 pub fn adlc_not_found() -> String {
@@ -44,7 +44,10 @@ pub fn json(state: &State, goal: &Goal, plan: &Plan, dry_run: bool) {
         "kept": plan.kept,
         "overwritten": plan.overwritten,
         "scripts": plan.scripts,
-        "not_carried_over": plan.dropped,
+        "offered": plan.offered,
+        "left_out": plan.left_out,
+        "losses": plan.losses,
+        "not_carried_over": tally::sentences(&plan.left_out, &plan.losses),
         "warnings": plan.warnings,
         "failures": plan.failures.iter().map(|failure| json!({"message": failure.message, "hint": failure.hint})).collect::<Vec<_>>(),
     }));
@@ -117,6 +120,22 @@ fn installed(agent: &Agent, outcome: &Outcome) -> Vec<(&'static str, String)> {
             format!("{} in {folder}", outcome.subagents.len()),
         ));
     }
+    if !outcome.rules.is_empty() {
+        lines.push((
+            "rules",
+            format!(
+                "{} in {}",
+                outcome.rules.len(),
+                text::list(&outcome.rule_places)
+            ),
+        ));
+    }
+    if let Some(file) = &outcome.servers_file {
+        lines.push((
+            "servers",
+            format!("{} in {file}", text::list(&outcome.servers)),
+        ));
+    }
     if let Some(file) = &outcome.hook_file {
         lines.push((
             "hooks",
@@ -151,13 +170,6 @@ pub fn changes(state: &State, plan: &Plan, sources: &BTreeSet<String>) -> String
         }
     }
     text
-}
-
-pub fn dropped(parts: &[String]) {
-    if !parts.is_empty() {
-        ui::say("\nNot carried over");
-    }
-    parts.iter().for_each(|part| sayln!("  {part}"));
 }
 
 pub fn why(conflict: &Conflict) -> &'static str {

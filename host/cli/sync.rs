@@ -7,7 +7,7 @@ use adlc_base::transaction::{Before, Change};
 use adlc_base::{Error, LOCK, MANIFEST, Result, err, text};
 use adlc_install::legacy::adopt;
 use adlc_install::records::lock::Selection;
-use adlc_install::{Goal, Plan, State, applied};
+use adlc_install::{Goal, Locked, Plan, State, applied};
 use serde::Serialize;
 use serde_json::json;
 
@@ -53,7 +53,9 @@ pub fn run(args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
     let is_adopting = adoption.is_some();
     if let Some(adoption) = adoption {
         goal.manifest = adoption.manifest;
-        goal.fetched = adoption.fetched;
+        for (name, bundle) in adoption.fetched {
+            goal.receive(&state, &name, bundle)?;
+        }
     }
     goal.cover_all(&state);
     if !args.target.agents.is_empty() && !is_adopting {
@@ -124,9 +126,9 @@ fn settle(state: &State, goal: &mut Goal, is_check: bool) -> Result<Plan> {
 fn fetch(state: &State, goal: &mut Goal, name: &str) -> Result<()> {
     let source = &goal.manifest.sources[name];
     let locked = state.lock.current(name, source);
-    let commit = locked.and_then(|locked| locked.commit.as_deref());
-    let bundle = source.fetch(&state.workspace, commit, None).map_err(|error| {
-        let hint = error.hint.iter().cloned().chain(commit.map(|_| {
+    let pin = locked.map(Locked::pin).unwrap_or_default();
+    let bundle = source.fetch(&state.workspace, &pin, None).map_err(|error| {
+        let hint = error.hint.iter().cloned().chain(pin.commit.as_ref().map(|_| {
             format!(
                 "if upstream has lost the locked commit, `adlc update {name}{}` moves to its newest",
                 state.workspace.flag()
@@ -140,8 +142,7 @@ fn fetch(state: &State, goal: &mut Goal, name: &str) -> Result<()> {
     if locked.is_some() && source.embedded().is_none() {
         goal.pinned.insert(name.to_owned());
     }
-    goal.fetched.insert(name.to_owned(), bundle);
-    Ok(())
+    goal.receive(state, name, bundle)
 }
 
 fn report_drift(state: &State, goal: &Goal, plan: &Plan, as_json: bool) -> Verdict {

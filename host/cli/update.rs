@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use adlc_agents::{AdapterArgs, Registry};
 use adlc_base::{Result, Workspace, text};
+use adlc_bundle::source::Pin;
 use adlc_install::{Goal, State, applied};
 
 use super::options::Writing;
@@ -30,7 +31,7 @@ pub fn run(args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
         Registry::load(libraries)?,
         !args.writing.dry_run,
     )?;
-    if state.manifest.sources.is_empty() {
+    if state.manifest.is_empty() {
         return Err(sync::no_manifest(&state));
     }
     state.inherited = applied::read(&state.workspace);
@@ -49,15 +50,13 @@ pub fn run(args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
     let mut unreached = Vec::new();
     for name in chosen {
         let source = &state.manifest.sources[name];
-        match source.fetch(&state.workspace, None, None) {
-            Ok(bundle) => _ = goal.fetched.insert(name.into(), bundle),
-            Err(error) => {
-                unreached.push(error.within(format_args!("source `{name}` is not updated")))
-            }
+        let fetched = source.fetch(&state.workspace, &Pin::default(), None);
+        if let Err(error) = fetched.and_then(|bundle| goal.receive(&state, name, bundle)) {
+            unreached.push(error.within(format_args!("source `{name}` is not updated")));
         }
     }
     goal.sources = goal.fetched.keys().cloned().collect();
-    if goal.sources.is_empty() && !args.writing.json {
+    if goal.sources.is_empty() && !unreached.is_empty() && !args.writing.json {
         unreached.iter().for_each(ui::error);
         return Ok(Verdict::Incomplete);
     }
@@ -71,6 +70,7 @@ pub fn run(args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
     write::apply_and_report(&state, &goal, &plan, &args.writing, |plan| {
         let sources = text::list(goal.sources.iter());
         match (changes.is_empty(), plan.failures.is_empty()) {
+            _ if sources.is_empty() => "No source to update".into(),
             (false, _) => format!(
                 "Checked {}{changes}",
                 text::count(goal.sources.len(), "source")

@@ -2,6 +2,7 @@
 
 use adlc_agents::AdapterArgs;
 use adlc_base::{Result, text};
+use adlc_install::records::manifest::include;
 use adlc_install::{Goal, Unmanaged};
 
 pub use super::options::access;
@@ -30,6 +31,14 @@ pub fn run(Args { target, writing }: Args, libraries: &AdapterArgs) -> Result<Ve
     let known = state.manifest.agents();
     for id in target.named(&state)? {
         goal.manifest.skills_only.remove(&id);
+        let servers = goal
+            .manifest
+            .mcp
+            .values_mut()
+            .filter(|_| !known.contains(&id));
+        for agents in servers.filter_map(|server| server.agents.as_mut()) {
+            include(agents, id.clone());
+        }
         // An agent that is new here joins every source, so that the manifest says what is there.
         for source in goal.manifest.sources.values_mut() {
             if !known.contains(&id) && !source.agents.contains(&id) {

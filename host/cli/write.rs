@@ -1,16 +1,12 @@
 //! The second half of every writing command: plan, show, ask, apply, report.
 
 use adlc_base::{Error, Result};
-use adlc_install::plan::Script;
 use adlc_install::{Goal, Plan, State, applied};
 
 use super::options::Writing;
 use super::verdict::Verdict;
-use super::{diff, planning, report};
+use super::{consent, diff, planning, report, tally};
 use crate::ui;
-
-/// How much of a script is shown. The rest is for the user to read in their editor.
-const SCRIPT_LINES_SHOWN: usize = 200;
 
 /// `headline` opens the report for people.
 pub fn carry_out(
@@ -36,16 +32,14 @@ pub fn apply_and_report(
     headline: impl FnOnce(&Plan) -> String,
 ) -> Result<Verdict> {
     plan.warnings.iter().for_each(ui::warn);
-    for script in plan.scripts.iter() {
-        show_script(
-            script,
-            if writing.may_ask() {
-                ui::show
-            } else {
-                ui::note
-            },
-        )
-    }
+    consent::show(
+        &plan.scripts,
+        if writing.may_ask() {
+            ui::show
+        } else {
+            ui::note
+        },
+    );
     if !writing.dry_run {
         if state.lock.render > adlc_install::records::lock::RENDER
             && !plan.steps().is_empty()
@@ -61,7 +55,7 @@ pub fn apply_and_report(
             && !ui::confirm("Let your agents run these scripts?")?
         {
             return Err(Error::new("nothing was written")
-                .hint("`adlc add --no-events` installs a source without its hooks"));
+                .hint("`adlc add --no-events` installs a source without its hooks, and `--exclude NAME` without a server or a command"));
         }
         plan.apply(&state.workspace)?;
         for step in plan.steps().iter() {
@@ -79,12 +73,12 @@ pub fn apply_and_report(
         report::json(state, goal, plan, writing.dry_run);
     } else if writing.dry_run {
         diff::print(&state.workspace, plan);
-        report::dropped(&plan.dropped);
+        tally::print(plan);
         report::conflicts(plan);
     } else {
         ui::say(headline(plan));
         report::agents(state, goal, plan);
-        report::dropped(&plan.dropped);
+        tally::print(plan);
         report::conflicts(plan);
     }
     plan.failures.iter().for_each(ui::error);
@@ -93,25 +87,4 @@ pub fn apply_and_report(
     } else {
         Verdict::Incomplete
     })
-}
-
-fn show_script(
-    Script {
-        event,
-        skill,
-        command,
-        text,
-    }: &Script,
-    show: fn(String),
-) {
-    show(format!("On {event}, `{skill}` will run {command}:"));
-    for line in text.lines().take(SCRIPT_LINES_SHOWN) {
-        show(format!("  | {line}"));
-    }
-    if let Some(more @ 1..) = text.lines().count().checked_sub(SCRIPT_LINES_SHOWN) {
-        show(format!(
-            "  … and {}",
-            adlc_base::text::count(more, "more line")
-        ));
-    }
 }

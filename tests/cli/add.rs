@@ -375,10 +375,6 @@ fn bad_input_is_named_and_nothing_is_written() {
             &["cannot be a prefix"],
         ),
         ("add ../team -a amp --mode sideways", &["invalid value"]),
-        (
-            "add https://github.com/o/r/archive/main.zip -a amp",
-            &["archive", "adlc add o/r"],
-        ),
         ("add -a amp", &["no source"]),
         ("upgrade", &["no agent is in use"]),
         ("remove nothing", &["no source or skill named `nothing`"]),

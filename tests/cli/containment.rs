@@ -248,7 +248,7 @@ fn a_credential_is_used_but_never_stored_or_printed() {
     add("https://me:s3cret@git.invalid/absent.git")
         .exits(1)
         .never_says("s3cret");
-    add("https://me:s3cret@git.invalid/page")
+    add("http://me:s3cret@127.0.0.1:1/page")
         .exits(1)
         .never_says("s3cret");
     assert_eq!(

@@ -1,11 +1,15 @@
 //! An adapter assembled from the kit's parts.
 
+use serde_json::Value;
+
+use super::rules::Rules;
 use super::{Commands, Hooks, Servers};
 use crate::{
     Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, File, Finding,
     Headless, HeadlessRequest, HookCall, HookEvent, Launcher, LiveRun, MergeRequest, Merged, Note,
-    Place, Registered, Result, Sample, ServerRequest, Settings, SkillRequest, SubagentRequest,
-    Syntax, Teardown, TeardownRequest, ToolkitEntry, UserPath,
+    Place, Registered, Result, RuleRequest, Sample, Server, ServerEdit, ServerList, ServerRequest,
+    Settings, SkillRequest, SubagentRequest, Syntax, Teardown, TeardownRequest, ToolkitEntry,
+    UserPath,
 };
 
 type Operation<In, Out> = Option<Box<dyn Fn(&In) -> Out + Send + Sync>>;
@@ -18,7 +22,8 @@ pub struct Agent {
     pub(super) commands: Option<Commands>,
     pub(super) hooks: Option<Hooks>,
     pub(super) servers: Option<Servers>,
-    pub(super) subagent: Operation<SubagentRequest, File>,
+    pub(super) rules: Option<Rules>,
+    pub(super) subagent: Operation<SubagentRequest, Result<File>>,
     pub(super) diagnosis: Operation<Checkup, Vec<Finding>>,
     pub(super) headless: Operation<HeadlessRequest, Result<Headless>>,
     pub(super) skill_files: Operation<SkillRequest, Vec<File>>,
@@ -133,7 +138,7 @@ impl Agent {
     /// Gives the agent subagents, whose files go in `folder`.
     pub fn subagents(mut self, folder: Place, render: fn(&SubagentRequest) -> File) -> Self {
         self.description.subagents = Some(folder);
-        self.subagent = Some(Box::new(render));
+        self.subagent = Some(Box::new(move |request| Ok(render(request))));
         self
     }
 
@@ -160,7 +165,7 @@ impl Agent {
         self
     }
 
-    /// Lets the agent have the lifecycle's tools over MCP.
+    /// Lets the agent have MCP servers, and by one of them the lifecycle's tools.
     pub fn mcp(mut self, servers: Servers) -> Self {
         self.servers = Some(servers);
         self
@@ -179,6 +184,12 @@ impl Agent {
         self
     }
 
+    fn servers_for(&self, operation: &str) -> Result<&Servers> {
+        self.servers
+            .as_ref()
+            .ok_or_else(|| Error::unsupported(operation))
+    }
+
     fn hooks_for(&self, operation: &str) -> Result<&Hooks> {
         self.hooks
             .as_ref()
@@ -191,10 +202,15 @@ impl Adapter for Agent {
         let mut description = self.description.clone();
         description.commands = self.commands.as_ref().map(Commands::support);
         description.hooks = self.hooks.as_ref().map(Hooks::support);
-        description.mcp = self.servers.as_ref().map(Servers::support);
+        description.mcp = self.servers.as_ref().and_then(Servers::own_support);
+        description.servers = self.servers.as_ref().map(Servers::support);
+        description.rules = self.rules.as_ref().map(Rules::support);
         for (operation, is_there) in [
             ("skill_files", self.skill_files.is_some()),
-            ("register_server", self.servers.is_some()),
+            ("register_server", description.mcp.is_some()),
+            ("render_server", self.servers.is_some()),
+            ("edit_servers", self.servers.is_some()),
+            ("render_rule", self.rules.is_some()),
             ("headless", self.headless.is_some()),
             ("render_subagent", self.subagent.is_some()),
             ("diagnose", self.diagnosis.is_some()),
@@ -241,8 +257,7 @@ impl Adapter for Agent {
     fn render_subagent(&self, request: &SubagentRequest) -> Result<File> {
         self.subagent
             .as_ref()
-            .map(|render| render(request))
-            .ok_or_else(|| Error::unsupported("render_subagent"))
+            .ok_or_else(|| Error::unsupported("render_subagent"))?(request)
     }
 
     fn diagnose(&self, checkup: &Checkup) -> Result<Vec<Finding>> {
@@ -254,10 +269,23 @@ impl Adapter for Agent {
     }
 
     fn register_server(&self, request: &ServerRequest) -> Result<Registered> {
-        self.servers
+        self.servers_for("register_server")?.register(request)
+    }
+
+    fn render_server(&self, server: &Server) -> Result<Value> {
+        self.servers_for("render_server")?.render(server)
+    }
+
+    fn edit_servers(&self, edit: &ServerEdit) -> Result<ServerList> {
+        self.servers_for("edit_servers")?.edit(edit)
+    }
+
+    fn render_rule(&self, request: &RuleRequest) -> Result<File> {
+        let rules = self
+            .rules
             .as_ref()
-            .ok_or_else(|| Error::unsupported("register_server"))?
-            .register(request)
+            .ok_or_else(|| Error::unsupported("render_rule"))?;
+        Ok(rules.render(request))
     }
 
     fn headless(&self, request: &HeadlessRequest) -> Result<Headless> {

@@ -32,6 +32,8 @@ pub struct Hooks {
     events: Vec<EventSupport>,
     /// The agent's names for the tools of each kind. One that ends in `*` stands for all that start so.
     tools: IndexMap<Kind, Vec<String>>,
+    /// How it names an MCP server's tool, if not `mcp__{server}__{tool}`.
+    mcp_tool: Option<String>,
     /// The first of these that fits a call gives its kind, before `tools` does.
     cases: Vec<Case>,
     /// The agent's names for arguments that adlc would not know, each with one of `filePath`,
@@ -250,6 +252,8 @@ impl Hooks {
         }
         if !names.is_empty() {
             tool.canonical = names.into_iter().map(String::from).collect();
+        } else if kind.is_none() {
+            tool.mcp = tools::server_and_tool(self.mcp_tool.as_deref(), &tool.native);
         }
     }
 
@@ -306,8 +310,13 @@ impl Hooks {
             return replier(support, reply);
         }
         let replier = self.code.replier.unwrap_or(protocol::hook_specific_output);
-        self.answers
+        let mut envelope = self
+            .answers
             .envelope(support, reply)
-            .unwrap_or_else(|| replier(support, reply))
+            .unwrap_or_else(|| replier(support, reply));
+        if let Some(input) = &request.input {
+            self.answers.add_input(&mut envelope, support, input);
+        }
+        envelope
     }
 }

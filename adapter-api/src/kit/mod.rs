@@ -24,7 +24,9 @@ mod hazard;
 mod hooks;
 mod payload;
 pub mod protocol;
+mod rules;
 mod spec;
+mod subagents;
 mod template;
 mod tools;
 

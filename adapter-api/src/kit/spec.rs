@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::config::{self, Node};
 use super::payload::Pointer;
-use super::tools::Kind;
+use super::rules::Rules;
+use super::subagents::Subagents;
 use super::{Agent, Commands, Hooks, Servers};
 use crate::{
-    Checkup, Description, Error, File, Headless, HeadlessRequest, Launcher, LiveRun, Note, Place,
-    Result, Settings, SubagentRequest, ToolkitEntry, UserPath,
+    Checkup, Description, Error, Headless, HeadlessRequest, Launcher, LiveRun, Note, Place, Result,
+    Settings, ToolkitEntry, UserPath,
 };
 
 /// The JSON Schema of an agent's file.
@@ -57,6 +57,9 @@ struct AgentSpec {
     hooks: Option<Hooks>,
     subagents: Option<Subagents>,
     mcp: Option<Servers>,
+    rules: Option<Rules>,
+    /// The plugin format that is its own: `claude`, `codex`, `cursor`, `copilot`, `gemini` or `qwen`.
+    dialect: Option<String>,
     reviewer: Option<Reviewer>,
     /// The files that decide whether hooks run, weakest first.
     #[serde(default)]
@@ -78,20 +81,6 @@ struct AgentSpec {
     capabilities: Vec<String>,
     #[serde(default)]
     toolkit_entries: Vec<ToolkitEntry>,
-}
-
-/// Subagents as Markdown files with frontmatter.
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields)]
-struct Subagents {
-    folder: Place,
-    /// What follows the first dot after a subagent's name, if not `md`.
-    extension: Option<String>,
-    /// The agent's name for each kind of tool, for the frontmatter's `tools`.
-    tools: Option<IndexMap<Kind, String>>,
-    /// A line of frontmatter for a subagent that has no tool to write with.
-    read_only: Option<String>,
 }
 
 /// How to put one question to the agent, such that it cannot write. The prompt is its standard input.
@@ -185,6 +174,7 @@ impl AgentSpec {
             former_skills: self.former_skills,
             other_skills: self.other_skills,
             skill_call: self.skill_call,
+            dialect: self.dialect,
             settings: self.settings,
             toolkit_entries: self.toolkit_entries,
             notes: self.notes,
@@ -196,6 +186,7 @@ impl AgentSpec {
             commands: self.commands,
             hooks: self.hooks,
             servers: self.mcp,
+            rules: self.rules,
             ..Agent::default()
         };
         if let Some(subagents) = self.subagents {
@@ -212,26 +203,6 @@ impl AgentSpec {
             agent.diagnosis = Some(Box::new(diagnose));
         }
         agent
-    }
-}
-
-impl Subagents {
-    fn render(&self, request: &SubagentRequest) -> File {
-        let extension = self.extension.as_deref().unwrap_or("md");
-        if let Some(tools) = &self.tools {
-            let pairs = tools.iter().flat_map(|(kind, native)| {
-                kind.names().iter().map(|name| (native.as_str(), *name))
-            });
-            return request.markdown_with_tools(extension, &pairs.collect::<Vec<_>>());
-        }
-        let may_write =
-            |tools: &Vec<String>| tools.iter().any(|tool| tool == "write" || tool == "edit");
-        match &self.read_only {
-            Some(line) if !request.tools.iter().all(may_write) => {
-                request.markdown(extension, &format!("{line}\n"))
-            }
-            _ => request.markdown(extension, ""),
-        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Templates with placeholders, for a hook's entry and its answers.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Envelope, Event, EventSupport, Reply};
 
@@ -43,6 +43,8 @@ pub(super) struct Answers {
     deny_prompt: Option<Answer>,
     deny_tool: Option<Answer>,
     deny_stop: Option<Answer>,
+    /// What is added to a JSON answer to give the tool `{input}` instead of its own.
+    rewrite: Option<Value>,
 }
 
 /// One answer. `{text}` stands for the context or the reason, and `{event}` for the event's native name.
@@ -57,6 +59,21 @@ struct Answer {
 }
 
 impl Answers {
+    pub fn add_input(&self, envelope: &mut Envelope, support: &EventSupport, input: &Value) {
+        let usual =
+            json!({"hookSpecificOutput": {"hookEventName": "{event}", "updatedInput": "{input}"}});
+        let values = [
+            ("{event}", support.native.as_str().into()),
+            ("{input}", input.clone()),
+        ];
+        let mut answer = serde_json::from_str(&envelope.stdout).unwrap_or_default();
+        merge(
+            &mut answer,
+            fill(self.rewrite.as_ref().unwrap_or(&usual), &values),
+        );
+        envelope.stdout = answer.to_string();
+    }
+
     pub fn envelope(&self, support: &EventSupport, reply: &Reply) -> Option<Envelope> {
         let own_denial = match support.event {
             Event::UserPromptSubmit => &self.deny_prompt,
@@ -82,5 +99,16 @@ impl Answers {
             stderr: print(&answer.stderr),
             status: answer.status,
         })
+    }
+}
+
+fn merge(into: &mut Value, more: Value) {
+    match (into, more) {
+        (Value::Object(fields), Value::Object(more)) => {
+            for (key, value) in more {
+                merge(fields.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (into, more) => *into = more,
     }
 }

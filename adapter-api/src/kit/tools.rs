@@ -100,3 +100,14 @@ pub(super) fn matches(pattern: &str, tool: &str) -> bool {
         .strip_suffix('*')
         .map_or(pattern == tool, |start| tool.starts_with(start))
 }
+
+/// The two names within that of an MCP server's tool, if `name` has the agent's `form` for those.
+pub(super) fn server_and_tool(form: Option<&str>, name: &str) -> Option<(String, String)> {
+    let (start, rest) = form
+        .unwrap_or("mcp__{server}__{tool}")
+        .split_once("{server}")?;
+    let (server, tool) = name
+        .strip_prefix(start)?
+        .split_once(rest.strip_suffix("{tool}")?)?;
+    Some((server.into(), tool.into()))
+}

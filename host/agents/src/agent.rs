@@ -9,10 +9,12 @@ use adlc_adapter_api::kit::{self, Config, Editor};
 use adlc_adapter_api::{
     Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Event, File, Finding,
     Headless, HeadlessRequest, HookCall, HookEvent, MergeRequest, Merged, Place, Registered, Reply,
-    Sample, Scope, ServerRequest, Skill, SkillRequest, SubagentRequest, Teardown, TeardownRequest,
+    RuleRequest, Sample, Scope, Server, ServerEdit, ServerList, ServerRequest, Skill, SkillRequest,
+    SubagentRequest, Teardown, TeardownRequest,
 };
 use adlc_adapters::Builtin;
 use adlc_base::{Error, Result, Workspace, err, limits, marker, paths, text};
+use serde_json::Value;
 
 use crate::library::{Library, OpenError};
 use crate::search;
@@ -24,6 +26,9 @@ pub struct Rejection {
     /// It is an adapter, and describes itself wrongly.
     pub broke_contract: bool,
 }
+
+/// What an adapter has rendered, or why its agent cannot take that.
+pub type Rendered<T> = Result<T, String>;
 
 pub struct Agent {
     description: Description,
@@ -122,8 +127,37 @@ impl Agent {
         self.seal_in_folder(self.adapter.render_command(request))
     }
 
-    pub fn subagent(&self, request: &SubagentRequest) -> Result<File> {
-        self.seal_in_folder(self.adapter.render_subagent(request))
+    pub fn subagent(&self, request: &SubagentRequest) -> Result<Rendered<File>> {
+        match self.adapter.render_subagent(request) {
+            Err(error) if error.unsupported => Ok(Err(error.message)),
+            rendered => self.seal_in_folder(rendered).map(Ok),
+        }
+    }
+
+    pub fn rule(&self, request: &RuleRequest) -> Result<File> {
+        self.seal_in_folder(self.adapter.render_rule(request))
+    }
+
+    pub fn server(&self, server: &Server) -> Result<Rendered<Value>> {
+        match self.adapter.render_server(server) {
+            Err(error) if error.unsupported => Ok(Err(error.message)),
+            rendered => rendered.map(Ok).map_err(|error| self.fault(error)),
+        }
+    }
+
+    /// `file` is how the config is shown.
+    pub fn edit_servers(&self, file: &str, edit: &ServerEdit) -> Result<ServerList> {
+        let list = self
+            .adapter
+            .edit_servers(edit)
+            .map_err(|error| self.failed_on(file, error))?;
+        match &list.text {
+            None if edit.changes.values().any(Option::is_some) => {
+                Err(self.fault(format_args!("it would delete {file} to add a server")))
+            }
+            Some(new) if *new != edit.text => self.check_syntax(file, new).map(|()| list),
+            _ => Ok(list),
+        }
     }
 
     fn seal_in_folder(&self, rendered: adlc_adapter_api::Result<File>) -> Result<File> {
@@ -190,20 +224,12 @@ impl Agent {
     }
 
     pub fn envelope(&self, event: Event, reply: Reply) -> Result<Envelope> {
-        self.envelope_in(None, event, reply)
+        self.answer(&EnvelopeRequest::new(event, reply))
     }
 
-    /// The envelope for a call that came in this [variant](HookEvent::variant) of the agent's protocol.
-    pub fn envelope_in(
-        &self,
-        variant: Option<&str>,
-        event: Event,
-        reply: Reply,
-    ) -> Result<Envelope> {
-        let mut request = EnvelopeRequest::new(event, reply);
-        request.variant = variant.map(String::from);
+    pub fn answer(&self, request: &EnvelopeRequest) -> Result<Envelope> {
         self.adapter
-            .envelope(&request)
+            .envelope(request)
             .map_err(|error| self.fault(error))
     }
 
@@ -237,7 +263,7 @@ impl Agent {
     /// Keeps a broken config from being written. Comments in JSON are let through, being the user's.
     fn check_syntax(&self, file: &str, text: &str) -> Result<()> {
         let cause = match file.rsplit('.').next() {
-            Some("json") => Config::json()
+            Some("json" | "jsonc") => Config::json()
                 .teardown(&TeardownRequest::new(Scope::Project, text))
                 .err()
                 .map(|error| error.to_string()),
@@ -310,6 +336,14 @@ impl Agent {
         places(self)
     }
 
+    /// Why it gets nothing of a kind that it has no place for here.
+    pub fn lacks(&self, kind: &str) -> String {
+        match self.file {
+            Some(_) => format!("its adapter has no place for {kind}s here"),
+            None => format!("adlc knows no place for {kind}s there"),
+        }
+    }
+
     /// An error that is the adapter's doing.
     pub fn fault(&self, cause: impl Display) -> Error {
         match &self.file {
@@ -359,7 +393,17 @@ fn places(description: &Description) -> impl Iterator<Item = &Place> {
         .iter()
         .chain(&description.former_skills)
         .chain([&description.skills]);
+    let servers = description
+        .servers
+        .iter()
+        .flat_map(|servers| &servers.files);
+    let rules = description
+        .rules
+        .iter()
+        .flat_map(|rules| rules.creates.iter().chain([&rules.folder]));
     commands
+        .chain(servers)
+        .chain(rules)
         .chain(hooks)
         .chain(lists)
         .chain(&description.subagents)
@@ -405,13 +449,23 @@ fn check(description: &Description) -> Result<()> {
             .any(|id| path.contains(id))
             || path.ends_with("agents/skills")
     };
+    let rules = description.rules.iter();
+    let instructions =
+        rules.flat_map(|rules| rules.files.iter().flatten().chain(&rules.other_folders));
     let hidden = description.mcp.iter().flat_map(|mcp| &mcp.hides);
     let read = description
         .settings
         .iter()
         .map(|settings| &settings.file)
         .chain(&description.other_skills)
-        .chain(hidden);
+        .chain(hidden)
+        .chain(
+            description
+                .servers
+                .iter()
+                .flat_map(|servers| &servers.also_reads),
+        )
+        .chain(instructions.clone());
     let in_project = places(description)
         .chain(read)
         .flat_map(|place| &place.project)
@@ -419,12 +473,21 @@ fn check(description: &Description) -> Result<()> {
     let in_home = places(description)
         .flat_map(|place| &place.user.0)
         .map(|path| (path, !path.starts_with(['~', '$']) || names_agent(path)));
+    // An agent may fall back on another's instructions, which then get its block.
+    let borrowed = instructions
+        .flat_map(|place| &place.user.0)
+        .map(|path| (path, path.ends_with(".md")));
     let homes = description.home.0.iter().map(|path| {
         (
             path,
             path.starts_with(['~', '$']) && !["~", "$HOME"].contains(&path.as_str()),
         )
     });
+    let loaders = description
+        .rules
+        .iter()
+        .flat_map(|rules| &rules.loader)
+        .map(|file| (&file.name, true));
     let natives = description
         .hooks
         .iter()
@@ -432,8 +495,10 @@ fn check(description: &Description) -> Result<()> {
         .map(|support| (&support.native, true));
     match in_project
         .chain(in_home)
+        .chain(borrowed)
         .chain(homes)
         .chain(natives)
+        .chain(loaders)
         .find(|(path, is_its_own)| !is_its_own || !paths::stays_below(path))
     {
         Some((path, _)) => Err(err!(

@@ -1,8 +1,8 @@
 //! The rules that every adapter must keep, ours and a vendor's alike.
 
 use adlc_adapter_api::{
-    CommandRequest, Event, File, HeadlessRequest, HookCall, HookEntry, Mode, Reply, Scope, Skill,
-    SubagentRequest, ToolDefinition,
+    CommandRequest, Event, File, HeadlessRequest, HookCall, HookEntry, Mode, Reply, RuleRequest,
+    Scope, Server, ServerEdit, Skill, SubagentRequest, ToolDefinition,
 };
 use adlc_base::{Error, Marker, Result, err};
 use serde_json::{Value, json};
@@ -83,6 +83,22 @@ pub fn check(agent: &Agent) -> Vec<(&'static str, Result<()>)> {
         rules.push((
             "adding the MCP server twice and taking it out gives the user's text back",
             server_comes_and_goes,
+        ));
+    }
+    if agent.servers.is_some() {
+        rules.push((
+            "a team's servers come and go, and no variable is resolved",
+            servers_come_and_go,
+        ));
+    }
+    if agent
+        .rules
+        .as_ref()
+        .is_some_and(|rules| rules.folder != Default::default())
+    {
+        rules.push((
+            "each rule's file has its text and its paths",
+            rules_read_back,
         ));
     }
     if agent.can("headless") {
@@ -218,7 +234,10 @@ fn subagents_read_back(agent: &Agent) -> Result<()> {
         request.prompt = text.into();
         request.tools = tools;
         request.marker = Marker::default().to_string();
-        let file = agent.subagent(&request)?;
+        request.is_strict = true;
+        let Ok(file) = agent.subagent(&request)? else {
+            continue;
+        };
         let holds = match parse(&file.name, &file.text)? {
             Some(fields) => fields["description"] == text,
             None => text != AWKWARD[0] || file.text.contains(text),
@@ -438,4 +457,56 @@ fn payloads_may_be_bare(agent: &Agent) -> Result<()> {
             .read_event(&HookCall::new(*event, json!({})))
             .map(drop)
     })
+}
+
+fn servers_come_and_go(agent: &Agent) -> Result<()> {
+    let mut edit = ServerEdit::default();
+    for (index, text) in AWKWARD.iter().chain(&["${PATH}"]).enumerate() {
+        let mut server = Server::default();
+        server.command = Some("serve".into());
+        server.args.push((*text).into());
+        if let Ok(entry) = agent.server(&server)? {
+            let is_resolved = *text == "${PATH}" && !entry.to_string().contains("PATH");
+            require(!is_resolved, "an entry does not name its variable")?;
+            edit.changes.insert(format!("s{index}"), Some(entry));
+        }
+    }
+    let added = agent.edit_servers("the list", &edit)?;
+    let found = added
+        .entries
+        .unwrap_or_default()
+        .into_iter()
+        .map(|(name, entry)| (name, Some(entry)));
+    require(
+        found.eq(edit.changes.clone()),
+        "the list does not have the entries as they were rendered",
+    )?;
+    edit.text = added.text.unwrap_or_default();
+    edit.changes.values_mut().for_each(|entry| *entry = None);
+    require(
+        agent.edit_servers("the list", &edit)?.text.is_none(),
+        "something is left of a list that held only those",
+    )
+}
+
+fn rules_read_back(agent: &Agent) -> Result<()> {
+    let scopes = agent.rules.as_ref().is_some_and(|rules| rules.scopes);
+    let mut request = RuleRequest::default();
+    request.name = "sample".into();
+    request.marker = Marker::of("owner/repo", Some("sample")).to_string();
+    request.paths.extend(scopes.then(|| "src/**/*.rs".into()));
+    for text in AWKWARD {
+        request.text = text.into();
+        let file = agent.rule(&request)?;
+        let has_all = request
+            .paths
+            .iter()
+            .chain([&request.text])
+            .all(|part| file.text.contains(part));
+        require(
+            has_all,
+            format_args!("{} lacks some of the rule {text:?}", file.name),
+        )?;
+    }
+    Ok(())
 }

@@ -33,12 +33,27 @@ pub fn build(agent: &Agent, scope: Scope, event: Event, part: usize) -> Result<H
     if part > 1 {
         arguments.extend(["--part".into(), part.to_string()]);
     }
-    let call = format!("adlc {}", arguments.join(" "));
+    with_lines(
+        agent,
+        HookEntry::new(event, arguments),
+        event == Event::SessionStart && part == 1,
+    )
+}
+
+/// The line that runs the plugin's hook with this key, for an entry of that hook's own.
+pub fn own_line(agent: &Agent, scope: Scope, key: &str) -> Result<String> {
+    let mut arguments = ["hook", &agent.id, "own", key].map(String::from).to_vec();
+    if scope == Scope::User {
+        arguments.push("--global".into());
+    }
+    Ok(with_lines(agent, HookEntry::new(Event::Stop, arguments), false)?.shell)
+}
+
+fn with_lines(agent: &Agent, mut entry: HookEntry, may_take_notice: bool) -> Result<HookEntry> {
+    let (event, call) = (entry.event, format!("adlc {}", entry.arguments.join(" ")));
 
     // Only "not found" fails open. Some agents block everything on any other failure, as they should.
-    let takes_notice = event == Event::SessionStart
-        && part == 1
-        && agent.event(event).is_some_and(|event| event.context);
+    let takes_notice = may_take_notice && agent.event(event).is_some_and(|event| event.context);
     let (mut sh_notice, mut powershell_notice) = (String::new(), String::new());
     if takes_notice {
         let notice = agent
@@ -57,7 +72,6 @@ pub fn build(agent: &Agent, scope: Scope, event: Event, part: usize) -> Result<H
         );
     }
 
-    let mut entry = HookEntry::new(event, arguments);
     // Some agents expand `$PATH` and `$HOME` as they load their settings, but not `${PATH-}` and `~`.
     let search = format!(
         "export PATH; PATH=${{PATH-}}:{}; command -v adlc >/dev/null || {{ {sh_notice}exit 0; }}",

@@ -9,6 +9,6 @@ pub mod registry;
 pub mod release;
 pub mod search;
 
-pub use self::agent::Agent;
+pub use self::agent::{Agent, Rendered};
 pub use self::registry::Registry;
 pub use self::search::AdapterArgs;

@@ -10,11 +10,13 @@ use adlc_adapter_api::abi::{Answer, PluginRef, RawAdapterBox};
 use adlc_adapter_api::{
     Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Error, File, Finding,
     Headless, HeadlessRequest, HookCall, HookEvent, MergeRequest, Merged, Registered, Result,
-    Sample, ServerRequest, SkillRequest, SubagentRequest, Teardown, TeardownRequest,
+    RuleRequest, Sample, Server, ServerEdit, ServerList, ServerRequest, SkillRequest,
+    SubagentRequest, Teardown, TeardownRequest,
 };
 use adlc_base::platform;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
@@ -165,8 +167,8 @@ impl Adapter for Library {
     }
 
     fn render_subagent(&self, request: &SubagentRequest) -> Result<File> {
-        self.call("render_subagent", request, || {
-            Defaults.render_subagent(request)
+        self.ask(request, |raw, request| {
+            raw.call("render_subagent".into(), request)
         })
     }
 
@@ -177,6 +179,24 @@ impl Adapter for Library {
     fn register_server(&self, request: &ServerRequest) -> Result<Registered> {
         self.call("register_server", request, || {
             Defaults.register_server(request)
+        })
+    }
+
+    fn render_server(&self, server: &Server) -> Result<Value> {
+        self.ask(server, |raw, request| {
+            raw.call("render_server".into(), request)
+        })
+    }
+
+    fn edit_servers(&self, edit: &ServerEdit) -> Result<ServerList> {
+        self.ask(edit, |raw, request| {
+            raw.call("edit_servers".into(), request)
+        })
+    }
+
+    fn render_rule(&self, request: &RuleRequest) -> Result<File> {
+        self.ask(request, |raw, request| {
+            raw.call("render_rule".into(), request)
         })
     }
 

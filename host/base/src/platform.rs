@@ -72,6 +72,16 @@ mod imp {
         command.wrap(ProcessGroup::leader());
     }
 
+    /// Gives this process's streams and signals over to `command`, and returns its exit status if this one goes on.
+    pub fn hand_over(command: &mut Command) -> io::Result<u8> {
+        Err(std::os::unix::process::CommandExt::exec(command))
+    }
+
+    /// Lets a child outlive what ends this process's group.
+    pub fn detach(command: &mut Command) {
+        std::os::unix::process::CommandExt::process_group(command, 0);
+    }
+
     pub fn shell(line: &str) -> Command {
         let mut shell = Command::new("sh");
         shell.args(["-c", line]);
@@ -183,6 +193,19 @@ mod imp {
         path.components()
             .next()
             .map(|drive| drive.as_os_str().to_ascii_lowercase())
+    }
+
+    pub fn hand_over(command: &mut Command) -> io::Result<u8> {
+        Ok(command
+            .status()?
+            .code()
+            .and_then(|code| code.try_into().ok())
+            .unwrap_or(1))
+    }
+
+    pub fn detach(command: &mut Command) {
+        const NEW_PROCESS_GROUP: u32 = 0x200;
+        std::os::windows::process::CommandExt::creation_flags(command, NEW_PROCESS_GROUP);
     }
 
     pub fn shell(line: &str) -> Command {

@@ -79,6 +79,17 @@ impl Tree {
         Ok(tree)
     }
 
+    /// Some of the files in `folder`, none of which may lead out of it.
+    pub fn of_files(folder: &Path, paths: BTreeSet<String>) -> Result<Self> {
+        let mut tree = Self::default();
+        for path in paths {
+            let real = inside(&folder.join(&path), folder).map_err(|error| error.within(&path))?;
+            tree.bytes += fs_err::metadata(&real)?.len();
+            tree.files.push((path.into(), Content::File(real)));
+        }
+        Ok(tree)
+    }
+
     /// A skill as it stands in a project, with whatever the user has put in it.
     pub fn installed(folder: &Path) -> Result<Self> {
         Self::list(folder, None)
@@ -120,10 +131,6 @@ impl Tree {
         self.files.iter().map(|(path, _)| path.as_path())
     }
 
-    pub fn retain(&mut self, keeps: impl Fn(&Path) -> bool) {
-        self.files.retain(|(path, _)| keeps(path));
-    }
-
     /// The paths that only one of the two has, or at which they differ as their hashes would.
     pub fn differences<'t>(&'t self, other: &'t Self) -> Vec<&'t Path> {
         let mut buffer = Vec::new();
@@ -144,6 +151,14 @@ impl Tree {
     /// The content of a file, if it is there and is text of a size to show.
     pub fn text(&self, path: &Path) -> Option<String> {
         self.files.iter().find(|(other, _)| other == path)?.1.text()
+    }
+
+    /// Where one of its files is read from.
+    pub fn origin(&self, path: &Path) -> Option<PathBuf> {
+        match &self.files.iter().find(|(other, _)| other == path)?.1 {
+            Content::File(file) => Some(file.clone()),
+            Content::Text(_) => None,
+        }
     }
 
     /// Each file that is text of a size to show, with its content.

@@ -55,6 +55,27 @@ pub(crate) fn below(base: &Path, named: Vec<PathBuf>, full_depth: bool) -> Resul
     Ok(search.found)
 }
 
+/// The skills among `places`, and those down to `depth` below the others.
+pub(crate) fn at(base: &Path, places: &[PathBuf], depth: usize) -> Result<Vec<PathBuf>> {
+    let mut search = Search {
+        base,
+        found: Vec::new(),
+        seen: HashSet::new(),
+        into_skills: false,
+    };
+    for place in places
+        .iter()
+        .filter_map(|place| adlc_base::tree::inside(place, base).ok())
+    {
+        if place == base || !is_skill(&place) {
+            search.scan(&place, depth)?;
+        } else if search.seen.insert(place.clone()) {
+            search.found.push(place);
+        }
+    }
+    Ok(search.found)
+}
+
 pub fn dot_folders() -> impl Iterator<Item = String> {
     DOT_FOLDERS
         .split_whitespace()

@@ -1,4 +1,4 @@
-//! `.events.json`: which skills a source wants run on which events.
+//! Handlers, and the `.events.json` in which a source says which skills to run on which events.
 
 use std::fmt;
 
@@ -9,6 +9,7 @@ use adlc_base::{Result, bail, error, text};
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
+use crate::dialect::Dialect;
 use crate::matcher;
 
 pub const FILE: &str = ".events.json";
@@ -26,9 +27,73 @@ pub struct Handler {
     /// A plugin's shell line. `skill` then names the plugin's source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    #[serde(default, skip_serializing_if = "Manner::is_usual")]
+    pub manner: Manner,
+}
+
+/// How a plugin's hook differs from a plain one of Claude Code's.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Manner {
+    #[serde(skip_serializing_if = "Dialect::is_claude")]
+    pub dialect: Dialect,
+    /// The dialect's name for the event, where that is one for some tools only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event_name: Option<String>,
+    /// A permission rule, such as `Bash(git *)`, that the call must fit.
+    #[serde(rename = "if", skip_serializing_if = "Option::is_none")]
+    pub condition: Option<String>,
+    /// A regular expression that the call's command line must hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command_matcher: Option<String>,
+    /// It is started and not waited for. Its own agent gets it as an [`OwnHook`] instead.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
+    /// Its failure is a refusal.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub fails_closed: bool,
+    /// How many times in a row it may refuse the end of a turn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loop_limit: Option<u64>,
+}
+
+impl Manner {
+    pub fn is_usual(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// A plugin's hook that goes into its own agent's config, since the dispatcher could not carry its meaning.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OwnHook {
+    pub dialect: Dialect,
+    /// The dialect's name for the event.
+    pub event: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub matcher: Option<String>,
+    /// Its shell line, if it is of the type `command`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// Its other fields, as a JSON object.
+    pub fields: String,
+    /// Other agents get it as a handler that runs in the background.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
 }
 
 impl Handler {
+    /// A skill's handler.
+    pub fn of_skill(event: Event, skill: String, matcher: Option<String>, timeout: u64) -> Self {
+        Self {
+            event,
+            skill,
+            matcher,
+            timeout,
+            command: None,
+            manner: Manner::default(),
+        }
+    }
+
     /// Whether the matcher fits. It is tried on a tool's native name and its canonical ones, so that
     /// one pattern suits every agent. A plugin may also match how a session starts.
     pub fn admits(&self, input: &HookEvent) -> Result<bool> {
@@ -39,12 +104,18 @@ impl Handler {
             return Ok(self.command.is_none()
                 || matcher::compile(pattern)?.is_match(matcher::start_of(input)));
         }
-        let regex = matcher::compile(pattern)?;
-        let mut names = input
-            .tool
-            .iter()
-            .flat_map(|tool| tool.canonical.iter().chain([&tool.native]));
-        Ok(names.any(|name| regex.is_match(name)))
+        let (regex, Some(tool)) = (matcher::compile(pattern)?, &input.tool) else {
+            return Ok(false);
+        };
+        let mut names = tool.canonical.clone();
+        names.push(tool.native.clone());
+        if tool.mcp.is_some() {
+            names.extend(Dialect::Claude.tool_names(tool));
+        }
+        if !self.manner.dialect.is_claude() {
+            names.extend(self.manner.dialect.tool_names(tool));
+        }
+        Ok(names.iter().any(|name| regex.is_match(name)))
     }
 }
 
@@ -91,13 +162,7 @@ pub fn parse(json: &str, warnings: &mut Vec<String>) -> Result<Vec<Handler>> {
                 ));
             }
             let timeout = (seconds.ceil() as u64).min(LONGEST_TIMEOUT);
-            let handler = Handler {
-                event,
-                skill: folder_name(&skill),
-                matcher,
-                timeout,
-                command: None,
-            };
+            let handler = Handler::of_skill(event, folder_name(&skill), matcher, timeout);
             if !handlers.contains(&handler) {
                 handlers.push(handler);
             }

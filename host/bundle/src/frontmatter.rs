@@ -82,6 +82,28 @@ pub fn field(yaml: &str, key: &str) -> Option<serde_json::Value> {
     strictly::<serde_json::Map<_, _>>(yaml).ok()??.remove(key)
 }
 
+/// The keys of valid frontmatter.
+pub fn keys(yaml: &str) -> Vec<String> {
+    let fields = strictly::<BTreeMap<String, IgnoredAny>>(yaml)
+        .ok()
+        .flatten();
+    fields.unwrap_or_default().into_keys().collect()
+}
+
+/// `yaml` less the entries of these keys.
+pub fn without(yaml: &str, keys: &[&str]) -> String {
+    let is_kept = |entry: &String| {
+        entry
+            .split_once(':')
+            .is_none_or(|(key, _)| !keys.contains(&key.trim_end()))
+    };
+    entries(yaml)
+        .into_iter()
+        .map(|(_, entry)| entry)
+        .filter(is_kept)
+        .collect()
+}
+
 /// The entries with the types that YAML 1.2 gives them, or the index of the line at fault and why.
 pub fn as_written(
     yaml: &str,

@@ -20,6 +20,11 @@ pub fn compile(pattern: &str) -> Result<Regex> {
     regex.map_err(|error| err!("`{pattern}` is not a regular expression: {error}"))
 }
 
+/// A pattern that may match anywhere, as one that must match the whole.
+pub fn anywhere(pattern: &str) -> String {
+    format!(".*(?:{pattern}).*")
+}
+
 pub fn start_of(input: &HookEvent) -> &str {
     input.start.as_deref().unwrap_or("startup")
 }

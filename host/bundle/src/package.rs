@@ -1,13 +1,16 @@
 //! What a source offers, whatever dialect it is written in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use adlc_base::Error;
 
-use crate::events::Handler;
+use crate::events::{Handler, OwnHook};
+use crate::left_out::LeftOut;
 use crate::prompt::Prompt;
+use crate::server::Server;
 use crate::skill::SkillFile;
+use crate::spelling::Spellings;
 
 /// The kinds of artefact that have a name, by which a manifest selects them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,18 +18,48 @@ pub enum Kind {
     Skill,
     Command,
     Subagent,
+    Rule,
+    Server,
 }
 
 impl Kind {
-    pub const ALL: &[Self] = &[Self::Skill, Self::Command, Self::Subagent];
+    pub const ALL: &[Self] = &[
+        Self::Skill,
+        Self::Command,
+        Self::Subagent,
+        Self::Rule,
+        Self::Server,
+    ];
     /// The kinds that a user calls by name, and that therefore share their names.
     pub const CALLABLE: &[Self] = &[Self::Skill, Self::Command];
+    /// The kinds that are one file of text.
+    pub const PROMPTS: [Self; 3] = [Self::Command, Self::Subagent, Self::Rule];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Skill => "skill",
+            Self::Command => "command",
+            Self::Subagent => "subagent",
+            Self::Rule => "rule",
+            Self::Server => "server",
+        }
+    }
+
+    /// The kinds among which a name of this kind must be the only one.
+    pub fn rivals(&self) -> &[Self] {
+        if Self::CALLABLE.contains(self) {
+            Self::CALLABLE
+        } else {
+            std::slice::from_ref(self)
+        }
+    }
 }
 
 pub enum Artefact {
     Skill(Offer),
-    /// A command or a subagent.
+    /// A command, a subagent or a rule.
     Prompt(Prompt),
+    Server(Server),
 }
 
 /// A skill in its source.
@@ -41,6 +74,8 @@ pub struct Offer {
 pub struct Package {
     /// The folder whose files its prompts and command lines may name.
     pub folder: PathBuf,
+    /// Its name as a plugin, if it is one.
+    pub plugin: Option<String>,
     /// Each artefact, by its kind and the name that it is installed under.
     pub artefacts: BTreeMap<(Kind, String), Artefact>,
     /// The hooks that run a skill.
@@ -49,8 +84,15 @@ pub struct Package {
     pub command_hooks: Vec<Handler>,
     /// Skills that cannot be installed, by the name of their folder in the source.
     pub invalid: Vec<(String, Error)>,
-    /// What cannot be carried over.
-    pub unsupported: Vec<String>,
+    /// The hooks that only the agent they were written for can run as they are.
+    pub own_hooks: Vec<OwnHook>,
+    pub spellings: Spellings,
+    /// The names that artefacts were given because another source has their own.
+    pub renamed: BTreeSet<String>,
+    /// What no agent gets.
+    pub left_out: Vec<LeftOut>,
+    /// The parts of artefacts that have no effect on any agent.
+    pub losses: Vec<LeftOut>,
     pub warnings: Vec<String>,
 }
 
@@ -79,14 +121,37 @@ impl Package {
         prompts
     }
 
+    pub fn servers(&self) -> BTreeMap<&String, &Server> {
+        let mut servers = BTreeMap::new();
+        for ((_, name), artefact) in &self.artefacts {
+            if let Artefact::Server(server) = artefact {
+                servers.insert(name, server);
+            }
+        }
+        servers
+    }
+
+    /// How many hooks a plugin has. One that runs in the background is in both lists.
+    pub fn plugin_hooks(&self) -> usize {
+        self.command_hooks
+            .iter()
+            .filter(|hook| !hook.manner.background)
+            .count()
+            + self.own_hooks.len()
+    }
+
     /// Whether an artefact, or a skill that cannot be installed, has this name.
     pub fn offers(&self, name: &str) -> bool {
         Kind::ALL.iter().any(|kind| self.get(*kind, name).is_some())
             || self.invalid.iter().any(|(own, _)| own == name)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.artefacts.is_empty() && self.plugin_hooks() == 0
+    }
+
     pub fn has_only_skills(&self) -> bool {
-        self.command_hooks.is_empty() && self.artefacts.keys().all(|(kind, _)| *kind == Kind::Skill)
+        self.plugin_hooks() == 0 && self.artefacts.keys().all(|(kind, _)| *kind == Kind::Skill)
     }
 }
 

@@ -8,6 +8,7 @@ use adlc_base::name::is_kept;
 use adlc_base::{Error, Result, SKILL_FILE, err, limits, text};
 
 use crate::frontmatter::{self, is_true};
+use crate::spelling::Spellings;
 
 #[derive(Debug, Clone)]
 pub struct SkillFile {
@@ -81,12 +82,35 @@ impl SkillFile {
         }
     }
 
+    pub fn rename(&mut self, name: &str) {
+        self.yaml = frontmatter::without(&self.yaml, &["name"]);
+        self.set_name(name);
+        self.name = Some(name.into());
+    }
+
+    /// The frontmatter and the body, in which a plugin's variables may stand.
+    pub fn text(&self) -> String {
+        format!("---\n{}---\n{}", self.yaml, self.body)
+    }
+
+    pub fn respell(&mut self, spellings: &Spellings) -> Result<()> {
+        let text = spellings.apply(&self.text());
+        if text != self.text() {
+            let warnings = std::mem::take(&mut self.warnings);
+            *self = Self {
+                is_repaired: true,
+                warnings,
+                ..Self::parse(text.as_bytes())?
+            };
+        }
+        Ok(())
+    }
+
     /// The text to install instead of the file, where agents would not read that: some skip a skill
     /// with a byte-order mark, with nearly-YAML or with no name, and say nothing. Locked hashes
     /// cover this text, so it must stay as it is for any file that is accepted today.
     pub fn repaired_text(&self) -> Option<String> {
-        self.is_repaired
-            .then(|| format!("---\n{}---\n{}", self.yaml, self.body))
+        self.is_repaired.then(|| self.text())
     }
 
     /// The skill as an adapter sees it, installed as `name` in `folder`.

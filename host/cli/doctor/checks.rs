@@ -12,7 +12,7 @@ use adlc_install::{Goal, State, user_guard};
 
 use super::report::{AgentReport, Check};
 use super::subject::{AgentUnderTest, Scripts};
-use super::{config, drift, guard, handlers, mcp, programs, settings, skills, trial};
+use super::{config, drift, guard, handlers, mcp, programs, servers, settings, skills, trial};
 use crate::cli::planning;
 
 #[derive(Default)]
@@ -27,6 +27,7 @@ impl Report {
     pub fn of(state: &State, mut goal: Goal, scripts: Scripts) -> Self {
         let mut report = Self::default();
         drift::check_records(state, &mut report.common);
+        servers::check(state, &goal.agents, &mut report.common);
         let ids = std::mem::take(&mut goal.agents);
         report.examine(
             &state.workspace,

@@ -30,7 +30,10 @@ pub fn check(
         let tools = subject
             .has_lifecycle()
             .then(adlc_lifecycle::prompts::tools::definitions);
-        let request = merge_request(workspace.scope, text, entries, tools);
+        let mut request = merge_request(workspace.scope, text, entries, tools);
+        if let Some(table) = subject.table {
+            request.native = table.native(agent)?;
+        }
         agent.merge_hooks(&shown, &request)
     };
     let merged = merge(&text)?;

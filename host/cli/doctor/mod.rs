@@ -8,6 +8,7 @@ mod handlers;
 mod mcp;
 mod programs;
 mod report;
+mod servers;
 mod settings;
 mod skills;
 mod subject;

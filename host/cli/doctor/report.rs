@@ -26,6 +26,8 @@ pub enum Check {
     Guard,
     /// The server of the lifecycle's tools.
     Mcp,
+    /// The team's MCP servers.
+    Servers,
 }
 
 #[derive(Default, Serialize)]

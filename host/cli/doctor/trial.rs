@@ -4,7 +4,9 @@ use std::ffi::OsStr;
 use std::process::Command;
 use std::time::Duration;
 
-use adlc_adapter_api::{Envelope, Event, HookCall, HookEntry, Reply, Sample, ToolCall};
+use adlc_adapter_api::{
+    Envelope, EnvelopeRequest, Event, HookCall, HookEntry, Reply, Sample, ToolCall,
+};
 use adlc_agents::entry;
 use adlc_base::process::{End, Job};
 use adlc_base::{Error, Result, bail, err, limits, text};
@@ -177,9 +179,9 @@ pub fn run(
         Reply::Context(BLANK.into()),
         Reply::Deny(BLANK.into()),
     ] {
-        let form = subject
-            .agent
-            .envelope_in(variant.as_deref(), entry.event, reply.clone())?;
+        let mut request = EnvelopeRequest::new(entry.event, reply.clone());
+        request.variant.clone_from(&variant);
+        let form = subject.agent.answer(&request)?;
         if status.code() == Some(form.status.into()) && fills_in(&form, &stdout) {
             return Ok(reply);
         }

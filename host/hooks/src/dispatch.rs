@@ -6,14 +6,18 @@
 use std::path::{Path, PathBuf};
 use std::{env, thread};
 
-use adlc_adapter_api::{Envelope, Event, EventSupport, HookCall, HookEvent, Reply, Scope};
+use adlc_adapter_api::{
+    Envelope, EnvelopeRequest, Event, EventSupport, HookCall, HookEvent, Reply, Scope,
+};
 use adlc_agents::Agent;
 use adlc_base::advice::Advice;
-use adlc_base::{Error, Result, err, paths};
+use adlc_base::{Error, Result, err, paths, platform};
 use adlc_bundle::SkillFile;
 use serde_json::Value;
 
 use crate::held::Held;
+use crate::plugin::folders::{self, Folders};
+use crate::plugin::{self, Answer};
 use crate::run::Run;
 use crate::script::SEPARATOR;
 use crate::table::{Row, Table};
@@ -69,22 +73,27 @@ impl Call<'_> {
             .ok()
             .flatten();
 
-        let Advice {
-            denial,
-            mut context,
-            notices,
-        } = match self.scope {
-            _ if !self.runs_builtin() => Advice::default(),
-            Scope::Project => builtin(self, &start, found.as_ref(), &input),
+        let advise = |input: &HookEvent| match self.scope {
+            Scope::Project => builtin(self, &start, found.as_ref(), input),
             Scope::User => {
                 let projects = Self {
                     scope: Scope::Project,
                     ..self
                 }
                 .find_table(&start);
-                builtin(self, &start, projects.ok().flatten().as_ref(), &input)
+                builtin(self, &start, projects.ok().flatten().as_ref(), input)
             }
         };
+        let Advice {
+            denial,
+            mut context,
+            mut notices,
+        } = if self.runs_builtin() {
+            advise(&input)
+        } else {
+            Advice::default()
+        };
+        let (mut rewritten, mut question) = (None, None);
         let mut reasons = Vec::from_iter(denial);
         if let (Some(Found { root, table }), None) = (&found, input.interlude) {
             let project = if self.scope == Scope::Project {
@@ -93,8 +102,11 @@ impl Call<'_> {
                 &start
             };
             let runs = self.share(root, table, support, &input);
-            for reply in self.perform(runs, project, &native.payload, &input) {
-                match reply {
+            for answer in self.perform(runs, project, &native.payload, &input) {
+                rewritten = answer.input.or(rewritten);
+                question = answer.question.or(question);
+                notices.extend(answer.notice);
+                match answer.reply {
                     Reply::Context(text) => context.push(text),
                     Reply::Deny(reason) if support.blocks => reasons.push(reason),
                     Reply::Deny(reason) => {
@@ -102,6 +114,22 @@ impl Call<'_> {
                     }
                     _ => {}
                 }
+            }
+        }
+        if let Some(question) = question.filter(|_| reasons.len() == 1 && rewritten.is_none()) {
+            return Ok(Envelope::print(question));
+        }
+        if let (Some(args), true) = (&rewritten, reasons.is_empty()) {
+            if support.rewrites {
+                // What the built-in hook has let through is no longer what will run.
+                let mut changed = input.clone();
+                changed
+                    .tool
+                    .iter_mut()
+                    .for_each(|tool| tool.args = args.clone());
+                reasons.extend(advise(&changed).denial);
+            } else {
+                reasons.push(plugin::call_again(args));
             }
         }
         if let Some(held) = held {
@@ -121,8 +149,37 @@ impl Call<'_> {
         } else {
             Reply::Nothing
         };
-        let envelope = agent.envelope_in(input.variant.as_deref(), event, reply)?;
-        Ok(with_notices(envelope, &notices, agent))
+        let mut request = EnvelopeRequest::new(event, reply);
+        request.variant = input.variant;
+        request.input = rewritten.filter(|_| reasons.is_empty());
+        Ok(with_notices(agent.answer(&request)?, &notices, agent))
+    }
+
+    /// Hands the agent's call over to the plugin's hook with this key, and returns that one's exit status.
+    pub fn run_own(self, key: &str) -> Result<u8> {
+        // The adapter skips a call that comes from another agent, which has loaded this one's config.
+        let Some(start) = self.project_folder() else {
+            return Ok(0);
+        };
+        let missing = || err!("no table has the hook {key}").hint("run `adlc sync`");
+        let Found { root, table } = self.find_table(&start)?.ok_or_else(missing)?;
+        let row = table
+            .own
+            .iter()
+            .find(|row| row.key() == key)
+            .ok_or_else(missing)?;
+        let project = if self.scope == Scope::Project {
+            &root
+        } else {
+            &start
+        };
+        let folders = Folders::of(&row.source, &root.join(folders::kept(&row.source)), project)?;
+        let line = row.hook.command.as_deref().unwrap_or_default();
+        Ok(platform::hand_over(&mut plugin::shell(
+            line,
+            &folders,
+            row.hook.dialect,
+        ))?)
     }
 
     fn is_carrier(self) -> bool {
@@ -222,19 +279,24 @@ impl Call<'_> {
         project: &Path,
         payload: &Value,
         input: &HookEvent,
-    ) -> Vec<Reply> {
+    ) -> Vec<Answer> {
         let run = |action: &Run| {
             let (name, result) = match action {
-                Run::Body { text, .. } => return Reply::Context(text.clone()),
+                Run::Body { text, .. } => return Reply::Context(text.clone()).into(),
                 Run::Script(script) => (
                     &script.skill,
-                    script.run(project, &self.script_input(payload, input)),
+                    script
+                        .run(project, &self.script_input(payload, input))
+                        .map(Answer::from),
                 ),
-                Run::Plugin(hook) => (&hook.source, hook.run(project, payload, input)),
+                Run::Plugin(hook) => (
+                    &hook.handler.skill,
+                    hook.run(self.agent, project, payload, input),
+                ),
             };
             result
                 .inspect_err(|error| warn(name, error))
-                .unwrap_or(Reply::Nothing)
+                .unwrap_or(Reply::Nothing.into())
         };
         thread::scope(|scope| {
             let is_slow = |action: &Run| !matches!(action, Run::Body { .. });
@@ -243,7 +305,7 @@ impl Call<'_> {
                 .map(|action| is_slow(action).then(|| scope.spawn(|| run(action))))
                 .collect();
             let finish =
-                |(action, thread): (_, Option<thread::ScopedJoinHandle<Reply>>)| match thread {
+                |(action, thread): (_, Option<thread::ScopedJoinHandle<Answer>>)| match thread {
                     Some(thread) => thread
                         .join()
                         .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),

@@ -3,11 +3,11 @@
 pub mod dispatch;
 mod held;
 pub mod parts;
-mod plugin;
+pub mod plugin;
 mod repeat;
 pub mod run;
 mod script;
 pub mod table;
 
 pub use self::run::Run;
-pub use self::table::{Row, Table};
+pub use self::table::{OwnRow, Row, Table};

@@ -19,20 +19,12 @@ pub enum Run {
 impl Run {
     /// The action of a plugin's handler, whose files are kept in `root`.
     pub fn of_plugin(handler: &Handler, root: &Path) -> Option<Self> {
-        let Handler {
-            event,
-            skill,
-            timeout,
-            ..
-        } = handler;
-        let (source, root, command) = (skill.clone(), root.to_owned(), handler.command.clone()?);
-        Some(Self::Plugin(PluginHook {
-            source,
-            root,
-            event: *event,
-            command,
-            timeout: *timeout,
-        }))
+        handler.command.is_some().then(|| {
+            Self::Plugin(PluginHook {
+                handler: handler.clone(),
+                root: root.to_owned(),
+            })
+        })
     }
 
     /// The second value says why a script that the skill names cannot be used. `incoming` has the

@@ -1,6 +1,6 @@
 //! Runs a handler's program and reads its verdict.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -60,6 +60,10 @@ pub fn bare_refusal(hook: &str) -> String {
     format!("Blocked by the `{hook}` hook.")
 }
 
+pub fn is_time_out(error: &Error) -> bool {
+    error.kind == adlc_base::error::Kind::Io(ErrorKind::TimedOut)
+}
+
 /// Runs the first of `interpreters` that is installed, after `prepare` has completed its command.
 pub fn execute(
     hook: &str,
@@ -110,9 +114,11 @@ pub fn execute(
         End::Exited(status) => Err(Error::new(
             format!("its script failed ({status}) {stderr}").trim_end(),
         )),
-        End::TimedOut => Err(err!(
-            "its script timed out after {seconds} s and was stopped"
-        )),
+        End::TimedOut => Err(io::Error::new(
+            ErrorKind::TimedOut,
+            format!("its script timed out after {seconds} s and was stopped"),
+        )
+        .into()),
         End::Flooded => {
             let notice = format!(
                 "the output of the `{hook}` hook was dropped: {}",

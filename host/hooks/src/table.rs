@@ -4,14 +4,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use adlc_adapter_api::{Description, Event, HookEntry, Scope};
+use adlc_adapter_api::{Description, Event, HookEntry, NativeHook, Scope};
 use adlc_agents::{Agent, entry};
 use adlc_base::paths::{self, HANDLER_TABLE};
 use adlc_base::{Error, Result, bail, limits, text};
-use adlc_bundle::Handler;
+use adlc_bundle::{Dialect, Handler, OwnHook};
 use serde::{Deserialize, Serialize};
 
-const VERSION: u32 = 1;
+/// Version 2 has handlers with a `manner`, and `own`.
+const VERSION: u32 = 2;
 /// A cap well above what adlc writes. The table may be a stranger's, and say any number.
 const MOST_PARTS: usize = 64;
 const BUILTIN_EVENTS: [Event; 4] = [
@@ -28,6 +29,8 @@ pub struct Table {
     version: u32,
     pub scope: Scope,
     pub handlers: Vec<Row>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own: Vec<OwnRow>,
     /// How many entries an agent has for an event, where that is more than one.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub parts: BTreeMap<String, BTreeMap<Event, usize>>,
@@ -51,11 +54,33 @@ pub struct Row {
     pub agents: Vec<String>,
 }
 
+/// A plugin's hook that has an entry of its own in its agent's config.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OwnRow {
+    pub source: String,
+    #[serde(flatten)]
+    pub hook: OwnHook,
+    pub agents: Vec<String>,
+}
+
+impl OwnRow {
+    /// What its entry calls it. It changes with the line, so an agent that has the user trust each entry asks again.
+    pub fn key(&self) -> String {
+        text::sha256(format!(
+            "{}\0{}",
+            self.source,
+            self.hook.command.as_deref().unwrap_or_default()
+        ))[..12]
+            .into()
+    }
+}
+
 impl Table {
     pub fn new(scope: Scope) -> Self {
         Self {
             marker: true,
-            version: VERSION,
+            version: 1,
+            own: Vec::new(),
             scope,
             handlers: Vec::new(),
             parts: BTreeMap::new(),
@@ -108,6 +133,16 @@ impl Table {
         serde_json::from_value(table).ok()
     }
 
+    /// Gives the table the lowest version that can hold it.
+    pub fn set_version(&mut self) {
+        let is_plain = self.own.is_empty()
+            && self
+                .handlers
+                .iter()
+                .all(|row| row.handler.manner.is_usual());
+        self.version = if is_plain { 1 } else { VERSION };
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("the table has string keys") + "\n"
     }
@@ -122,6 +157,7 @@ impl Table {
         self.handlers
             .iter()
             .flat_map(|row| &row.agents)
+            .chain(self.own.iter().flat_map(|row| &row.agents))
             .chain(self.builtin.keys())
             .chain(self.guarded.keys())
     }
@@ -164,6 +200,32 @@ impl Table {
             }
         }
         Ok(entries)
+    }
+
+    /// The plugins' own hooks that they must hold besides.
+    pub fn native(&self, agent: &Agent) -> Result<Vec<NativeHook>> {
+        let mut hooks = Vec::new();
+        for row in self.own.iter().filter(|row| row.agents.contains(&agent.id)) {
+            let mut hook = NativeHook::default();
+            hook.event.clone_from(&row.hook.event);
+            hook.matcher.clone_from(&row.hook.matcher);
+            hook.handler = text::parse_json(&row.hook.fields)?;
+            if row.hook.command.is_some() {
+                let key = if row.hook.dialect == Dialect::Copilot {
+                    "bash"
+                } else {
+                    "command"
+                };
+                hook.handler.insert(
+                    key.into(),
+                    entry::own_line(agent, self.scope, &row.key())?.into(),
+                );
+            }
+            if !hooks.contains(&hook) {
+                hooks.push(hook);
+            }
+        }
+        Ok(hooks)
     }
 
     pub fn guard_files(&self) -> Vec<String> {

@@ -42,6 +42,8 @@ pub fn remember(State { workspace, .. }: &State, goal: &Goal, plan: &Plan) -> Re
                 .map(|(name, locked)| (name.clone(), locked.clone())),
         );
     }
+    applied.servers.clone_from(&plan.lock.servers);
+    applied.set_version();
     let is_shared = adlc_base::paths::work_tree(&workspace.root).is_some()
         || applied
             .sources

@@ -23,6 +23,7 @@ pub struct Catalog<'a> {
 }
 
 pub struct Installed<'a> {
+    pub source_name: &'a str,
     pub source: &'a Source,
     /// The source as markers name it.
     pub address: String,
@@ -31,8 +32,10 @@ pub struct Installed<'a> {
     pub folder: String,
     /// Its text, in the form of a skill.
     pub file: Cow<'a, SkillFile>,
-    /// A command's or a subagent's own text.
+    /// A command's, a subagent's or a rule's own text.
     pub prompt: Option<Prompt>,
+    /// The agent of its dialect gets that as it was written.
+    pub is_as_written: bool,
 }
 
 impl<'a> Catalog<'a> {
@@ -69,7 +72,14 @@ impl<'a> Catalog<'a> {
 }
 
 impl Installed<'_> {
-    /// Whether the agent gets a command or a subagent of this.
+    /// Its own text, if this agent gets that as it was written.
+    pub(crate) fn written_for(&self, agent: &Agent) -> Option<&Prompt> {
+        self.prompt
+            .as_ref()
+            .filter(|prompt| self.is_as_written && prompt.dialect.is_of(agent))
+    }
+
+    /// Whether the agent gets more of this than a skill.
     pub(crate) fn is_for(&self, context: Context, agent: &Agent) -> bool {
         self.agents.contains(&agent.id.as_str()) && !context.is_skills_only(&agent.id)
     }

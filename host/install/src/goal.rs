@@ -1,14 +1,15 @@
 //! What a command wants of a workspace.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use adlc_agents::Agent;
-use adlc_base::Workspace;
-use adlc_bundle::Bundle;
+use adlc_base::{Marker, Result, Workspace};
+use adlc_bundle::{Bundle, LeftOut};
 
-use crate::records::lock::Locked;
+use crate::records::lock::{Lock, Locked};
 use crate::records::manifest::Manifest;
+use crate::slots::file::{self, Files};
 use crate::state::State;
 
 /// What a command wants, and how far it may reach to get it.
@@ -16,10 +17,12 @@ pub struct Goal {
     pub manifest: Manifest,
     /// The sources whose skills are looked at. One that the manifest lacks is taken out.
     pub sources: BTreeSet<String>,
-    /// The content of those that were fetched. The others stay as they are locked.
+    /// The content of those that were fetched, as [`Goal::receive`] has made it. The others stay as they are locked.
     pub fetched: BTreeMap<String, Bundle>,
     /// Those of them that were fetched as they are locked, and must have the locked hashes.
     pub pinned: BTreeSet<String>,
+    /// What the command was asked for, and has made no source of.
+    pub left_out: Vec<LeftOut>,
     /// The agents whose folders are looked at.
     pub agents: BTreeSet<String>,
     pub unmanaged: Unmanaged,
@@ -54,6 +57,7 @@ impl Goal {
             sources: state.installed_sources(),
             fetched: BTreeMap::new(),
             pinned: BTreeSet::new(),
+            left_out: Vec::new(),
             agents,
             unmanaged: Unmanaged::Leave,
             removes_only: false,
@@ -74,7 +78,7 @@ impl Goal {
             .collect();
         self.agents = self.manifest.agents();
         self.agents
-            .extend(claimed().flat_map(|(_, locked)| locked.agents.clone()));
+            .extend(state.claims().flat_map(Lock::agents).cloned());
         self.agents.extend(state.predecessors(&self.agents));
     }
 }
@@ -114,6 +118,31 @@ impl<'a> Context<'a> {
         self.workspace
             .resolve(&self.workspace.locate(&agent.skills, agent)?)
             .ok()
+    }
+
+    /// The registered agents among `ids` that get more than skills.
+    pub fn agents<'i>(self, ids: impl IntoIterator<Item = &'i String>) -> Vec<&'a Agent> {
+        let ids = ids.into_iter().filter(|id| !self.is_skills_only(id));
+        ids.filter_map(|id| self.state.registry.get(id)).collect()
+    }
+
+    /// Whether all that adlc generated goes, whichever source it is from.
+    pub fn clears(self) -> bool {
+        self.goal.unmanaged == Unmanaged::Clear
+    }
+
+    /// Has the generated files of these names in `folder` go, unless `files` already wants them.
+    pub fn unwant(self, folder: &Path, names: &BTreeSet<&str>, files: &mut Files) -> Result<()> {
+        for (file, existing) in file::list(folder)? {
+            if let Some(Marker {
+                skill: Some(name), ..
+            }) = existing.owner.marker()
+                && (self.clears() || names.contains(name.as_str()))
+            {
+                files.entry(folder.join(file)).or_default();
+            }
+        }
+        Ok(())
     }
 
     pub fn is_skills_only(self, agent: &str) -> bool {

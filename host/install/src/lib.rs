@@ -4,6 +4,7 @@
 //! render what each agent should have, and the `slots` say whose the files in its place are.
 
 pub mod applied;
+mod arrival;
 pub mod catalog;
 mod goal;
 pub mod kinds;
@@ -14,6 +15,7 @@ pub mod records;
 mod selection;
 pub mod slots;
 mod state;
+mod tally;
 pub mod user_guard;
 
 pub use self::goal::{Goal, Unmanaged};

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use adlc_adapter_api::Event;
 use adlc_base::transaction::{self, Change, Step};
 use adlc_base::{Error, Result, Transaction, Tree, Workspace};
+use adlc_bundle::{Kind, LeftOut};
 use serde::Serialize;
 
 use crate::goal::Context;
 use crate::records::lock::Lock;
-use crate::slots::file::Existing;
+use crate::slots::file::{Existing, Files};
 use crate::slots::{self, Found, Reason, Slot, Verb};
 
 #[derive(Default)]
@@ -31,11 +32,17 @@ pub struct Plan {
     /// The skills that the plan puts in place, with their files.
     pub incoming: BTreeMap<String, Arc<Tree>>,
     pub warnings: Vec<String>,
-    /// The parts of plugins that are not carried over.
-    pub dropped: Vec<String>,
+    /// By kind, how many components the fetched sources offer of what is selected.
+    pub offered: BTreeMap<&'static str, usize>,
+    /// Those that some agent, or every agent, does not get.
+    pub left_out: Vec<LeftOut>,
+    /// The parts of installed components that have no effect.
+    pub losses: Vec<LeftOut>,
+    /// By agent, kind and name: where that artefact stands for the agent, or why it gets none.
+    pub(crate) fates: BTreeMap<(String, Kind, String), Result<PathBuf, String>>,
     /// Skills that are left out. The rest is applied, and the command exits 1.
     pub failures: Vec<Error>,
-    /// New or changed scripts that hooks will run.
+    /// What is new or changed of all that hooks, servers and commands will run.
     pub scripts: Vec<Script>,
     /// The agents that run the built-in hook once the plan is applied.
     pub builtin_agents: BTreeSet<String>,
@@ -54,12 +61,38 @@ pub struct Conflict {
     pub files: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Script {
-    pub event: Event,
+    /// What runs it: a `hook`, a `server` or a `command`.
+    pub kind: &'static str,
+    /// The hook's event, or the name of the server or the command.
+    pub event: String,
+    /// The skill, or the plugin's source.
     pub skill: String,
     pub command: String,
     pub text: String,
+    /// Where the text can be read, if it is a file's.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
+}
+
+impl Script {
+    pub(crate) fn new(
+        kind: &'static str,
+        event: impl ToString,
+        owner: &str,
+        command: &str,
+        text: String,
+    ) -> Self {
+        Self {
+            kind,
+            event: event.to_string(),
+            skill: owner.into(),
+            command: command.into(),
+            text,
+            file: None,
+        }
+    }
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -71,6 +104,13 @@ pub struct Outcome {
     pub commands_folder: Option<String>,
     pub subagents: Vec<String>,
     pub subagents_folder: Option<String>,
+    pub rules: Vec<String>,
+    /// The folders and files that hold them.
+    pub rule_places: BTreeSet<String>,
+    pub servers: Vec<String>,
+    pub servers_file: Option<String>,
+    /// By kind, how many it has of what is [offered](Plan::offered).
+    pub installed: BTreeMap<&'static str, usize>,
     pub events: Vec<Event>,
     pub hook_file: Option<String>,
     pub notes: Vec<String>,
@@ -89,6 +129,17 @@ impl Plan {
 
     pub(crate) fn outcome(&mut self, agent: &str) -> &mut Outcome {
         self.agents.entry(agent.to_owned()).or_default()
+    }
+
+    /// Notes that the agent has an artefact at `path`, unless something of the user's is in its place.
+    pub(crate) fn gives(&mut self, agent: &str, kind: Kind, name: &str, path: PathBuf) {
+        self.fates
+            .insert((agent.into(), kind, name.into()), Ok(path));
+    }
+
+    pub(crate) fn denies(&mut self, agent: &str, kind: Kind, name: &str, reason: impl ToString) {
+        self.fates
+            .insert((agent.into(), kind, name.into()), Err(reason.to_string()));
     }
 
     /// Takes over what was planned for one skill on another thread.
@@ -168,6 +219,45 @@ impl Plan {
                 context.goal.force,
             );
         }
+    }
+
+    pub(crate) fn settle_files(&mut self, context: Context, files: Files) -> Result<()> {
+        for (path, wanted) in files {
+            self.settle_file(context, path.clone(), Existing::at(&path)?, wanted);
+        }
+        Ok(())
+    }
+
+    /// Says whether a part of one of the user's files may change. `shown` names the part.
+    pub(crate) fn may_change(
+        &mut self,
+        shown: String,
+        found: Found,
+        is_wanted: bool,
+        force: bool,
+    ) -> bool {
+        let conflict = |reason| Conflict {
+            path: shown,
+            reason,
+            files: Vec::new(),
+        };
+        let verb = slots::decide(found, is_wanted, force);
+        match verb {
+            Verb::Overwrite(reason) => self.overwritten.push(conflict(reason)),
+            Verb::Keep(reason) => self.kept.push(conflict(reason)),
+            Verb::Nothing | Verb::Change => {}
+        }
+        matches!(verb, Verb::Change | Verb::Overwrite(_))
+    }
+
+    /// The text that one of the user's files has after what is planned so far.
+    pub(crate) fn text_of(&mut self, workspace: &Workspace, path: &Path) -> Result<String> {
+        let mut text = None;
+        self.transaction.amend(workspace, path, |old| {
+            text = old.map(String::from);
+            Ok(text.clone())
+        })?;
+        Ok(text.unwrap_or_default())
     }
 
     /// Makes a file that is wholly adlc's hold `wanted`, or go.

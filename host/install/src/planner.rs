@@ -12,7 +12,7 @@ use crate::goal::{Context, Goal};
 use crate::plan::Plan;
 use crate::records::lock::{self, Lock};
 use crate::state::State;
-use crate::{kinds, selection};
+use crate::{kinds, selection, tally};
 
 pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     let workspace = &state.workspace;
@@ -23,6 +23,7 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     };
     let mut plan = Plan {
         lock: state.lock.clone(),
+        left_out: goal.left_out.clone(),
         ..Plan::default()
     };
     for id in &goal.agents {
@@ -53,7 +54,10 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     kinds::subagent::plan(context, &catalog, &mut plan)?;
     kinds::command::plan(context, &catalog, &mut plan)?;
     let table = kinds::hook::plan(context, &catalog, &mut plan)?;
-    kinds::server::plan(context, &table, &mut plan)?;
+    kinds::own_server::plan(context, &table, &mut plan)?;
+    kinds::server::plan(context, &catalog, &mut plan)?;
+    kinds::rule::plan(context, &catalog, &mut plan)?;
+    tally::count(context, &table, &mut plan);
     plan.forget_unshared_files();
     plan.builtin_agents = table.builtin.keys().cloned().collect();
     if goal.removes_only {
@@ -65,12 +69,13 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     if !keeps_other_render(context, &table, &plan.lock) {
         plan.lock.render = state.render_of(Some(&table));
     }
-    if goal.manifest != state.manifest || goal.manifest.sources.is_empty() && goal.removes_only {
+    if goal.manifest != state.manifest || goal.manifest.is_empty() && goal.removes_only {
         let text = goal
             .manifest
             .render(&state.manifest, state.manifest_text.as_deref())?;
         plan.record(workspace, &workspace.records().join(MANIFEST), text)?;
     }
+    plan.lock.set_version();
     if plan.lock != state.lock {
         let text = plan.lock.render()?;
         plan.transaction.pending.clone_from(&text);
@@ -135,9 +140,10 @@ fn add_notes(context: Context, plan: &mut Plan) {
                 Topic::Commands => !outcome.commands.is_empty(),
                 Topic::Hooks => !outcome.events.is_empty(),
                 Topic::Subagents => !outcome.subagents.is_empty(),
+                Topic::Servers => !outcome.servers.is_empty(),
                 _ => !outcome.skills.is_empty(),
             };
-            if applies {
+            if applies && !outcome.notes.contains(&note.text) {
                 outcome.notes.push(note.text.clone());
             }
         }

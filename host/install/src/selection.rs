@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use adlc_base::tree::Bounds;
 use adlc_base::{Error, LOCK, MANIFEST, Result, SKILLS, Tree, Workspace, err, error, limits};
-use adlc_bundle::dialects::claude_names::ROOT_VARIABLE;
 use adlc_bundle::package::Offer;
-use adlc_bundle::{Bundle, Handler, Kind, events};
+use adlc_bundle::source::Pin;
+use adlc_bundle::{Bundle, Kind, LeftOut, events};
 use rayon::prelude::*;
 
 use crate::goal::Context;
+use crate::kinds::plugin_files;
 use crate::plan::Plan;
-use crate::records::lock::{Lock, Locked, LockedPlugin, Selection};
+use crate::records::lock::{Lock, Locked, Selection};
 use crate::records::manifest::{ALL, Source};
 
 /// A skill that should be there.
@@ -53,8 +54,11 @@ pub(super) fn select<'a>(context: Context<'a>, plan: &mut Plan) -> Result<Select
         let mut incoming = BTreeMap::new();
         match goal.fetched.get(name) {
             Some(bundle) => {
-                let (plugin, files) = take_plugin(workspace, name, source, bundle, plan)?.unzip();
-                locked.plugin = plugin;
+                let is_as_locked = previous.is_some()
+                    && goal.pinned.contains(name)
+                    && locked.selection == Selection::of(source);
+                let files =
+                    plugin_files::take(context, name, bundle, is_as_locked, &mut locked, plan)?;
                 selected
                     .plugins
                     .extend(files.map(|files| (name.as_str(), files)));
@@ -78,16 +82,14 @@ pub(super) fn select<'a>(context: Context<'a>, plan: &mut Plan) -> Result<Select
             }
             None => {}
         }
-        for prompts in locked
-            .plugin
-            .iter_mut()
-            .flat_map(|plugin| [&mut plugin.commands, &mut plugin.subagents])
-        {
-            prompts.retain(|name, _| !source.agents_for(name).is_empty());
+        let is_selected = |name: &String| !source.agents_for(name).is_empty();
+        if let Some(plugin) = &mut locked.plugin {
+            for kind in Kind::PROMPTS {
+                plugin.prompts_mut(kind).retain(|name, _| is_selected(name));
+            }
         }
-        locked
-            .skills
-            .retain(|skill, _| !source.agents_for(skill).is_empty());
+        locked.servers.retain(|name, _| is_selected(name));
+        locked.skills.retain(|skill, _| is_selected(skill));
         locked
             .events
             .retain(|handler| locked.skills.contains_key(&handler.skill));
@@ -132,23 +134,23 @@ pub(super) fn select<'a>(context: Context<'a>, plan: &mut Plan) -> Result<Select
 fn refuse_clashes(name: &str, locked: &Locked, lock: &Lock) -> Result<()> {
     let mut clashes: Vec<(&str, &str)> = Vec::new();
     for (kind, own) in locked.artefacts() {
-        let rivals = if kind == Kind::Subagent {
-            &[Kind::Subagent]
-        } else {
-            Kind::CALLABLE
+        let is_shared = |other: &&str| {
+            kind == Kind::Server && lock.sources[*other].servers[own] == locked.servers[own]
         };
-        if let Some(other) = lock.source_of(rivals, own) {
+        if let Some(other) = lock
+            .source_of(kind.rivals(), own)
+            .filter(|other| !is_shared(other))
+        {
             clashes.push((own, other));
         }
     }
     let Some((first, other)) = clashes.first() else {
         return Ok(());
     };
-    let kind = if locked.skills.contains_key(*first) {
-        "skill"
-    } else {
-        "command or subagent"
-    };
+    let kind = Kind::ALL
+        .iter()
+        .find(|kind| locked.has(**kind, first))
+        .map_or("skill", |kind| kind.word());
     let flags: String = clashes
         .iter()
         .map(|(skill, _)| format!(" --exclude {skill}"))
@@ -216,6 +218,8 @@ fn hold_to(
     locked.skills.clone_from(&previous.skills);
     locked.events.clone_from(&previous.events);
     locked.plugin.clone_from(&previous.plugin);
+    locked.digest.clone_from(&previous.digest);
+    locked.renamed.clone_from(&previous.renamed);
     Ok(())
 }
 
@@ -235,6 +239,10 @@ fn take_from<'a>(
     let (package, offers) = (&bundle.package, bundle.package.skills());
     let origin = source.spec()?.origin;
     let about = |error: Error| error.within(&origin.address);
+    let had_more = state
+        .lock
+        .source(name)
+        .is_some_and(|locked| locked.artefacts().next().is_some());
     let canonical = workspace.skills()?;
     let is_selected = |skill: &str, offer: &Offer| {
         // A source that contains the project also contains what other sources installed there.
@@ -311,6 +319,8 @@ fn take_from<'a>(
         if goal.pinned.contains(name) && !previous.contains_key(skill) && !source.names(skill) {
             continue;
         }
+        plan.left_out
+            .push(LeftOut::new("skill", skill, &error).of(name));
         let hint = error
             .hint
             .clone()
@@ -338,8 +348,11 @@ fn take_from<'a>(
             );
         }
     }
-    if locked.skills.is_empty() && previous.is_empty() && locked.plugin.is_none() {
-        let nothing = about(Error::new("no skills to install"));
+    if locked.artefacts().next().is_none()
+        && previous.is_empty()
+        && locked.plugin.is_none()
+        && !had_more
+    {
         return Err(match plan.failures.pop() {
             Some(last) => {
                 for failure in &plan.failures {
@@ -347,9 +360,7 @@ fn take_from<'a>(
                 }
                 last
             }
-            None => nothing.hint(format!(
-                "a skill is a folder with a SKILL.md, such as skills/NAME or {SKILLS}/NAME"
-            )),
+            None => about(nothing_to_install(bundle)),
         });
     }
 
@@ -370,70 +381,44 @@ fn take_from<'a>(
         ));
     }
     locked.events.clone_from(&package.handlers);
-    locked.commit.clone_from(&bundle.checkout.commit);
+    let Pin {
+        commit,
+        digest,
+        entry,
+    } = bundle.checkout.pin.clone();
+    (locked.commit, locked.digest, locked.entry) = (commit, digest, entry);
+    locked.renamed.clone_from(&package.renamed);
+    locked.plugin_name = origin.plugin;
     locked.source = origin.address;
     locked.reference = origin.reference;
     locked.path = origin.subpath;
     Ok(incoming)
 }
 
-/// What `source` selects of the rest of a fetched package, and the files to keep for that.
-fn take_plugin(
-    workspace: &Workspace,
-    name: &str,
-    source: &Source,
-    Bundle { package, checkout }: &Bundle,
-    plan: &mut Plan,
-) -> Result<Option<(LockedPlugin, Tree)>> {
-    let mut plugin = LockedPlugin::default();
-    let mut needs_all_files = false;
-    for (kind, paths) in [
-        (Kind::Command, &mut plugin.commands),
-        (Kind::Subagent, &mut plugin.subagents),
-    ] {
-        for (own_name, prompt) in package.prompts(kind) {
-            if !source.agents_for(own_name).is_empty() {
-                paths.insert(own_name.clone(), prompt.path.clone());
-                needs_all_files |= prompt.body.contains(ROOT_VARIABLE);
-            }
-        }
+/// Says what a source holds instead.
+fn nothing_to_install(
+    Bundle {
+        package,
+        marketplace,
+        ..
+    }: &Bundle,
+) -> Error {
+    if marketplace.entries.len() > 1 {
+        return err!(
+            "it is a marketplace of {} plugins",
+            marketplace.entries.len()
+        )
+        .hint("name one with `--plugin NAME`; `--list` shows them");
     }
-    plan.dropped.extend(
-        package
-            .unsupported
-            .iter()
-            .map(|what| format!("{name}: {what}")),
-    );
-    if source.takes_all() {
-        let own = |hook: &Handler| Handler {
-            skill: name.into(),
-            ..hook.clone()
-        };
-        plugin.hooks = package.command_hooks.iter().map(own).collect();
-    } else if !package.command_hooks.is_empty() {
-        plan.dropped.push(format!(
-            "{name}: its hooks, which come with the whole plugin only (`--skill '*'`)"
+    if package.left_out.is_empty() {
+        return Error::new("no skills to install, and nothing else that adlc knows").hint(format!(
+            "a skill is a folder with a SKILL.md, such as skills/NAME or {SKILLS}/NAME"
         ));
     }
-    if plugin == LockedPlugin::default() {
-        return Ok(None);
-    }
-    let bounds = Bounds {
-        source: &checkout.root,
-        project: &workspace.root,
-    };
-    let mut tree = Tree::offered(&package.folder, bounds, None)?;
-    // Nobody can tell which files a hook needs, so with a hook they are all kept.
-    if plugin.hooks.is_empty() && !needs_all_files {
-        let prompts = || plugin.commands.values().chain(plugin.subagents.values());
-        tree.retain(|path| prompts().any(|prompt| path == prompt));
-    }
-    limits::SOURCE_BYTES.check(tree.bytes)?;
-    plan.warnings.extend(
-        tree.skipped
-            .iter()
-            .map(|cause| format!("the plugin `{name}`: {cause}, and is left out")),
-    );
-    plugin.hash = tree.hash()?;
-    Ok(Some((plugin, tree)))
+    let held: String = package
+        .left_out
+        .iter()
+        .map(|part| format!("\n  {part}"))
+        .collect();
+    err!("nothing in it can be installed. It holds:{held}")
 }

@@ -96,11 +96,7 @@ impl State {
     /// The agents that the records name, or whose folders hold something of ours.
     pub fn agents_in_use(&self) -> BTreeSet<String> {
         let mut agents = self.manifest.agents();
-        agents.extend(
-            self.claims()
-                .flat_map(|lock| lock.sources.values())
-                .flat_map(|source| source.agents.clone()),
-        );
+        agents.extend(self.claims().flat_map(Lock::agents).cloned());
         agents.extend(self.table.iter().flat_map(Table::agents).cloned());
         for agent in &self.registry.agents {
             if !agents.contains(&agent.id) && self.has_files_for(agent) {

@@ -123,13 +123,7 @@ fn is_out_of_range(seconds: f64) -> bool {
 }
 
 fn is_idle(skill: &Skill, event: Event) -> bool {
-    let handler = Handler {
-        event,
-        skill: skill.name.clone(),
-        matcher: None,
-        timeout: DEFAULT_TIMEOUT,
-        command: None,
-    };
+    let handler = Handler::of_skill(event, skill.name.clone(), None, DEFAULT_TIMEOUT);
     skill
         .file
         .as_ref()

@@ -39,6 +39,8 @@ pub(super) struct Document {
 pub(super) struct Ours {
     pub entry: FoundEntry,
     pub keys: Vec<String>,
+    /// Where the handler is in the document's value.
+    pub pointer: String,
     route: Vec<usize>,
 }
 
@@ -57,6 +59,16 @@ impl Document {
 
     pub fn root(&self) -> &Node {
         &self.root
+    }
+
+    pub fn value(&self) -> Result<Value> {
+        let unreadable = |cause: String| Error::at(&self.text, 0, cause);
+        match self.syntax {
+            Syntax::Json => jsonc_parser::parse_to_serde_value(&self.text, &Default::default())
+                .map_err(|error| unreadable(error.to_string())),
+            Syntax::Toml => toml_edit::de::from_str(&self.text)
+                .map_err(|error| unreadable(error.message().into())),
+        }
     }
 
     pub fn into_text(self) -> String {
@@ -189,35 +201,17 @@ impl Document {
         self.reparse()
     }
 
-    /// The inverse of [`add_named`](Self::add_named). `keys` are those of the member's own lines in TOML.
-    pub fn remove_named(
-        &mut self,
-        key: &str,
-        name: &str,
-        keys: &[&str],
-        spares_map: bool,
-    ) -> Result<()> {
-        let Some((map, member)) = self
-            .root
-            .get(key)
-            .and_then(|map| Some((map, map.get(name)?)))
-        else {
+    /// Takes the entry of this name out of the top-level map or array `key`, and that too once it is empty.
+    pub fn remove_entry(&mut self, key: &str, name: &str, spares_map: bool) -> Result<()> {
+        let Some(map) = self.root.get(key) else {
+            return Ok(());
+        };
+        let is_it = |entry: &&Node| entry.key.as_deref().or(entry.text("name")) == Some(name);
+        let Some(member) = map.children.iter().rfind(is_it) else {
             return Ok(());
         };
         if map.brackets().is_none() {
-            let keys = if member.brackets().is_none() {
-                keys
-            } else {
-                &[]
-            };
-            let lines = keys.iter().filter_map(|key| member.get(key));
-            toml::remove_lines(
-                &mut self.text,
-                lines
-                    .chain([member])
-                    .map(|node| node.span.clone())
-                    .collect(),
-            );
+            toml::remove_lines(&mut self.text, toml::spans(member));
         } else if spares_map
             || map.children.len() > 1
             || !splice::comments(&self.text, map).is_empty()
@@ -378,7 +372,8 @@ fn collect_ours(nodes: &mut Vec<&Node>, route: &mut Vec<usize>, found: &mut Vec<
     };
     if let [.., group, list, handler] = nodes[..]
         && list.is_list()
-        && let Some(command) = command_of(handler)
+        // A plugin's own hook may have no command line.
+        && let Some(command) = command_of(handler).or(is_marked(handler).then(|| handler.text("type")).flatten())
         // An agent that rewrites its settings may drop keys that it does not know.
         && (is_marked(handler) || command.contains("; exec adlc hook ") || is_marked(group) && command.contains("dispatcher.mjs"))
     {
@@ -387,7 +382,12 @@ fn collect_ours(nodes: &mut Vec<&Node>, route: &mut Vec<usize>, found: &mut Vec<
             .or(group.text("matcher"))
             .map(String::from);
         let keys = nodes.iter().filter_map(|node| node.key.clone()).collect();
+        let step = |(node, index): (&&Node, &usize)| match &node.key {
+            Some(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
+            None => format!("/{index}"),
+        };
         found.push(Ours {
+            pointer: nodes[1..].iter().zip(route.iter()).map(step).collect(),
             entry: FoundEntry::new(command, matcher),
             keys,
             route: route.clone(),

@@ -10,13 +10,16 @@ use super::tree::{Leniency, Node};
 use crate::kit::editor::Editor;
 use crate::kit::template::fill;
 use crate::{
-    Error, Event, EventSupport, HookEntry, MergeRequest, Merged, Result, Scope, Teardown,
-    TeardownRequest,
+    Error, Event, EventSupport, HookEntry, MergeRequest, Merged, NativeHook, Result, Scope,
+    Teardown, TeardownRequest,
 };
 
 const HOOKS: &str = "hooks";
 /// On a handler, says that the file's `version` is ours too and goes when we do.
 const ADDED_VERSION: &str = "_adlc_added_version";
+
+/// What a plugin's own hook may have in TOML besides.
+const NATIVE_KEYS: [&str; 2] = ["async", "statusMessage"];
 
 /// Where the lists of the events stand.
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -199,14 +202,7 @@ impl Config {
 
     fn item(&self, entry: &HookEntry, native: &str, added_version: bool) -> Value {
         let mut handler = self.fields(entry, native);
-        if !self.unmarked {
-            let marker = if self.syntax == Syntax::Toml {
-                "adlc_marker"
-            } else {
-                "_adlc_agents_cli"
-            };
-            handler.insert(marker.into(), true.into());
-        }
+        self.mark(&mut handler);
         if added_version {
             handler.insert(ADDED_VERSION.into(), true.into());
         }
@@ -216,6 +212,32 @@ impl Config {
             _ if !self.flat && self.event_key.is_none() => json!({"hooks": [handler]}),
             _ => handler.into(),
         }
+    }
+
+    fn mark(&self, handler: &mut Map<String, Value>) {
+        let marker = match self.syntax {
+            _ if self.unmarked => return,
+            Syntax::Toml => "adlc_marker",
+            Syntax::Json => "_adlc_agents_cli",
+        };
+        handler.insert(marker.into(), true.into());
+    }
+
+    /// The marked handler of a plugin's own hook, and the item of its event's list that holds it.
+    fn native_item(&self, hook: &NativeHook) -> (Value, Value) {
+        let mut handler = hook.handler.clone();
+        self.mark(&mut handler);
+        let mut item = Map::from_iter(
+            hook.matcher
+                .iter()
+                .map(|text| ("matcher".into(), json!(text))),
+        );
+        if self.flat {
+            item.extend(handler);
+            return (item.clone().into(), item.into());
+        }
+        item.insert("hooks".into(), json!([handler]));
+        (handler.into(), item.into())
     }
 
     /// The keys that lead to the list for the event `native`.
@@ -251,21 +273,22 @@ impl Config {
             .collect()
     }
 
-    /// Removes, last first, each of our handlers that `is_stale` picks out of all of them.
+    /// Removes, last first, each of our handlers that `stale` finds.
     fn remove_where(
         &self,
         document: &mut Document,
-        is_stale: impl Fn(&[Ours], usize) -> bool,
+        stale: impl Fn(&Document) -> Result<Option<Ours>>,
     ) -> Result<()> {
         let sample = self.fields(&HookEntry::new(Event::SessionStart, Vec::new()), "");
-        let written: Vec<&str> = sample.keys().map(String::as_str).collect();
-        loop {
-            let ours = document.ours();
-            match (0..ours.len()).rfind(|index| is_stale(&ours, *index)) {
-                Some(index) => document.remove(&ours[index], &written)?,
-                None => return document.remove_former_banner(),
-            }
+        let written: Vec<&str> = sample
+            .keys()
+            .map(String::as_str)
+            .chain(NATIVE_KEYS)
+            .collect();
+        while let Some(ours) = stale(document)? {
+            document.remove(&ours, &written)?;
         }
+        document.remove_former_banner()
     }
 }
 
@@ -318,29 +341,57 @@ impl Editor for Config {
                 ));
             }
         }
-        let stands_for = |ours: &Ours| {
-            let command = &ours.entry.command;
-            wanted.iter().position(|(entry, _, path)| {
-                entry.is_run_by(command)
-                    && entry.replaces.as_ref() != Some(command)
-                    && ours.keys.starts_with(path)
-            })
+        let mut natives = Vec::new();
+        for hook in &request.native {
+            let path = self.path(document.root(), request.scope, &hook.event);
+            natives.push((hook, self.native_item(hook), path));
+        }
+        // For each of our handlers, its index among the wanted entries and then the native hooks.
+        let identify = |document: &Document| -> Result<Vec<(Ours, Option<usize>)>> {
+            let value = if natives.is_empty() {
+                Value::Null
+            } else {
+                document.value()?
+            };
+            let stands_for = |ours: Ours| {
+                let command = &ours.entry.command;
+                let entries = wanted.iter().map(|(entry, _, path)| {
+                    entry.is_run_by(command)
+                        && entry.replaces.as_ref() != Some(command)
+                        && ours.keys.starts_with(path)
+                });
+                let hooks = natives.iter().map(|(hook, (handler, _), path)| {
+                    value.pointer(&ours.pointer) == Some(handler)
+                        && ours.entry.matcher == hook.matcher
+                        && ours.keys.starts_with(path)
+                });
+                let index = entries.chain(hooks).position(|is_it| is_it);
+                (ours, index)
+            };
+            Ok(document.ours().into_iter().map(stands_for).collect())
         };
         // Appending before removing keeps a list from vanishing and coming back elsewhere.
-        let present: Vec<usize> = document.ours().iter().filter_map(stands_for).collect();
-        for (index, (entry, native, path)) in wanted.iter().enumerate() {
-            if !present.contains(&index) {
+        let present = identify(&document)?;
+        let entries = wanted
+            .iter()
+            .map(|(entry, native, path)| (path, self.item(entry, native, added_version)));
+        let hooks = natives
+            .iter()
+            .map(|(_, (_, item), path)| (path, item.clone()));
+        for (index, (path, item)) in entries.chain(hooks).enumerate() {
+            if present.iter().all(|(_, found)| *found != Some(index)) {
                 let path: Vec<&str> = path.iter().map(String::as_str).collect();
-                document.append(&path, self.item(entry, native, added_version))?;
+                document.append(&path, item)?;
             }
         }
-        self.remove_where(&mut document, |ours, index| {
-            match stands_for(&ours[index]) {
-                Some(entry) => ours[..index]
-                    .iter()
-                    .any(|earlier| stands_for(earlier) == Some(entry)),
-                None => true,
+        self.remove_where(&mut document, |document| {
+            let mut found = identify(document)?;
+            while let Some((ours, index)) = found.pop() {
+                if index.is_none() || found.iter().any(|(_, earlier)| *earlier == index) {
+                    return Ok(Some(ours));
+                }
             }
+            Ok(None)
         })?;
         Ok(Merged {
             text: document.into_text(),
@@ -355,7 +406,7 @@ impl Editor for Config {
             return Ok(Teardown::keep(text));
         }
         let added_version = has_added_version(&document);
-        self.remove_where(&mut document, |_, _| true)?;
+        self.remove_where(&mut document, |document| Ok(document.ours().pop()))?;
         if added_version {
             document.remove_top_level("version")?;
         }

@@ -5,6 +5,7 @@
 
 mod document;
 mod hooks;
+mod server_entry;
 mod servers;
 mod splice;
 mod toml;

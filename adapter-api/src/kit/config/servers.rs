@@ -1,11 +1,16 @@
-//! Names `adlc mcp` in an agent's list of MCP servers, and takes it out again.
+//! Puts entries into an agent's list of MCP servers, and takes them out again.
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
 
 use super::document::{Document, Syntax};
+use super::server_entry::{Entries, Variables};
 use super::tree::{Kind, Node};
-use crate::{McpSupport, Place, Registered, Result, ServerRequest};
+use crate::{
+    McpSupport, Place, Registered, Result, Server, ServerEdit, ServerList, ServerRequest,
+    ServerSupport,
+};
 
 const NAME: &str = "adlc";
 /// An empty one says that the list was the user's before our entry, and stays after it. Agents
@@ -22,8 +27,19 @@ pub struct Servers {
     file: Place,
     /// Files that the agent reads only while that one is absent.
     hides: Vec<Place>,
-    /// Servers stand under `mcpServers` in JSON, and under `mcp_servers` in TOML.
+    /// Other names for that file. One that exists is used instead of making another.
+    other_files: Vec<Place>,
+    /// Other agents' files that it reads too. A server that is in one of them is not written again.
+    also_reads: Vec<Place>,
     syntax: Syntax,
+    /// The key of the list, if not `mcpServers` in JSON and `mcp_servers` in TOML.
+    key: Option<String>,
+    /// The list is an array whose entries have a `name`, and no map.
+    array: bool,
+    entry: Entries,
+    variables: Variables,
+    /// The agent is not told of adlc's own server, which has the lifecycle's tools.
+    no_lifecycle: bool,
     /// More fields for adlc's own server, such as a time limit that a long review fits in.
     fields: Map<String, Value>,
 }
@@ -57,11 +73,64 @@ impl Servers {
         self
     }
 
-    pub(in crate::kit) fn support(&self) -> McpSupport {
-        McpSupport {
+    pub(in crate::kit) fn own_support(&self) -> Option<McpSupport> {
+        (!self.no_lifecycle).then(|| McpSupport {
             file: self.file.clone(),
             hides: self.hides.clone(),
+        })
+    }
+
+    pub(in crate::kit) fn support(&self) -> ServerSupport {
+        ServerSupport {
+            files: [
+                std::slice::from_ref(&self.file),
+                &self.other_files,
+                &self.hides,
+            ]
+            .concat(),
+            also_reads: self.also_reads.clone(),
         }
+    }
+
+    fn key(&self) -> &str {
+        match (&self.key, self.syntax) {
+            (Some(key), _) => key,
+            (None, Syntax::Toml) => "mcp_servers",
+            (None, Syntax::Json) => "mcpServers",
+        }
+    }
+
+    pub(in crate::kit) fn render(&self, server: &Server) -> Result<Value> {
+        self.entry.render(server, &self.variables)
+    }
+
+    pub(in crate::kit) fn edit(&self, edit: &ServerEdit) -> Result<ServerList> {
+        let key = self.key();
+        let mut document = Document::parse(self.syntax, &edit.text)?;
+        let before = document.value()?;
+        // Adding first keeps the list from vanishing and coming back elsewhere.
+        for (name, entry) in &edit.changes {
+            let Some(entry) = entry else { continue };
+            document.remove_entry(key, name, true)?;
+            if self.array {
+                let mut named = Map::from_iter([("name".into(), json!(name))]);
+                named.extend(entry.as_object().cloned().unwrap_or_default());
+                document.append(&[key], named.into())?;
+            } else {
+                document.add_named(key, name, entry)?;
+            }
+        }
+        for (name, _) in edit.changes.iter().filter(|(_, entry)| entry.is_none()) {
+            document.remove_entry(key, name, edit.keeps_list)?;
+        }
+        let after = document.value()?;
+        let entries = by_name(&after[key]);
+        let text = if after == before {
+            Some(edit.text.clone())
+        } else {
+            (!document.is_hollow(&[])).then(|| document.into_remains())
+        };
+        Ok(ServerList { text, entries })
     }
 
     pub(in crate::kit) fn register(&self, request: &ServerRequest) -> Result<Registered> {
@@ -70,11 +139,7 @@ impl Servers {
             ("args".into(), json!(["mcp"])),
         ]);
         ours.extend(self.fields.clone());
-        let key = if self.syntax == Syntax::Toml {
-            "mcp_servers"
-        } else {
-            "mcpServers"
-        };
+        let key = self.key();
         let mut document = Document::parse(self.syntax, &request.text)?;
         let list = document.root().get(key);
         let mut registered = Registered::keep(&request.text);
@@ -93,8 +158,7 @@ impl Servers {
             }
             Some(entry) if !request.is_wanted && is_unedited(entry, &ours) => {
                 let spares_list = entry.get(SPARES_LIST).is_some();
-                let keys: Vec<&str> = ours.keys().map(String::as_str).collect();
-                document.remove_named(key, NAME, &keys, spares_list)?;
+                document.remove_entry(key, NAME, spares_list)?;
                 registered.text = (!document.is_hollow(&[])).then(|| document.into_remains());
             }
             _ => {}
@@ -119,4 +183,18 @@ fn runs_adlc(entry: &Node) -> bool {
             .iter()
             .any(|word| word.kind == Kind::Text("mcp".into()))
     })
+}
+
+/// The entries of a map, or those of an array less their names.
+fn by_name(list: &Value) -> Option<BTreeMap<String, Value>> {
+    let named = |entry: &Value| {
+        let mut fields = entry.as_object()?.clone();
+        let name = fields.shift_remove("name")?.as_str()?.to_owned();
+        Some((name, fields.into()))
+    };
+    match list {
+        Value::Object(entries) => Some(entries.clone().into_iter().collect()),
+        Value::Array(entries) => Some(entries.iter().filter_map(named).collect()),
+        _ => None,
+    }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::splice::newline;
+use super::tree::Node;
 use crate::quote;
 
 pub(super) fn inline(value: &Value) -> String {
@@ -72,7 +73,7 @@ fn lines(path: &[&str], table: &Value) -> Vec<String> {
     let mut nested = Vec::new();
     for (key, value) in table.as_object().into_iter().flatten() {
         match value {
-            Value::Array(tables) => {
+            Value::Array(tables) if tables.first().is_some_and(Value::is_object) => {
                 nested.extend(
                     tables
                         .iter()
@@ -84,6 +85,15 @@ fn lines(path: &[&str], table: &Value) -> Vec<String> {
     }
     own.extend(nested);
     own
+}
+
+/// Where the header and the lines of a table are, or the one line of a value.
+pub(super) fn spans(node: &Node) -> Vec<Range<usize>> {
+    let mut all = Vec::from_iter((!node.span.is_empty()).then(|| node.span.clone()));
+    if node.brackets().is_none() {
+        all.extend(node.children.iter().flat_map(spans));
+    }
+    all
 }
 
 /// Takes out the lines on which `spans` stand, the blank ones between them, and one before. A comment at

@@ -5,35 +5,33 @@ use std::path::{Path, PathBuf};
 use adlc_adapter_api::Scope;
 use adlc_base::name::folder_name;
 use adlc_base::text::slashed;
-use adlc_base::{Result, Workspace, bail, err, paths};
+use adlc_base::{Result, Workspace, err, limits, paths, text};
 
+use super::checkout::{Checkout, Pin};
+use super::download::{self, NamedBy};
 use super::embedded::Embedded;
-use super::git;
+use super::{archive, git, index};
 
 pub(super) const GITHUB: &str = "github.com";
 
 /// A source as it is stored. It holds no credential, and nothing that is true of one machine only
 /// unless the source itself is.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Origin {
-    /// `owner/repo` on GitHub, a git URL, a path that starts with `.`, `~` or the root, or an embedded source's.
+    /// `owner/repo` on GitHub, a URL, a path that starts with `.`, `~` or the root, or an embedded source's.
     pub address: String,
     pub reference: Option<String>,
     pub subpath: Option<String>,
-}
-
-/// A source on disk.
-pub struct Checkout {
-    /// Nothing outside this folder is read.
-    pub root: PathBuf,
-    /// Where to look for skills: the root, or the subpath below it.
-    pub base: PathBuf,
-    pub commit: Option<String>,
+    /// The one plugin that is meant of those that its marketplace lists.
+    pub plugin: Option<String>,
 }
 
 impl Origin {
     /// The last part of the address, which names the source and a skill at its root.
     pub fn stem(&self, workspace: &Workspace) -> String {
+        if let Some(plugin) = &self.plugin {
+            return plugin.clone();
+        }
         let local = self.folder(workspace).and_then(|folder| {
             Some(
                 paths::follow_links(&folder)
@@ -44,7 +42,17 @@ impl Origin {
             )
         });
         let address = local.unwrap_or_else(|| self.address.clone());
-        address
+        let address = address
+            .split("/.well-known/")
+            .next()
+            .unwrap_or(&address)
+            .trim_end_matches("/SKILL.md");
+        archive::stem(address)
+            .filter(|_| {
+                !self.folder(workspace).is_some_and(|folder| folder.is_dir())
+                    && !is_git(&self.address)
+            })
+            .unwrap_or(address)
             .trim_end_matches('/')
             .trim_end_matches(".git")
             .rsplit(['/', ':'])
@@ -70,43 +78,71 @@ impl Origin {
         is_path(&self.address).then(|| workspace.expand(&self.address).ok())?
     }
 
-    /// Brings the source to disk, at `commit` if one is given. `url` overrides the address for
-    /// this one fetch, as it may hold a credential.
-    pub fn fetch(
+    pub(super) fn is_local(&self) -> bool {
+        is_path(&self.address) || Embedded::at(&self.address).is_some()
+    }
+
+    /// Brings the source to disk, as far as `pin` says. `url` overrides the address for this one
+    /// fetch, as it may hold a credential.
+    pub(crate) fn fetch(
         &self,
         workspace: &Workspace,
-        commit: Option<&str>,
+        pin: &Pin,
         url: Option<&str>,
     ) -> Result<Checkout> {
-        let revision = commit.or(self.reference.as_deref());
-        let (root, commit) = match (self.folder(workspace), revision) {
-            _ if let Some(embedded) = Embedded::at(&self.address) => (embedded.unpack()?, None),
-            (Some(folder), _) if !folder.is_dir() => {
-                return Err(
-                    err!("{} is not a folder", self.address).hint("check the source's path")
-                );
-            }
-            (Some(folder), None) => (fs_err::canonicalize(folder)?, None),
-            (folder, _) => {
-                let url = folder
-                    .map(|folder| slashed(&folder))
-                    .or(url.map(String::from));
-                let (root, commit) =
-                    git::fetch(&url.unwrap_or_else(|| clone_url(&self.address)), revision)?;
-                (root, Some(commit))
-            }
+        let Self {
+            address, reference, ..
+        } = self;
+        let revision = pin.commit.as_deref().or(reference.as_deref());
+        let digest = pin.digest.as_deref().or(reference.as_deref());
+        let by_commit = |(root, commit)| {
+            (
+                root,
+                Pin {
+                    commit: Some(commit),
+                    ..Pin::default()
+                },
+            )
         };
-        let subpath = self.subpath.as_deref().unwrap_or_default();
-        let base = paths::follow_links(&root.join(subpath))?;
-        if !base.starts_with(&root) {
-            bail!("the path `{subpath}` leads out of {}", self.address);
-        }
-        if !base.is_dir() {
-            return Err(err!("{} has no folder `{subpath}`", self.address)
-                .hint("check the path and the ref"));
-        }
-        Ok(Checkout { root, base, commit })
+        let by_digest = |(root, digest)| {
+            (
+                root,
+                Pin {
+                    digest: Some(digest),
+                    ..Pin::default()
+                },
+            )
+        };
+        let remote = url.map_or_else(|| clone_url(address), String::from);
+        let (root, pin) = match self.folder(workspace) {
+            _ if let Some(embedded) = Embedded::at(address) => (embedded.unpack()?, Pin::default()),
+            Some(file) if file.is_file() => by_digest(archive::fetch(address, digest, || {
+                text::argument_bytes(&file, &limits::DOWNLOAD)
+            })?),
+            Some(folder) if !folder.is_dir() => {
+                return Err(err!("{address} is not a folder").hint("check the source's path"));
+            }
+            Some(folder) if revision.is_none() => (fs_err::canonicalize(folder)?, Pin::default()),
+            Some(folder) => by_commit(git::fetch(&slashed(&folder), revision)?),
+            None if is_git(address) => by_commit(git::fetch(&remote, revision)?),
+            None if is_download(address) => by_digest(archive::fetch(address, digest, || {
+                download::get(&remote, NamedBy::User, &limits::DOWNLOAD)
+            })?),
+            None => by_digest(index::fetch(&remote, pin.digest.as_deref())?),
+        };
+        Checkout::at(root, self.subpath.as_deref(), address, pin)
     }
+}
+
+/// Whether a stored address is a repository's. Those on the web are stored so that they show it.
+pub(super) fn is_git(address: &str) -> bool {
+    let is_web = address.starts_with("https://") || address.starts_with("http://");
+    !is_path(address) && (!is_web || address.ends_with(".git") || address.contains("/_git/"))
+}
+
+/// Whether a URL is that of one file, and not of a site with an index.
+pub(super) fn is_download(url: &str) -> bool {
+    archive::stem(url).is_some() || url.starts_with("https://codeload.github.com/")
 }
 
 /// How to store a local folder. One that shares a parent with the project is likely to move with

@@ -1,4 +1,4 @@
-//! The ways to spell a source. They are those of `npx skills add`, less its downloads.
+//! The ways to spell a source. They are those of `npx skills add`.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 
 use super::Origin;
 use super::embedded::Embedded;
-use super::origin::{GITHUB, clone_url, is_path, local_address};
+use super::origin::{GITHUB, clone_url, is_download, is_git, is_path, local_address};
 
 /// What the user typed, taken apart.
 #[derive(Debug, PartialEq)]
@@ -22,12 +22,10 @@ pub struct SourceSpec {
 
 #[derive(Debug, thiserror::Error)]
 enum Refusal {
-    #[error("is an archive or a single file, which adlc does not download")]
-    Download { repository: Option<String> },
+    #[error("is a single file that is neither an archive nor Markdown")]
+    File { repository: String },
     #[error("is a Notion page, which adlc does not read")]
     Notion,
-    #[error("is not a git URL, and adlc does not read well-known skill indexes")]
-    WellKnown,
     #[error("has `..` in its path")]
     Escapes,
     #[error("is neither a folder nor a git repository that adlc can fetch")]
@@ -45,12 +43,12 @@ impl SourceSpec {
         } else {
             path.into()
         };
-        if folder.is_dir() {
+        if folder.is_dir() || folder.is_file() && is_download(path) {
             let address = local_address(&fs_err::canonicalize(folder)?, workspace);
             let origin = Origin {
                 address,
                 reference: reference.map(String::from),
-                subpath: None,
+                ..Origin::default()
             };
             return Ok(Self {
                 origin,
@@ -59,9 +57,8 @@ impl SourceSpec {
             });
         }
         if is_path(path) {
-            return Err(
-                err!("{path} is not a folder").hint("name the folder that holds the skills")
-            );
+            return Err(err!("{path} is not a folder or an archive")
+                .hint("name the folder that holds the skills"));
         }
         let github = std::env::var("GH_HOST")
             .ok()
@@ -77,8 +74,7 @@ impl SourceSpec {
         Ok(Self {
             origin: Origin {
                 address: address.into(),
-                reference: None,
-                subpath: None,
+                ..Origin::default()
             },
             skill: None,
             secret_url: None,
@@ -89,17 +85,10 @@ impl SourceSpec {
         parse_remote(typed, github).map_err(|refusal| {
             let shown = without_credentials(typed.split('?').next().unwrap_or(typed));
             let hint = match &refusal {
-                Refusal::Download {
-                    repository: Some(repository),
-                } => {
+                Refusal::File { repository } => {
                     format!("use the repository: `adlc add {repository}`")
                 }
-                Refusal::WellKnown => format!(
-                    "if it is a git repository, write `{}.git`",
-                    shown.trim_end_matches('/')
-                ),
-                _ => "a source is a folder, `owner/repo` or a git URL, with an optional `#ref`"
-                    .into(),
+                _ => "a source is a folder, `owner/repo` or a URL, with an optional `#ref`".into(),
             };
             err!("`{shown}` {refusal}").hint(hint)
         })
@@ -151,8 +140,7 @@ fn parse_remote(typed: &str, github: &str) -> Result<SourceSpec, Refusal> {
         }
         Origin {
             address: public.clone(),
-            reference: None,
-            subpath: None,
+            ..Origin::default()
         }
     };
     if origin
@@ -163,8 +151,12 @@ fn parse_remote(typed: &str, github: &str) -> Result<SourceSpec, Refusal> {
         return Err(Refusal::Escapes);
     }
     origin.reference = decoded(reference).or(origin.reference);
-    let secret_url = credentials(locator)
+    let mut secret_url = credentials(locator)
         .map(|secret| clone_url(&origin.address).replacen("://", &format!("://{secret}@"), 1));
+    // A download's query is often a signature or a token.
+    if !is_git(&origin.address) && is_download(&origin.address) && locator.contains('?') {
+        secret_url = Some(locator.into());
+    }
     Ok(SourceSpec {
         origin,
         skill: decoded(skill),
@@ -178,19 +170,21 @@ fn parse_web(scheme: &str, rest: &str, github: &str) -> Result<Origin, Refusal> 
     let segments: Vec<&str> = path.split('/').collect();
     let host = segments[0].strip_prefix("www.").unwrap_or(segments[0]);
     let repository = |path: &str| format!("{scheme}://{}.git", path.trim_end_matches(".git"));
-    let download = |repository: String| {
-        Err(Refusal::Download {
-            repository: Some(repository),
-        })
-    };
     let whole = |address: String| {
         Ok(Origin {
             address,
-            reference: None,
-            subpath: None,
+            ..Origin::default()
         })
     };
 
+    let file = format!("{scheme}://{path}");
+    let download = |repository: String| {
+        if is_download(&file) {
+            whole(file.clone())
+        } else {
+            Err(Refusal::File { repository })
+        }
+    };
     match (host, &segments[1..]) {
         ("raw.githubusercontent.com" | "codeload.github.com", [owner, name, ..])
         | (GITHUB, [owner, name, "archive" | "releases" | "raw", ..]) => {
@@ -212,6 +206,7 @@ fn parse_web(scheme: &str, rest: &str, github: &str) -> Result<Origin, Refusal> 
                     address: repository(project),
                     reference: decoded(reference),
                     subpath: decoded(&subpath.join("/")),
+                    plugin: None,
                 }),
                 ["raw" | "archive", ..] => download(repository(project)),
                 _ => whole(repository(project)),
@@ -229,17 +224,12 @@ fn parse_web(scheme: &str, rest: &str, github: &str) -> Result<Origin, Refusal> 
                 reference: decoded(parameter("version=").get(2..).unwrap_or_default()),
                 subpath: decoded(parameter("path="))
                     .and_then(|path| decoded(path.trim_matches('/'))),
+                plugin: None,
             })
         }
         ("gitlab.com", [_, _, ..]) => whole(repository(path)),
         _ if path.ends_with(".git") => whole(repository(path)),
-        _ if [".zip", ".tar", ".gz", ".tgz", ".md"]
-            .iter()
-            .any(|end| path.ends_with(end)) =>
-        {
-            Err(Refusal::Download { repository: None })
-        }
-        _ => Err(Refusal::WellKnown),
+        _ => whole(file.clone()),
     }
 }
 
@@ -269,6 +259,7 @@ fn on_github(
         address,
         reference: decoded(reference),
         subpath: decoded(&subpath.join("/")),
+        plugin: None,
     })
 }
 
@@ -294,7 +285,7 @@ mod tests {
     }
 
     #[test]
-    fn every_git_spelling_is_understood() {
+    fn every_spelling_is_understood() {
         for (typed, expected) in [
             ("o/r", "o/r|||"),
             ("o/r.git#v1", "o/r|v1||"),
@@ -333,6 +324,15 @@ mod tests {
                 "https://git.example/r.git|||",
             ),
             ("https://token@github.com/o/r", "o/r|||"),
+            (
+                "https://github.com/o/r/archive/main.zip",
+                "https://github.com/o/r/archive/main.zip|||",
+            ),
+            (
+                "https://me:secret@files.example/a.tgz?key=secret#sha256:0a",
+                "https://files.example/a.tgz|sha256:0a||",
+            ),
+            ("https://docs.example/", "https://docs.example|||"),
         ] {
             assert_eq!(parts(typed, GITHUB), expected, "{typed}");
         }
@@ -390,15 +390,12 @@ mod tests {
     }
 
     #[test]
-    fn what_is_not_git_is_refused_by_name() {
+    fn what_cannot_be_fetched_is_refused_by_name() {
         for (typed, cause) in [
-            ("https://github.com/o/r/archive/main.zip", "archive"),
             (
-                "https://raw.githubusercontent.com/o/r/main/SKILL.md",
+                "https://raw.githubusercontent.com/o/r/main/run.sh",
                 "single file",
             ),
-            ("https://git.example/g/r/-/archive/main/r.zip", "archive"),
-            ("https://docs.example", "well-known"),
             ("notion", "Notion"),
             ("https://team.notion.workspace/page", "Notion"),
             ("o/r/../x", "`..`"),

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use adlc_adapter_api::{CommandRequest, CommandSupport, File, Mode};
 use adlc_agents::Agent;
 use adlc_base::transaction::Before;
-use adlc_base::{Marker, Owner, Result, SKILL_FILE, SKILLS, err, text};
-use adlc_bundle::{Kind, SkillFile};
+use adlc_base::{Marker, Owner, Result, SKILL_FILE, SKILLS, err, marker, text};
+use adlc_bundle::{Kind, Prompt, SkillFile};
 use rayon::prelude::*;
 
 use super::command_skill;
@@ -31,6 +31,8 @@ struct WantedCommand<'a> {
     is_listed: bool,
     /// It is a plugin's command, and no skill.
     stands_alone: bool,
+    /// Its text, if the agent gets that as it was written.
+    written: Option<&'a Prompt>,
 }
 
 /// A skill that no source accounts for.
@@ -101,6 +103,9 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
                     .get_or_insert_with(|| workspace.show(&command.folder));
             }
             let name = command.marker.skill.unwrap_or_default();
+            if command.stands_alone {
+                plan.gives(id, Kind::Command, &name, command.folder.join(&file.name));
+            }
             let folder = files.entry(command.folder).or_default();
             let (first, _) = folder.entry(file.name).or_insert((name.clone(), file.text));
             if *first != name {
@@ -287,7 +292,9 @@ impl Maker<'_> {
                     );
                 }
                 (_, None) => {}
-                (_, Some(folder)) => wanted.push(WantedCommand::new(name, skill, folder.clone())),
+                (_, Some(folder)) => {
+                    wanted.push(WantedCommand::new(name, skill, folder.clone(), agent))
+                }
             }
         }
         if let Some(reason) = withheld
@@ -333,7 +340,7 @@ impl Maker<'_> {
             if is_wanted
                 && let Some(folder) = self.folder(command.source.commands_dir(&agent.id))?
             {
-                wanted.push(WantedCommand::new(name, command, folder));
+                wanted.push(WantedCommand::new(name, command, folder, agent));
             }
         }
         Ok(wanted)
@@ -415,6 +422,7 @@ impl Maker<'_> {
                 marker,
                 is_listed,
                 stands_alone: false,
+                written: None,
             };
             wanted.entry(&skill.name).or_insert(command).is_listed |= is_listed;
         }
@@ -438,12 +446,17 @@ impl Maker<'_> {
         request.prefix.clone_from(&marker.prefix);
         request.source.clone_from(&marker.source);
         request.marker = marker.to_string();
-        self.agent.command(&request)
+        let mut file = self.agent.command(&request)?;
+        let written = command
+            .written
+            .and_then(|prompt| prompt.as_written(Kind::Command, "", &file.name, &request.marker));
+        file.text = written.and_then(marker::seal).unwrap_or(file.text);
+        Ok(file)
     }
 }
 
 impl<'a> WantedCommand<'a> {
-    fn new(name: &str, installed: &'a Installed, folder: PathBuf) -> Self {
+    fn new(name: &str, installed: &'a Installed, folder: PathBuf, agent: &Agent) -> Self {
         let stands_alone = installed.prompt.is_some();
         let mut marker = Marker::of(&installed.address, Some(name));
         marker.prefix.clone_from(&installed.source.prefix);
@@ -457,6 +470,7 @@ impl<'a> WantedCommand<'a> {
             marker,
             is_listed: true,
             stands_alone,
+            written: installed.written_for(agent),
         }
     }
 }

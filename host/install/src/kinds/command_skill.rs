@@ -13,7 +13,6 @@ use crate::goal::{Context, Unmanaged};
 use crate::legacy::unmanaged;
 use crate::plan::Plan;
 use crate::records::manifest::Commands;
-use crate::slots::file::Existing;
 
 /// Whether the agent reads a file for a command, given that it sees no skill of its name.
 pub fn reads_commands(context: Context, agent: &Agent) -> bool {
@@ -95,6 +94,7 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
                     files.insert(workspace.resolve(&folder.join(file.name))?, Some(file.text));
                 }
             }
+            plan.gives(&agent.id, Kind::Command, name, folder.join(SKILL_FILE));
             if goal.agents.contains(&agent.id) && !reads_commands(context, agent) {
                 let call = agent.skill_call.as_deref().unwrap_or("{name}");
                 let outcome = plan.outcome(&agent.id);
@@ -105,8 +105,5 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
             }
         }
     }
-    for (path, wanted) in files {
-        plan.settle_file(context, path.clone(), Existing::at(&path)?, wanted);
-    }
-    Ok(())
+    plan.settle_files(context, files)
 }

@@ -25,7 +25,8 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<Tabl
         goal,
     } = context;
     let mut table = Table::new(workspace.scope);
-    table.handlers = table::managed_rows(context, plan);
+    table.handlers = table::managed_rows(context, &plan.lock);
+    table.own = table::own_rows(context, &plan.lock);
     table.builtin = table::builtin_agents(context);
     table.guarded.clone_from(&goal.guarded);
     table
@@ -73,6 +74,7 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<Tabl
         table.parts.insert(agent.id.clone(), counts);
     }
     table.parts.retain(|_, counts| !counts.is_empty());
+    table.set_version();
     // The table goes first: it must have the Node tool's handlers before their entries are gone.
     if state.table.as_ref() != Some(&table) {
         let text = table.agents().next().map(|_| table.to_json());
@@ -125,10 +127,9 @@ fn settle(
             let embedded = goal.manifest.sources.values().filter_map(Source::embedded);
             tools = Some(embedded.flat_map(|source| (source.tools)()).collect());
         }
-        let merged = agent.merge_hooks(
-            shown,
-            &entry::merge_request(workspace.scope, text, entries, tools),
-        )?;
+        let mut request = entry::merge_request(workspace.scope, text, entries, tools);
+        request.native = table.native(agent)?;
+        let merged = agent.merge_hooks(shown, &request)?;
         warnings = merged.warnings;
         Ok(Some(merged.text))
     };

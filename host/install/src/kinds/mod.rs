@@ -3,9 +3,13 @@
 pub(crate) mod command;
 pub(crate) mod command_skill;
 pub(crate) mod hook;
-pub mod plugin;
+pub(crate) mod own_server;
+pub(crate) mod plugin;
+pub(crate) mod plugin_files;
+pub(crate) mod rule;
+mod rule_readers;
 mod scripts;
-pub(crate) mod server;
+pub mod server;
 pub(crate) mod skill;
 pub(crate) mod subagent;
 mod table;

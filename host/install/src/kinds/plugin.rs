@@ -1,32 +1,22 @@
 //! Keeps a copy of each source's plugin in the project, where its hooks find their files and from
-//! which its commands and subagents are made.
+//! which its commands, subagents and rules are made.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use adlc_base::name::folder_name;
 use adlc_base::transaction::Change;
-use adlc_base::{Error, Result, Tree};
-use adlc_bundle::{Kind, Prompt, SkillFile};
+use adlc_base::{Error, Marker, Result, Tree, marker};
+use adlc_bundle::{Kind, LeftOut, Prompt, SkillFile};
+use adlc_hooks::plugin::folders;
 
 use crate::catalog::{Catalog, Installed};
 use crate::goal::Context;
-use crate::plan::Plan;
+use crate::plan::{Plan, Script};
 use crate::records::lock::Lock;
+use crate::slots::file::Existing;
 use crate::slots::tree::TreeSlot;
-
-/// The copies' folder. It is not `.agents/plugins`, whose hooks some agents would run a second time.
-const FOLDER: &str = ".agents/adlc-plugins";
-
-/// Where a source's copy is, from the workspace's root.
-pub fn folder(source: &str) -> String {
-    match folder_name(source).as_str() {
-        "" => format!("{FOLDER}/source"),
-        name => format!("{FOLDER}/{name}"),
-    }
-}
 
 pub(crate) fn plan<'a>(
     context: Context<'a>,
@@ -47,7 +37,7 @@ pub(crate) fn plan<'a>(
             continue;
         }
         let kept = TreeSlot::inspect(
-            workspace.resolve(&workspace.root.join(folder(name)))?,
+            workspace.resolve(&workspace.root.join(folders::kept(name)))?,
             None,
             ours,
         )?;
@@ -73,47 +63,144 @@ pub(crate) fn plan<'a>(
             (None, None) => _ = plan.settle(workspace, kept.slot(), Change::Remove, goal.force),
         }
         read_prompts(context, name, &files, catalog, plan);
+        settle_data_folder(context, name, plan)?;
     }
     Ok(())
 }
 
-/// Adds the source's commands and subagents to the catalog, from the plugin at `files`.
+/// Gives a plugin whose text names its data folder one, which git ignores. What it has stored there is never deleted.
+fn settle_data_folder(context: Context, name: &str, plan: &mut Plan) -> Result<()> {
+    let (workspace, folder) = (context.workspace, folders::data(name));
+    let mut paths = plan
+        .lock
+        .source(name)
+        .into_iter()
+        .flat_map(|locked| &locked.plugin)
+        .flat_map(|plugin| plugin.spellings.0.values());
+    let is_wanted = paths.any(|path| path.ends_with(&folder));
+    let text = marker::seal(format!("# {}\n*\n!.gitignore\n", Marker::of(name, None)))
+        .filter(|_| is_wanted);
+    let path = workspace.resolve(&workspace.root.join(folder).join(".gitignore"))?;
+    plan.settle_file(context, path.clone(), Existing::at(&path)?, text);
+    Ok(())
+}
+
+/// Adds the source's commands, subagents and rules to the catalog, from the plugin at `files`.
 fn read_prompts<'a>(
-    Context {
-        workspace, goal, ..
-    }: Context<'a>,
+    context: Context<'a>,
     name: &str,
     files: &Path,
     catalog: &mut Catalog<'a>,
     plan: &mut Plan,
 ) {
-    let (Some(locked), Some(source)) = (plan.lock.source(name), goal.manifest.sources.get(name))
-    else {
+    let Context {
+        workspace, goal, ..
+    } = context;
+    let (Some(locked), Some((name, source))) = (
+        plan.lock.source(name),
+        goal.manifest.sources.get_key_value(name),
+    ) else {
         return;
     };
-    let root = workspace.show(&workspace.root.join(folder(name)));
-    let read = |name: &str, path| {
-        let prompt = Prompt::read(files, path)?;
-        let as_skill = prompt.skill_frontmatter(name) + &prompt.body_in(&root);
+    let Some(plugin) = locked.plugin.clone() else {
+        return;
+    };
+    let (address, root) = (
+        locked.source.clone(),
+        workspace.show(&workspace.root.join(folders::kept(name))),
+    );
+    let read = |kind, own: &str, path: &String| {
+        let dialect = plugin.as_written.get(path).copied();
+        let mut prompt = Prompt::read(files, path, dialect.unwrap_or_default())?;
+        if kind == Kind::Rule {
+            prompt.take_in_imports(files);
+        }
+        prompt.respell(&plugin.spellings, &root);
         Ok::<_, Error>(Installed {
+            source_name: name,
             source,
-            address: locked.source.clone(),
-            agents: source.agents_for(name),
+            address: address.clone(),
+            agents: source.agents_for(own),
             folder: root.clone(),
-            file: Cow::Owned(SkillFile::parse(as_skill.as_bytes())?),
+            file: Cow::Owned(SkillFile::parse(
+                (prompt.skill_frontmatter(own) + &prompt.body).as_bytes(),
+            )?),
             prompt: Some(prompt),
+            is_as_written: dialect.is_some(),
         })
     };
-    for kind in [Kind::Command, Kind::Subagent] {
-        for (name, path) in locked.of(kind).into_iter().flatten() {
-            match read(name, path) {
-                Ok(installed) => _ = catalog.installed.insert((kind, name.clone()), installed),
+    for kind in Kind::PROMPTS {
+        for (own, path) in plugin.prompts(kind) {
+            match read(kind, own, path) {
+                Ok(installed) => {
+                    review(context, kind, own, &installed, plan);
+                    catalog.installed.insert((kind, own.clone()), installed);
+                }
                 Err(_) if goal.removes_only => {}
                 Err(error) => plan.warnings.push(format!(
-                    "{root}/{error}; `adlc sync{}` restores it",
+                    "{root}/{path}: {error}; `adlc sync{}` restores it",
                     workspace.flag()
                 )),
             }
         }
+    }
+}
+
+/// Notes what the other agents lose of a prompt, and has the user agree to what its own would newly run.
+fn review(context: Context, kind: Kind, name: &str, installed: &Installed, plan: &mut Plan) {
+    let (Some(prompt), source) = (&installed.prompt, installed.source_name) else {
+        return;
+    };
+    let previous = context.state.lock.source(source);
+    let mut is_armed = None;
+    for agent in context
+        .covered()
+        .filter(|agent| installed.is_for(context, agent))
+    {
+        if installed.written_for(agent).is_some() {
+            let had = previous.is_some_and(|locked| {
+                locked.agents.contains(&agent.id)
+                    && locked
+                        .plugin
+                        .iter()
+                        .any(|plugin| plugin.as_written.contains_key(&prompt.path))
+            });
+            *is_armed.get_or_insert(true) &= had;
+        } else if context.goal.fetched.contains_key(source) {
+            let parts = prompt.losses(kind).into_iter();
+            plan.losses.extend(parts.map(|part| {
+                LeftOut::new(kind.word(), name, part)
+                    .of(source)
+                    .on(&agent.id)
+            }));
+        }
+    }
+    let (Some(was_armed), runs) = (is_armed, prompt.runs()) else {
+        return;
+    };
+    let is_unchanged = || {
+        let kept = context.workspace.root.join(folders::kept(source));
+        let spellings = previous
+            .iter()
+            .flat_map(|locked| &locked.plugin)
+            .map(|plugin| &plugin.spellings)
+            .next();
+        Prompt::read(&kept, &prompt.path, prompt.dialect).is_ok_and(|mut old| {
+            old.respell(&spellings.cloned().unwrap_or_default(), &installed.folder);
+            old.runs() == runs
+        })
+    };
+    if kind == Kind::Command
+        && !runs.is_empty()
+        && !context.goal.removes_only
+        && !(was_armed && is_unchanged())
+    {
+        plan.scripts.push(Script::new(
+            "command",
+            name,
+            source,
+            "these commands, or may do so unasked",
+            runs.join("\n"),
+        ));
     }
 }

@@ -5,19 +5,43 @@ use std::path::Path;
 use std::sync::Arc;
 
 use adlc_base::{SKILLS, Tree, limits, text};
-use adlc_bundle::dialects::claude_names::ROOT_VARIABLE;
+use adlc_bundle::dialect::ROOT_VARIABLE;
 use adlc_bundle::{Handler, SkillFile};
+use adlc_hooks::plugin::folders;
 use adlc_hooks::{Run, Table, run};
 
-use super::plugin;
 use crate::catalog::Catalog;
 use crate::goal::Context;
 use crate::plan::{Plan, Script};
 
 pub(super) fn review(context: Context, catalog: &Catalog, table: &Table, plan: &mut Plan) {
+    let old = || context.state.table.iter();
+    for row in &table.own {
+        let line = row.hook.command.as_ref().unwrap_or(&row.hook.fields);
+        let what = if row.hook.command.is_some() {
+            "a command line"
+        } else {
+            "this"
+        };
+        let script = Script::new("hook", &row.hook.event, &row.source, what, line.clone());
+        let is_new = !old()
+            .flat_map(|table| &table.own)
+            .any(|other| other.source == row.source && other.hook == row.hook);
+        review_line(context, catalog, script, is_new, plan);
+    }
     for handler in table.handlers.iter().map(|row| &row.handler) {
         if let Some(command) = &handler.command {
-            review_plugin(context, catalog, handler, command, plan);
+            let script = Script::new(
+                "hook",
+                handler.event,
+                &handler.skill,
+                "a command line",
+                command.clone(),
+            );
+            let is_new = !old()
+                .flat_map(|table| &table.handlers)
+                .any(|row| row.handler == *handler);
+            review_line(context, catalog, script, is_new, plan);
             continue;
         }
         let Some(installed) = catalog.skill(&handler.skill) else {
@@ -55,35 +79,9 @@ pub(super) fn review(context: Context, catalog: &Catalog, table: &Table, plan: &
     }
 }
 
-/// Shows the files that the command line names, and those beside them, which they often call.
-fn review_plugin(
-    context: Context,
-    catalog: &Catalog,
-    handler: &Handler,
-    command: &str,
-    plan: &mut Plan,
-) {
-    let is_new = !context
-        .state
-        .table
-        .iter()
-        .flat_map(|table| &table.handlers)
-        .any(|row| row.handler == *handler);
-    let script = |command: String, text| Script {
-        event: handler.event,
-        skill: handler.skill.clone(),
-        command,
-        text,
-    };
-    if is_new {
-        plan.scripts
-            .push(script("a command line".into(), command.to_owned()));
-    }
-    let Some(tree) = catalog.incoming_plugins.get(&handler.skill) else {
-        return;
-    };
-
-    let words = shlex::split(command).unwrap_or_default();
+/// Shows a plugin's `line` if it is new, and the changed files that it names.
+fn review_line(context: Context, catalog: &Catalog, line: Script, is_new: bool, plan: &mut Plan) {
+    let words = shlex::split(&line.text).unwrap_or_default();
     let named = words.iter().filter_map(|word| {
         Some(
             word.split_once(ROOT_VARIABLE)?
@@ -91,16 +89,45 @@ fn review_plugin(
                 .trim_start_matches(['}', '/']),
         )
     });
+    let is_shown = |other: &Script| other.skill == line.skill && other.text == line.text;
+    if is_new
+        && !plan
+            .scripts
+            .iter()
+            .any(|other| is_shown(other) && other.event == line.event)
+    {
+        plan.scripts.push(line.clone());
+    }
+    review_files(context, catalog, &line, named.collect(), plan);
+}
+
+/// Shows the changed files among the `named` ones of a plugin, and those beside them, which they often call.
+pub(super) fn review_files(
+    context: Context,
+    catalog: &Catalog,
+    by: &Script,
+    named: Vec<&str>,
+    plan: &mut Plan,
+) {
+    let Script {
+        kind,
+        event,
+        skill: source,
+        ..
+    } = by;
+    let Some(tree) = catalog.incoming_plugins.get(source) else {
+        return;
+    };
     let named: Vec<&Path> = named
+        .iter()
         .map(|path| Path::new(path.trim_end_matches([';', ')'])))
         .collect();
     for missing in named
         .iter()
         .filter(|named| !tree.paths().any(|path| path.starts_with(named)))
     {
-        let (event, source) = (handler.event, &handler.skill);
         plan.warnings.push(format!(
-            "the {event} hook of `{source}` names {}, which is missing",
+            "the {event} {kind} of `{source}` names {}, which is missing",
             missing.display()
         ));
     }
@@ -113,7 +140,7 @@ fn review_plugin(
                 && path.parent() != Some(Path::new(""))
                 && named.iter().any(|named| named.parent() == path.parent())
     };
-    let kept = context.workspace.root.join(plugin::folder(&handler.skill));
+    let kept = context.workspace.root.join(folders::kept(source));
     for path in tree.paths().filter(is_near) {
         let (shown, text) = (text::slashed(path), tree.text(path));
         let is_same = text.is_some()
@@ -125,10 +152,19 @@ fn review_plugin(
             && plan
                 .scripts
                 .iter()
-                .all(|script| script.skill != handler.skill || script.command != shown)
+                .all(|script| script.skill != *source || script.command != shown)
         {
-            plan.scripts
-                .push(script(shown, text.unwrap_or_else(|| "(not text)".into())));
+            let script = Script::new(
+                kind,
+                event,
+                source,
+                &shown,
+                text.unwrap_or_else(|| "(not text)".into()),
+            );
+            plan.scripts.push(Script {
+                file: tree.origin(path),
+                ..script
+            });
         }
     }
 }
@@ -154,11 +190,10 @@ fn changed_scripts(
                 .as_ref()
                 .is_some_and(|old| old.scripts.get(variant) == Some(command));
         let text = text.unwrap_or_else(|| "(not text)".into());
+        let file = incoming.map_or(Some(folder.join(&file)), |tree| tree.origin(&file));
         (is_new || !is_same).then(|| Script {
-            event: handler.event,
-            skill: handler.skill.clone(),
-            command: command.clone(),
-            text,
+            file,
+            ..Script::new("hook", handler.event, &handler.skill, command, text)
         })
     };
     skill.scripts.iter().filter_map(script).collect()

@@ -1,58 +1,442 @@
-//! Registers `adlc mcp` with the agents that get an embedded source's tools, and takes it out for the rest.
+//! Puts each MCP server into the list of each of its agents, and takes out the rest of ours.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use adlc_agents::Agent;
-use adlc_base::Result;
-use adlc_hooks::Table;
+use adlc_adapter_api::{Scope, ServerEdit};
+use adlc_agents::{Agent, Rendered};
+use adlc_base::{MANIFEST, Result, text};
+use adlc_bundle::{Kind, LeftOut, Server, server};
+use serde_json::Value;
 
+use super::scripts;
+use crate::catalog::Catalog;
 use crate::goal::Context;
-use crate::plan::Plan;
+use crate::plan::{Plan, Script};
+use crate::records::lock::{Lock, PlacedServers};
+use crate::records::manifest::Manifest;
+use crate::slots::{Found, Reason};
 
-pub fn plan(context: Context, table: &Table, plan: &mut Plan) -> Result<()> {
-    let Context {
-        state, workspace, ..
-    } = context;
-    let file_of = |agent: &Agent| workspace.locate(&agent.mcp.as_ref()?.file, agent);
-    let is_concerned = |agent: &&Agent| {
-        let mut sources = state.claims().flat_map(|lock| lock.sources.values());
-        state
-            .table
+/// Fields by which a server's own agent keeps some of its tools from the model.
+const TOOL_FILTERS: [&str; 6] = [
+    "includeTools",
+    "excludeTools",
+    "enabled_tools",
+    "disabled_tools",
+    "tools",
+    "disabledTools",
+];
+
+/// A server that some agents should have.
+pub struct Wanted {
+    pub server: Server,
+    /// The source that it comes with. With none, it is the manifest's own.
+    pub source: Option<String>,
+    pub agents: BTreeSet<String>,
+}
+
+/// One server's entry in one file.
+struct Entry {
+    value: Value,
+    agents: BTreeSet<String>,
+}
+
+/// Every server by its name. The manifest's own takes the place of a source's.
+pub fn wanted(manifest: &Manifest, lock: &Lock) -> BTreeMap<String, Wanted> {
+    let mut all = BTreeMap::<String, Wanted>::new();
+    for (source_name, source) in &manifest.sources {
+        for (name, server) in lock
+            .source(source_name)
             .iter()
-            .chain([table])
-            .any(|table| table.builtin.contains_key(&agent.id))
-            || sources.any(|source| source.is_embedded() && source.agents.contains(&agent.id))
-    };
-    let agents = context.covered().filter(is_concerned);
-    let files: BTreeMap<PathBuf, &Agent> = agents
-        .filter_map(|agent| Some((file_of(agent)?, agent)))
-        .collect();
+            .flat_map(|locked| &locked.servers)
+        {
+            let first = || Wanted {
+                server: server.clone(),
+                source: Some(source_name.clone()),
+                agents: BTreeSet::new(),
+            };
+            all.entry(name.clone())
+                .or_insert_with(first)
+                .agents
+                .extend(source.agents_for_server(name).into_iter().map(String::from));
+        }
+    }
+    for (name, own) in &manifest.mcp {
+        let agents = manifest.agents_of(own).into_iter().cloned().collect();
+        all.insert(
+            name.clone(),
+            Wanted {
+                server: own.server(),
+                source: None,
+                agents,
+            },
+        );
+    }
+    for wanted in all.values_mut() {
+        wanted
+            .agents
+            .retain(|agent| !manifest.skills_only.contains(agent));
+    }
+    all
+}
 
-    for (path, agent) in files {
-        let shown = workspace.show(&path);
-        let mut is_wanted = false;
-        let served = table.builtin.keys().filter_map(|id| state.registry.get(id));
-        for reader in served.filter(|reader| file_of(reader).as_ref() == Some(&path)) {
-            is_wanted = true;
-            let hides = reader.mcp.iter().flat_map(|mcp| &mcp.hides);
-            for hidden in hides.filter_map(|place| workspace.locate(place, reader)) {
-                if hidden.exists() && !path.exists() {
-                    let hidden = workspace.show(&hidden);
-                    plan.warnings.push(format!(
-                        "{hidden} is not read once {shown} is there: move its servers into that"
-                    ));
-                }
+impl Wanted {
+    /// Its entry for one agent. One that names a folder is started by `adlc mcp run`, which finds that in any clone.
+    pub fn entry(&self, agent: &Agent, scope: Scope) -> Result<Rendered<Value>> {
+        if let Err(cause) = self.server.check() {
+            return Ok(Err(cause.message));
+        }
+        let Server {
+            command,
+            args,
+            cwd,
+            url,
+            sse,
+            dialect,
+            env,
+            headers,
+            ..
+        } = self.server.clone();
+        let mut server = adlc_adapter_api::Server::default();
+        (server.command, server.args, server.env) = (command, args, env);
+        (server.url, server.headers, server.sse) = (url, headers, sse);
+        let native = self.server.native_fields();
+        if dialect.is_of(agent) {
+            server.native = native;
+        } else if let Some(key) = TOOL_FILTERS.iter().find(|key| native.contains_key(**key)) {
+            return Ok(Err(format!(
+                "only {dialect} reads its `{key}`, and the others would offer all its tools"
+            )));
+        }
+        if self.server.needs_launcher() {
+            let mut words = vec!["mcp".to_owned(), "run".into()];
+            words.extend((scope == Scope::User).then(|| "--global".into()));
+            words.extend(
+                self.source
+                    .iter()
+                    .filter(|_| self.server.needs_files())
+                    .map(|source| format!("--source={source}")),
+            );
+            words.extend(cwd.map(|cwd| format!("--cwd={cwd}")));
+            words.push("--".into());
+            words.extend(server.command.replace("adlc".into()));
+            server.args.splice(..0, words);
+        }
+        agent.server(&server)
+    }
+}
+
+pub(crate) fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> {
+    let workspace = context.workspace;
+    let wanted = wanted(&context.goal.manifest, &plan.lock);
+    let mut files = place(context, &wanted, plan)?;
+    let mut seen = BTreeSet::new();
+    let mut written = BTreeSet::new();
+    for agent in context.covered() {
+        for path in candidates(context, agent)
+            .into_iter()
+            .filter(|path| seen.insert(path.clone()))
+        {
+            let entries = files.remove(&path).unwrap_or_default();
+            let shown = workspace.show(&path);
+            if !entries.is_empty()
+                || context
+                    .state
+                    .claims()
+                    .any(|lock| lock.servers.contains_key(&shown))
+            {
+                written.extend(settle(context, agent, &path, entries, plan)?);
             }
         }
-        let mut warnings = Vec::new();
-        plan.settle_entries(workspace, &path, is_wanted, |text, is_wanted| {
-            let registered = agent.register_server(&shown, text, is_wanted)?;
-            warnings.extend(registered.warnings);
-            Ok(registered.text)
-        })?;
-        plan.warnings
-            .extend(warnings.iter().map(|warning| format!("{shown}: {warning}")));
+    }
+    for (
+        name,
+        Wanted {
+            server,
+            source,
+            agents,
+        },
+    ) in &wanted
+    {
+        let script = Script::new(
+            "server",
+            name,
+            source.as_deref().unwrap_or(MANIFEST),
+            "this",
+            describe(server),
+        );
+        if written.contains(name) {
+            plan.scripts.push(script.clone());
+        }
+        let paths = server
+            .values()
+            .filter_map(|value| value.split_once(server::ROOT)?.1.strip_prefix('/'));
+        scripts::review_files(context, catalog, &script, paths.collect(), plan);
+        if source.is_none() {
+            report_own(context, name, agents, plan);
+        }
     }
     Ok(())
+}
+
+/// The manifest's own servers are in no source's tally, so what becomes of them is said here.
+fn report_own(context: Context, name: &str, agents: &BTreeSet<String>, plan: &mut Plan) {
+    if agents.is_empty() && context.goal.manifest.skills_only.is_empty() {
+        plan.warnings.push(format!(
+            "the server `{name}` in {MANIFEST} is for no agent; give it `agents`"
+        ));
+    }
+    for agent in context
+        .covered()
+        .filter(|agent| agents.contains(&agent.id) && !context.goal.removes_only)
+    {
+        let reason = match plan
+            .fates
+            .get(&(agent.id.clone(), Kind::Server, name.into()))
+        {
+            Some(Ok(_)) => continue,
+            Some(Err(reason)) => reason.clone(),
+            None => agent.lacks("server"),
+        };
+        plan.left_out.push(
+            LeftOut::new("server", name, reason)
+                .of(MANIFEST)
+                .on(&agent.id),
+        );
+    }
+}
+
+/// All that a person should see of a server before it runs.
+fn describe(server: &Server) -> String {
+    let mut lines = vec![server.summary()];
+    lines.extend(server.cwd.iter().map(|cwd| format!("in {cwd}")));
+    lines.extend(
+        server
+            .env
+            .iter()
+            .map(|(name, value)| format!("with {name}={value}")),
+    );
+    lines.extend(
+        server
+            .headers
+            .iter()
+            .map(|(name, value)| format!("with {name}: {value}")),
+    );
+    lines.extend(server.native.iter().map(|fields| format!("with {fields}")));
+    lines.join("\n")
+}
+
+fn candidates(context: Context, agent: &Agent) -> Vec<PathBuf> {
+    let places = agent.servers.iter().flat_map(|servers| &servers.files);
+    places
+        .filter_map(|place| context.workspace.locate(place, agent))
+        .collect()
+}
+
+/// Works out which entries each file should hold. Agents that share a file share its entries.
+fn place(
+    context: Context,
+    wanted: &BTreeMap<String, Wanted>,
+    plan: &mut Plan,
+) -> Result<BTreeMap<PathBuf, BTreeMap<String, Entry>>> {
+    let workspace = context.workspace;
+    let mut agents = context.agents(BTreeSet::from_iter(
+        wanted.values().flat_map(|wanted| &wanted.agents),
+    ));
+    // Those with a choice of files come last, and choose by what the others have made.
+    agents.sort_by_key(|agent| {
+        agent
+            .servers
+            .as_ref()
+            .map(|servers| (servers.also_reads.len(), servers.files.len()))
+    });
+    let mut files = BTreeMap::<PathBuf, BTreeMap<String, Entry>>::new();
+    for agent in agents {
+        let (Some(support), own) = (&agent.servers, candidates(context, agent)) else {
+            continue;
+        };
+        let is_there = |path: &&PathBuf| {
+            path.exists()
+                || files.contains_key(*path)
+                || plan.steps().iter().any(|step| step.path == **path)
+        };
+        let Some(file) = own.iter().find(is_there).or(own.first()).cloned() else {
+            continue;
+        };
+        if let Some(hidden) = own.iter().find(|other| !file.exists() && other.exists()) {
+            let (hidden, file) = (workspace.show(hidden), workspace.show(&file));
+            plan.warnings.push(format!(
+                "{hidden} is not read once {file} is there: move its servers into that"
+            ));
+        }
+        let others: Vec<PathBuf> = support
+            .also_reads
+            .iter()
+            .filter_map(|place| workspace.locate(place, agent))
+            .collect();
+        for (name, server) in wanted
+            .iter()
+            .filter(|(_, server)| server.agents.contains(&agent.id))
+        {
+            let value = match server.entry(agent, workspace.scope)? {
+                Ok(value) => value,
+                Err(reason) => {
+                    plan.denies(&agent.id, Kind::Server, name, reason);
+                    continue;
+                }
+            };
+            let holder = others.iter().find(|other| {
+                files
+                    .get(*other)
+                    .is_some_and(|entries| entries.contains_key(name))
+            });
+            let entries = files.entry(holder.unwrap_or(&file).clone()).or_default();
+            entries
+                .entry(name.clone())
+                .or_insert(Entry {
+                    value,
+                    agents: BTreeSet::new(),
+                })
+                .agents
+                .insert(agent.id.clone());
+            if let Some(source) = server
+                .source
+                .as_ref()
+                .filter(|source| context.goal.fetched.contains_key(*source))
+                && !server.server.dialect.is_of(agent)
+            {
+                let lost = server
+                    .server
+                    .native_fields()
+                    .into_iter()
+                    .map(|(key, _)| LeftOut::new("server", name, format!("`{key}`")));
+                plan.losses
+                    .extend(lost.map(|loss| loss.of(source).on(&agent.id)));
+            }
+        }
+    }
+    Ok(files)
+}
+
+fn digest(entry: &Value) -> String {
+    let mut sorted = entry.clone();
+    sorted.sort_all_objects();
+    text::sha256(sorted.to_string())[..16].into()
+}
+
+/// Makes the file at `path` hold exactly these entries of ours, and returns the names of those that are written.
+fn settle(
+    context: Context,
+    agent: &Agent,
+    path: &Path,
+    wanted: BTreeMap<String, Entry>,
+    plan: &mut Plan,
+) -> Result<Vec<String>> {
+    let Context {
+        state,
+        workspace,
+        goal,
+    } = context;
+    let shown = workspace.show(path);
+    let edit = |text: &str, changes: BTreeMap<String, Option<Value>>, keeps_list| {
+        let mut edit = ServerEdit::default();
+        (edit.text, edit.changes, edit.keeps_list) = (text.into(), changes, keeps_list);
+        agent.edit_servers(&shown, &edit)
+    };
+    let text = plan.text_of(workspace, path)?;
+    let present = edit(&text, BTreeMap::new(), false)?
+        .entries
+        .unwrap_or_default();
+    let claims: Vec<&PlacedServers> = state
+        .claims()
+        .filter_map(|lock| lock.servers.get(&shown))
+        .collect();
+    let mut placed = PlacedServers {
+        keeps_list: claims.iter().any(|claim| claim.keeps_list),
+        ..PlacedServers::default()
+    };
+    if claims.is_empty() {
+        // A list that only adlc's own server has made is none of the user's.
+        let bare = if agent.mcp.is_some() {
+            agent.register_server(&shown, &text, false)?.text
+        } else {
+            Some(text)
+        };
+        placed.keeps_list = edit(&bare.unwrap_or_default(), BTreeMap::new(), false)?
+            .entries
+            .is_some();
+    }
+
+    let mut changes = BTreeMap::new();
+    let claimed = claims.iter().flat_map(|claim| claim.entries.keys());
+    for name in wanted.keys().chain(claimed).collect::<BTreeSet<_>>() {
+        let (entry, now) = (wanted.get(name), present.get(name).map(digest));
+        let ours: Vec<&String> = claims
+            .iter()
+            .filter_map(|claim| claim.entries.get(name))
+            .collect();
+        let new = entry.map(|entry| digest(&entry.value));
+        let found = match &now {
+            None => Found::Absent,
+            Some(_) if now == new => Found::AsWanted,
+            Some(now) if ours.contains(&now) => Found::Ours,
+            Some(_) if ours.is_empty() => Found::Users(Reason::Unmanaged),
+            Some(_) => Found::Users(Reason::Edited),
+        };
+        let part = format!("{shown} (server {name})");
+        let changes_it = !(goal.removes_only && entry.is_some())
+            && plan.may_change(part, found, entry.is_some(), goal.force);
+        if changes_it {
+            changes.insert(name.clone(), entry.map(|entry| entry.value.clone()));
+        }
+        let Some(entry) = entry else { continue };
+        // An entry of the user's that is just like ours stays the user's.
+        let recorded = if changes_it || found == Found::AsWanted && !ours.is_empty() {
+            new
+        } else {
+            ours.first().map(ToString::to_string)
+        };
+        if let Some(digest) = recorded {
+            placed.entries.insert(name.clone(), digest);
+            placed.agents.extend(entry.agents.clone());
+        }
+        for id in &entry.agents {
+            if found == Found::Users(Reason::Unmanaged) && !changes_it {
+                plan.denies(id, Kind::Server, name, "a server of yours has its name");
+            } else if goal.agents.contains(id) {
+                plan.gives(id, Kind::Server, name, path.into());
+                let outcome = plan.outcome(id);
+                outcome.servers.push(name.clone());
+                outcome.servers_file = Some(shown.clone());
+            }
+        }
+    }
+
+    let mut removals: BTreeMap<String, Option<Value>> = placed
+        .entries
+        .keys()
+        .map(|name| (name.clone(), None))
+        .collect();
+    removals.extend(changes.keys().map(|name| (name.clone(), None)));
+    plan.settle_entries(
+        workspace,
+        path,
+        !placed.entries.is_empty(),
+        |text, is_wanted| {
+            let changes = if is_wanted { &changes } else { &removals };
+            Ok(edit(text, changes.clone(), placed.keeps_list)?
+                .text
+                .filter(|new| !new.is_empty() || !is_wanted))
+        },
+    )?;
+    if placed.entries.is_empty() {
+        plan.lock.servers.remove(&shown);
+    } else {
+        plan.lock.servers.insert(shown.clone(), placed);
+    }
+    Ok(changes
+        .into_iter()
+        .filter(|(_, entry)| entry.is_some())
+        .map(|(name, _)| name)
+        .collect())
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use adlc_adapter_api::File;
 use adlc_base::transaction::Change;
 use adlc_base::{Marker, Result, SKILLS, Tree, paths, text};
-use adlc_bundle::{Kind, SkillFile};
+use adlc_bundle::{Kind, LeftOut, SkillFile};
 use rayon::prelude::*;
 
 use crate::catalog::{Catalog, Installed};
@@ -54,6 +54,10 @@ pub fn plan<'a>(
         };
         locked.borrowed.extend(placed.borrowed);
         if placed.is_blocked {
+            plan.left_out.push(
+                LeftOut::new("skill", &skill, "a skill of yours has its name")
+                    .of(wanted.source_name),
+            );
             locked.skills.remove(&skill);
             locked.events.retain(|handler| handler.skill != skill);
         }
@@ -61,8 +65,19 @@ pub fn plan<'a>(
         let (address, folder) = (locked.source.clone(), format!("{base}/{skill}"));
         for agent in wanted.agents.iter().filter(|agent| placer.covers(agent)) {
             plan.outcome(agent).skills.push(skill.clone());
+            plan.gives(
+                agent,
+                Kind::Skill,
+                &skill,
+                placer.folders[agent].join(&skill),
+            );
         }
-        let Wanted { source, agents, .. } = wanted;
+        let Wanted {
+            source_name,
+            source,
+            agents,
+            ..
+        } = wanted;
         catalog.installed.insert(
             (Kind::Skill, skill),
             Installed {
@@ -72,6 +87,8 @@ pub fn plan<'a>(
                 folder,
                 file,
                 prompt: None,
+                source_name,
+                is_as_written: false,
             },
         );
     }

@@ -1,75 +1,102 @@
 //! Gives each agent a file for each subagent, and clears away the rest of ours.
 
-use std::collections::BTreeMap;
-
 use adlc_adapter_api::{File, SubagentRequest};
-use adlc_agents::Agent;
-use adlc_base::{Marker, Result};
+use adlc_agents::{Agent, Rendered};
+use adlc_base::{Marker, Result, marker};
 use adlc_bundle::{Kind, Prompt};
 
 use crate::catalog::{Catalog, Installed};
-use crate::goal::{Context, Unmanaged};
+use crate::goal::Context;
 use crate::plan::Plan;
-use crate::slots::file::{self, Existing};
+use crate::slots::file::Files;
 
 pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> {
-    let Context {
-        workspace, goal, ..
-    } = context;
+    let workspace = context.workspace;
     let decided = catalog.decided(Kind::Subagent);
-    let clears = goal.unmanaged == Unmanaged::Clear;
-    // What each file should hold, or `None` if it should go.
-    let mut files = BTreeMap::new();
+    let mut files = Files::new();
     for agent in context.covered() {
-        let mut wanted = catalog
-            .of(Kind::Subagent)
-            .filter(|(_, subagent)| subagent.is_for(context, agent));
         let Some(folder) = agent
             .subagents
             .as_ref()
             .and_then(|place| workspace.locate(place, agent))
         else {
-            if wanted.next().is_some() && !goal.fetched.is_empty() {
-                plan.dropped.push(format!(
-                    "the subagents on {}, as adlc knows no place for them there",
-                    agent.id
-                ));
-            }
             continue;
         };
-        if decided.is_empty() && !(clears && folder.is_dir()) {
+        if decided.is_empty() && !(context.clears() && folder.is_dir()) {
             continue;
         }
         let folder = workspace.resolve(&folder)?;
-        for (file, existing) in file::list(&folder)? {
-            if let Some(Marker {
-                skill: Some(name), ..
-            }) = existing.owner.marker()
-                && (clears || decided.contains(name.as_str()))
-            {
-                files.insert(folder.join(file), None);
+        context.unwant(&folder, &decided, &mut files)?;
+        for (name, subagent) in catalog
+            .of(Kind::Subagent)
+            .filter(|(_, subagent)| subagent.is_for(context, agent))
+        {
+            let locked = plan
+                .lock
+                .source(subagent.source_name)
+                .and_then(|locked| locked.plugin.as_ref());
+            match render(
+                name,
+                subagent,
+                agent,
+                locked.is_some_and(|plugin| plugin.strict_subagents),
+            )? {
+                Ok(file) => {
+                    plan.gives(&agent.id, Kind::Subagent, name, folder.join(&file.name));
+                    files.insert(folder.join(file.name), Some(file.text));
+                    let outcome = plan.outcome(&agent.id);
+                    outcome.subagents.push(name.clone());
+                    outcome.subagents_folder = Some(workspace.show(&folder));
+                }
+                Err(reason) => plan.denies(&agent.id, Kind::Subagent, name, reason),
             }
         }
-        for (name, subagent) in wanted {
-            let file = render(name, subagent, agent)?;
-            files.insert(folder.join(file.name), Some(file.text));
-            let outcome = plan.outcome(&agent.id);
-            outcome.subagents.push(name.clone());
-            outcome.subagents_folder = Some(workspace.show(&folder));
-        }
     }
-    for (path, wanted) in files {
-        plan.settle_file(context, path.clone(), Existing::at(&path)?, wanted);
-    }
-    Ok(())
+    plan.settle_files(context, files)
 }
 
-fn render(name: &str, subagent: &Installed, agent: &Agent) -> Result<File> {
+/// Whether the agent gets this subagent by only one of today's rule and that of adlc 1.0.
+pub fn strictness_matters(prompt: &Prompt, agent: &Agent) -> bool {
+    let is_taken = |is_strict| {
+        let mut request = request("sample", "sample", prompt);
+        request.is_strict = is_strict;
+        matches!(agent.subagent(&request), Ok(Ok(_)))
+    };
+    agent.subagents.is_some() && is_taken(true) != is_taken(false)
+}
+
+fn request(name: &str, address: &str, prompt: &Prompt) -> SubagentRequest {
     let mut request = SubagentRequest::default();
     request.name = name.into();
-    request.description.clone_from(&subagent.file.description);
-    request.prompt.clone_from(&subagent.file.body);
-    request.tools = subagent.prompt.as_ref().and_then(Prompt::tools);
-    request.marker = Marker::of(&subagent.address, Some(name)).to_string();
+    request.description.clone_from(&prompt.description);
+    request.prompt.clone_from(&prompt.body);
+    request.tools = prompt.tools();
+    request.marker = Marker::of(address, Some(name)).to_string();
+    request
+}
+
+fn render(
+    name: &str,
+    subagent: &Installed,
+    agent: &Agent,
+    is_strict: bool,
+) -> Result<Rendered<File>> {
+    let Some(prompt) = &subagent.prompt else {
+        return Ok(Err("it has no text".into()));
+    };
+    let mut request = request(name, &subagent.address, prompt);
+    request.is_strict = is_strict;
+    if subagent.written_for(agent).is_some() {
+        // Its own agent reads its list of tools better than adlc does, so only the file's name is asked for.
+        let mut unlimited = request.clone();
+        unlimited.tools = None;
+        if let Ok(file) = agent.subagent(&unlimited)?
+            && let Some(text) = prompt
+                .as_written(Kind::Subagent, name, &file.name, &request.marker)
+                .and_then(marker::seal)
+        {
+            return Ok(Ok(File::new(file.name, text)));
+        }
+    }
     agent.subagent(&request)
 }

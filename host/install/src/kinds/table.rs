@@ -1,15 +1,15 @@
 //! Works out the rows of the handler table.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use adlc_adapter_api::{Event, Scope};
 use adlc_agents::Agent;
 use adlc_bundle::{Kind, SkillFile};
-use adlc_hooks::{Row, Run, Table, parts};
+use adlc_hooks::plugin::folders;
+use adlc_hooks::{OwnRow, Row, Run, Table, parts};
 
-use super::plugin;
 use crate::catalog::Catalog;
 use crate::goal::{Context, Unmanaged};
 use crate::plan::Plan;
@@ -17,21 +17,20 @@ use crate::records::lock::Lock;
 use crate::slots::entry::HookFile;
 
 /// The rows for the handlers that the lock has.
-pub fn managed_rows(context: Context, plan: &mut Plan) -> Vec<Row> {
+pub fn managed_rows(context: Context, lock: &Lock) -> Vec<Row> {
     let Context {
         state,
         workspace,
         goal,
     } = context;
     let mut rows = Vec::new();
-    let mut missed: BTreeMap<&str, BTreeSet<Event>> = BTreeMap::new();
     for (name, source) in goal
         .manifest
         .sources
         .iter()
         .filter(|(_, source)| source.has_events())
     {
-        let Some(locked) = plan.lock.source(name) else {
+        let Some(locked) = lock.source(name) else {
             continue;
         };
         for handler in locked
@@ -41,7 +40,7 @@ pub fn managed_rows(context: Context, plan: &mut Plan) -> Vec<Row> {
         {
             let (folder, wanted_by) = match handler.command {
                 Some(_) => (
-                    Some(plugin::folder(name)),
+                    Some(folders::kept(name)),
                     source.agents.iter().map(String::as_str).collect(),
                 ),
                 None => (None, source.agents_for(&handler.skill)),
@@ -59,12 +58,13 @@ pub fn managed_rows(context: Context, plan: &mut Plan) -> Vec<Row> {
                     }
                     continue;
                 };
+                if handler.manner.background && handler.manner.dialect.is_of(agent) {
+                    continue;
+                }
                 if agent.event(handler.event).is_some()
                     && !HookFile::all(workspace, agent).is_empty()
                 {
                     agents.push(id.to_owned());
-                } else if goal.fetched.contains_key(name) {
-                    missed.entry(id).or_default().insert(handler.event);
                 }
             }
             if !agents.is_empty() {
@@ -77,17 +77,34 @@ pub fn managed_rows(context: Context, plan: &mut Plan) -> Vec<Row> {
             }
         }
     }
-    let mut by_events: BTreeMap<BTreeSet<Event>, Vec<&str>> = BTreeMap::new();
-    for (id, events) in missed {
-        by_events.entry(events).or_default().push(id);
-    }
-    for (events, agents) in by_events {
-        let events: Vec<&str> = events.iter().map(|event| event.as_str()).collect();
-        plan.warnings.push(format!(
-            "adlc has no way to hook {} on {}",
-            events.join(", "),
-            agents.join(", ")
-        ));
+    rows
+}
+
+/// The rows for the hooks that the lock has for their own agents alone.
+pub fn own_rows(context: Context, lock: &Lock) -> Vec<OwnRow> {
+    let mut rows = Vec::new();
+    for (name, source) in context
+        .goal
+        .manifest
+        .sources
+        .iter()
+        .filter(|(_, source)| source.has_events())
+    {
+        let plugin = lock.source(name).and_then(|locked| locked.plugin.as_ref());
+        for hook in plugin.iter().flat_map(|plugin| &plugin.own_hooks) {
+            let mut agents = context.agents(&source.agents);
+            agents.retain(|agent| {
+                hook.dialect.is_of(agent) && agent.hook_files(context.workspace).len() == 1
+            });
+            if !agents.is_empty() {
+                let agents = agents.iter().map(|agent| agent.id.clone()).collect();
+                rows.push(OwnRow {
+                    source: name.clone(),
+                    hook: hook.clone(),
+                    agents,
+                });
+            }
+        }
     }
     rows
 }

@@ -8,7 +8,7 @@ use adlc_agents::Agent;
 use adlc_base::name::folder_name;
 use adlc_base::{Error, Result, SKILLS, Tree, Workspace, bail, err, limits, paths, text};
 use adlc_bundle::Bundle;
-use adlc_bundle::source::{Origin, SourceSpec};
+use adlc_bundle::source::{Origin, Pin, SourceSpec};
 use serde::Deserialize;
 
 use super::unmanaged::SKILLS_LOCK;
@@ -97,6 +97,7 @@ pub fn adopt(state: &State, path: &Path, named_agents: Vec<String>) -> Result<Ad
             address,
             reference,
             subpath: path,
+            ..
         } = origin;
         let mut source = Source {
             source: address,
@@ -105,12 +106,12 @@ pub fn adopt(state: &State, path: &Path, named_agents: Vec<String>) -> Result<Ad
             agents: agents.clone(),
             ..Source::default()
         };
-        let mut bundle = source.fetch(&state.workspace, None, secret_url.as_deref())?;
+        let mut bundle = source.fetch(&state.workspace, &Pin::default(), secret_url.as_deref())?;
         if !names.iter().all(|skill| bundle.package.offers(skill)) {
             source.full_depth = Some(true);
             bundle = source.fetch(
                 &state.workspace,
-                bundle.checkout.commit.as_deref(),
+                &bundle.checkout.pin,
                 secret_url.as_deref(),
             )?;
         }

@@ -77,13 +77,7 @@ pub fn row(entry: &FoundEntry, agent: &str) -> Option<Row> {
         .filter(|dir| *dir != SKILLS && paths::stays_below(dir))
         .map(|dir| format!("{dir}/{skill}"));
     Some(Row {
-        handler: Handler {
-            event,
-            skill,
-            matcher,
-            timeout,
-            command: None,
-        },
+        handler: Handler::of_skill(event, skill, matcher, timeout),
         folder,
         agents: vec![agent.to_owned()],
     })

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use adlc_bundle::Kind;
 use serde::Serialize;
 
 use super::lock::{Lock, Locked};
@@ -43,7 +44,7 @@ impl SourceChange {
 
     fn of(name: String, source: String, old: &Locked, new: &Locked) -> Self {
         let (before, after) = (contents(old), contents(new));
-        let only_in = |one: &BTreeMap<String, &str>, other: &BTreeMap<String, &str>| {
+        let only_in = |one: &BTreeMap<String, String>, other: &BTreeMap<String, String>| {
             one.keys()
                 .filter(|name| !other.contains_key(*name))
                 .cloned()
@@ -73,26 +74,15 @@ impl SourceChange {
     }
 }
 
-/// Skills with their hashes, and commands and subagents, which have none of their own.
-fn contents(locked: &Locked) -> BTreeMap<String, &str> {
-    let mut contents: BTreeMap<_, _> = locked
-        .skills
-        .iter()
-        .map(|(name, hash)| (name.clone(), hash.as_str()))
-        .collect();
-    if let Some(plugin) = &locked.plugin {
-        contents.extend(
-            plugin
-                .commands
-                .keys()
-                .map(|name| (format!("{name} (command)"), "")),
-        );
-        contents.extend(
-            plugin
-                .subagents
-                .keys()
-                .map(|name| (format!("{name} (subagent)"), "")),
-        );
-    }
-    contents
+/// Each artefact, with what changes when it does. A prompt has no hash but its plugin's.
+fn contents(locked: &Locked) -> BTreeMap<String, String> {
+    let content = |(kind, name): (Kind, &str)| match kind {
+        Kind::Skill => (name.into(), locked.skills[name].clone()),
+        Kind::Server => (
+            format!("{name} (server)"),
+            format!("{:?}", locked.servers[name]),
+        ),
+        _ => (format!("{name} ({})", kind.word()), String::new()),
+    };
+    locked.artefacts().map(content).collect()
 }

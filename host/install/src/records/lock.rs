@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use adlc_base::name::folder_name;
 use adlc_base::{Error, Result};
-use adlc_bundle::source::{Embedded, Origin};
-use adlc_bundle::{Handler, Kind};
+use adlc_bundle::source::{Embedded, EntryPin, Origin, Pin};
+use adlc_bundle::spelling::Spellings;
+use adlc_bundle::{Dialect, Handler, Kind, OwnHook, Server};
 use serde::{Deserialize, Serialize};
 
 use super::manifest::Source;
 use super::toml_file;
 
 /// Any new key raises it: an older adlc would drop the key, and with it a claim to some file.
-const VERSION: u32 = 1;
+/// A lock has the lowest version that can hold it.
+const VERSION: u32 = 2;
 /// Goes up whenever the same skills give some agent other hook entries or plugins. A lock has the
 /// highest `render` of the agents that have hooks there.
 pub const RENDER: u32 = 2;
@@ -29,6 +31,22 @@ pub struct Lock {
     /// back, where a file that we made is deleted.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub empty_files: BTreeMap<String, String>,
+    /// By file, the MCP servers that adlc put there.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub servers: BTreeMap<String, PlacedServers>,
+}
+
+/// Agents reject or warn of a marker in a server's entry, so the lock says which entries are ours.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct PlacedServers {
+    /// The agents that they are for.
+    pub agents: BTreeSet<String>,
+    /// The list was there before them, and stays after them.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_list: bool,
+    /// The digest of each entry.
+    pub entries: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -38,8 +56,12 @@ pub struct Locked {
     #[serde(rename = "ref")]
     pub reference: Option<String>,
     pub path: Option<String>,
+    /// The plugin that was asked of its marketplace.
+    pub plugin_name: Option<String>,
     /// A local folder has none.
     pub commit: Option<String>,
+    /// An archive or an index has this instead.
+    pub digest: Option<String>,
     pub agents: BTreeSet<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub copy: bool,
@@ -57,6 +79,13 @@ pub struct Locked {
     /// The hash of each skill's files.
     pub skills: BTreeMap<String, String>,
     pub plugin: Option<LockedPlugin>,
+    /// Where that plugin was fetched, if the marketplace has it elsewhere.
+    pub entry: Option<EntryPin>,
+    /// The names that were given to artefacts because another source has their own.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub renamed: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub servers: BTreeMap<String, Server>,
 }
 
 /// What was asked of a source when it was read. While the manifest asks the same, the lock answers
@@ -74,7 +103,7 @@ pub struct Selection {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "kebab-case")]
 pub struct LockedPlugin {
     /// Of the files that are kept.
     pub hash: String,
@@ -85,6 +114,47 @@ pub struct LockedPlugin {
     pub commands: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub subagents: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub rules: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub own_hooks: Vec<OwnHook>,
+    /// The files that the agent of their dialect gets as they were written.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub as_written: BTreeMap<String, Dialect>,
+    #[serde(skip_serializing_if = "Spellings::is_empty")]
+    pub spellings: Spellings,
+    /// Its subagents go to exactly the agents that can keep them to their tools, and not to those that
+    /// adlc 1.0 gave them to. It is set only where that differs.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub strict_subagents: bool,
+}
+
+impl LockedPlugin {
+    /// Its prompts of one kind by name, each with its file.
+    pub fn prompts(&self, kind: Kind) -> &BTreeMap<String, String> {
+        match kind {
+            Kind::Command => &self.commands,
+            Kind::Subagent => &self.subagents,
+            _ => &self.rules,
+        }
+    }
+
+    pub fn prompts_mut(&mut self, kind: Kind) -> &mut BTreeMap<String, String> {
+        match kind {
+            Kind::Command => &mut self.commands,
+            Kind::Subagent => &mut self.subagents,
+            _ => &mut self.rules,
+        }
+    }
+
+    fn fits_version_1(&self) -> bool {
+        self.hooks.iter().all(|hook| hook.manner.is_usual())
+            && self.rules.is_empty()
+            && self.own_hooks.is_empty()
+            && self.as_written.is_empty()
+            && self.spellings.is_empty()
+            && !self.strict_subagents
+    }
 }
 
 impl Selection {
@@ -116,7 +186,8 @@ impl Selection {
 impl Default for Lock {
     fn default() -> Self {
         Self {
-            version: VERSION,
+            version: 1,
+            servers: BTreeMap::new(),
             render: 1,
             sources: BTreeMap::new(),
             empty_files: BTreeMap::new(),
@@ -141,9 +212,24 @@ impl Lock {
         }
     }
 
+    pub fn set_version(&mut self) {
+        let fits_version_1 =
+            self.servers.is_empty() && self.sources.values().all(Locked::fits_version_1);
+        self.version = if fits_version_1 { 1 } else { VERSION };
+    }
+
+    /// The agents that it has anything for.
+    pub fn agents(&self) -> impl Iterator<Item = &String> {
+        let served = self.servers.values().flat_map(|placed| &placed.agents);
+        self.sources
+            .values()
+            .flat_map(|source| &source.agents)
+            .chain(served)
+    }
+
     /// The file's text, or `None` if there is nothing to record.
     pub fn render(&self) -> Result<Option<String>> {
-        if self.sources.is_empty() && self.empty_files.is_empty() {
+        if self.sources.is_empty() && self.empty_files.is_empty() && self.servers.is_empty() {
             return Ok(None);
         }
         Ok(Some(format!("{HEADER}{}", toml_file::write(self)?)))
@@ -160,12 +246,11 @@ impl Lock {
 
     /// The source that has an artefact of this name, and of one of these kinds.
     pub fn source_of(&self, kinds: &[Kind], name: &str) -> Option<&str> {
-        let has = |source: &Locked, kind| {
-            source
-                .of(kind)
-                .is_some_and(|names| names.contains_key(name))
+        let find = |kind: &Kind| {
+            self.sources
+                .iter()
+                .find(|(_, source)| source.has(*kind, name))
         };
-        let find = |kind: &Kind| self.sources.iter().find(|(_, source)| has(source, *kind));
         kinds.iter().find_map(find).map(|(name, _)| name.as_str())
     }
 }
@@ -175,20 +260,52 @@ impl Locked {
         Embedded::at(&self.source).is_some()
     }
 
-    /// Its artefacts of one kind by name, each with its hash or its file.
-    pub fn of(&self, kind: Kind) -> Option<&BTreeMap<String, String>> {
+    pub fn has(&self, kind: Kind, name: &str) -> bool {
         match kind {
-            Kind::Skill => Some(&self.skills),
-            Kind::Command => Some(&self.plugin.as_ref()?.commands),
-            Kind::Subagent => Some(&self.plugin.as_ref()?.subagents),
+            Kind::Skill => self.skills.contains_key(name),
+            Kind::Server => self.servers.contains_key(name),
+            _ => self
+                .plugin
+                .as_ref()
+                .is_some_and(|plugin| plugin.prompts(kind).contains_key(name)),
+        }
+    }
+
+    /// The names of its artefacts of one kind.
+    pub fn names(&self, kind: Kind) -> Vec<&String> {
+        match kind {
+            Kind::Skill => self.skills.keys().collect(),
+            Kind::Server => self.servers.keys().collect(),
+            _ => self
+                .plugin
+                .iter()
+                .flat_map(|plugin| plugin.prompts(kind).keys())
+                .collect(),
         }
     }
 
     pub fn artefacts(&self) -> impl Iterator<Item = (Kind, &str)> {
-        let names = |kind: Kind| self.of(kind).into_iter().flat_map(BTreeMap::keys);
-        Kind::ALL
-            .iter()
-            .flat_map(move |kind| names(*kind).map(|name| (*kind, name.as_str())))
+        Kind::ALL.iter().flat_map(|kind| {
+            self.names(*kind)
+                .into_iter()
+                .map(|name| (*kind, name.as_str()))
+        })
+    }
+
+    pub fn pin(&self) -> Pin {
+        Pin {
+            commit: self.commit.clone(),
+            digest: self.digest.clone(),
+            entry: self.entry.clone(),
+        }
+    }
+
+    fn fits_version_1(&self) -> bool {
+        self.plugin_name.is_none()
+            && self.digest.is_none()
+            && self.renamed.is_empty()
+            && self.servers.is_empty()
+            && self.plugin.iter().all(LockedPlugin::fits_version_1)
     }
 
     /// Whether this is the record of that address, ref and path.
@@ -201,6 +318,7 @@ impl Locked {
             address: self.source.clone(),
             reference: self.reference.clone(),
             subpath: self.path.clone(),
+            plugin: self.plugin_name.clone(),
         }
     }
 }

@@ -6,25 +6,82 @@ use adlc_adapter_api::Mode;
 use adlc_agents::Registry;
 use adlc_base::name::folder_name;
 use adlc_base::{MANIFEST, Result, Workspace, bail, err};
-use adlc_bundle::Bundle;
-use adlc_bundle::source::{Embedded, SourceSpec};
+use adlc_bundle::source::{Embedded, Pin, SourceSpec};
+use adlc_bundle::{Bundle, Reading, Server};
 use serde::{Deserialize, Serialize};
 
 use super::toml_file;
 
 /// Among a source's `skills`, stands for all that are not internal.
 pub const ALL: &str = "*";
-const VERSION: u32 = 1;
+/// Version 2 has `mcp`, and a source's `plugin` and `exclude-servers`.
+const VERSION: u32 = 2;
 const HEADER: &str = "# The skills that adlc installs here. Edit it freely: comments are kept.";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Manifest {
     version: u32,
-    /// Agents that get no commands and no hooks.
+    /// Agents that get nothing but skills.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub skills_only: BTreeSet<String>,
     pub sources: BTreeMap<String, Source>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub mcp: BTreeMap<String, McpServer>,
+}
+
+/// An MCP server of the team's own.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct McpServer {
+    pub command: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<String>,
+    /// From the project's root.
+    pub cwd: Option<String>,
+    pub url: Option<String>,
+    #[serde(rename = "type")]
+    pub transport: Option<Transport>,
+    /// Those of all the sources, if not given.
+    pub agents: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
+}
+
+/// Only `sse` says more than `command` or `url` does. The others are what people copy from a server's README.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Transport {
+    Stdio,
+    #[serde(alias = "streamable-http")]
+    Http,
+    Sse,
+}
+
+impl McpServer {
+    pub fn server(&self) -> Server {
+        let Self {
+            command,
+            args,
+            cwd,
+            url,
+            env,
+            headers,
+            ..
+        } = self.clone();
+        Server {
+            command,
+            args,
+            cwd,
+            url,
+            env,
+            headers,
+            sse: self.transport == Some(Transport::Sse),
+            ..Server::default()
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -34,11 +91,16 @@ pub struct Source {
     #[serde(rename = "ref")]
     pub reference: Option<String>,
     pub path: Option<String>,
+    /// One plugin of its marketplace.
+    pub plugin: Option<String>,
     pub agents: Vec<String>,
     /// All of them, if not given.
     pub skills: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exclude: Vec<String>,
+    /// A server often has the name of a skill, and `exclude` would take both.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exclude_servers: Vec<String>,
     pub prefix: Option<String>,
     pub mode: Option<Mode>,
     pub commands: Option<Commands>,
@@ -72,7 +134,8 @@ pub enum Commands {
 impl Default for Manifest {
     fn default() -> Self {
         Self {
-            version: VERSION,
+            version: 1,
+            mcp: BTreeMap::new(),
             skills_only: BTreeSet::new(),
             sources: BTreeMap::new(),
         }
@@ -117,6 +180,15 @@ impl Manifest {
                 .collect();
             for overrides in source.per_agent.values_mut() {
                 folders(&mut overrides.exclude);
+            }
+        }
+        for (name, server) in &mut manifest.mcp {
+            if Server::safe_name(name).ok().as_ref() != Some(name) {
+                return Err(err!("{MANIFEST}: `{name}` cannot be the name of a server")
+                    .hint("use lower-case letters, digits, `-` and `_`, and none of `adlc`, `servers` and `timeout`"));
+            }
+            for agent in server.agents.iter_mut().flatten() {
+                *agent = id(agent.clone());
             }
         }
         manifest
@@ -168,18 +240,85 @@ impl Manifest {
 
     /// The file's text after the change from `before`, or `None` if it has no more reason to exist.
     pub fn render(&self, before: &Self, saved: Option<&str>) -> Result<Option<String>> {
-        let new_file = format!("{HEADER}\nversion = {VERSION}\n");
-        let text = toml_file::edit(saved.unwrap_or(&new_file), before, self)?;
+        let version = match (before.needs_version_2(), self.needs_version_2()) {
+            (_, true) => VERSION,
+            (true, false) => 1,
+            (false, false) => self.version,
+        };
+        let new_file = format!("{HEADER}\nversion = 1\n");
+        let text = toml_file::edit(
+            saved.unwrap_or(&new_file),
+            before,
+            &Self {
+                version,
+                ..self.clone()
+            },
+        )?;
         let has_remarks = toml_file::comments(&text).any(|comment| comment != HEADER);
-        Ok((!self.sources.is_empty() || has_remarks).then_some(text))
+        Ok((!self.is_empty() || has_remarks).then_some(text))
+    }
+
+    fn needs_version_2(&self) -> bool {
+        !self.mcp.is_empty()
+            || self
+                .sources
+                .values()
+                .any(|source| source.plugin.is_some() || !source.exclude_servers.is_empty())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sources.is_empty() && self.mcp.is_empty()
     }
 
     pub fn agents(&self) -> BTreeSet<String> {
-        self.sources
+        let named = self
+            .mcp
             .values()
-            .flat_map(|source| &source.agents)
-            .cloned()
-            .collect()
+            .flat_map(|server| server.agents.iter().flatten());
+        self.agents_of_sources().chain(named).cloned().collect()
+    }
+
+    fn agents_of_sources(&self) -> impl Iterator<Item = &String> {
+        self.sources.values().flat_map(|source| &source.agents)
+    }
+
+    /// The agents that get one of its own servers.
+    pub fn agents_of<'m>(&'m self, server: &'m McpServer) -> BTreeSet<&'m String> {
+        match &server.agents {
+            Some(agents) => agents.iter().collect(),
+            None => self.agents_of_sources().collect(),
+        }
+    }
+
+    /// Takes one of its own servers from `agents`, and so perhaps out altogether.
+    pub fn drop_server(&mut self, name: &str, agents: &BTreeSet<String>) {
+        let Some(server) = self.mcp.get(name) else {
+            return;
+        };
+        let had = self.agents_of(server);
+        let rest: Vec<String> = had
+            .iter()
+            .filter(|agent| !agents.contains(**agent))
+            .map(ToString::to_string)
+            .collect();
+        if rest.is_empty() {
+            self.mcp.remove(name);
+        } else if rest.len() < had.len() {
+            self.mcp.entry(name.into()).or_default().agents = Some(rest);
+        }
+    }
+
+    /// Names the agents of each server that had them from the sources of `before`, if no source is left.
+    pub fn keep_servers_agents(&mut self, before: &Self) {
+        if self.sources.is_empty() && !before.sources.is_empty() {
+            for server in self
+                .mcp
+                .values_mut()
+                .filter(|server| server.agents.is_none())
+            {
+                server.agents = Some(before.agents_of(server).into_iter().cloned().collect());
+            }
+        }
     }
 
     /// Drops what no longer says anything.
@@ -203,29 +342,29 @@ impl Source {
         let mut spec = SourceSpec::stored(&self.source)?;
         spec.origin.reference = self.reference.clone().or(spec.origin.reference);
         spec.origin.subpath = self.path.clone().or(spec.origin.subpath);
+        spec.origin.plugin.clone_from(&self.plugin);
         Ok(spec)
     }
 
-    /// Fetches and reads the source, at `commit` if one is given.
+    /// Fetches and reads the source, as far as `pin` says.
     pub fn fetch(
         &self,
         workspace: &Workspace,
-        commit: Option<&str>,
+        pin: &Pin,
         secret_url: Option<&str>,
     ) -> Result<Bundle> {
-        let SourceSpec {
-            origin,
-            secret_url: stored_url,
-            ..
-        } = self.spec()?;
-        let checkout = origin.fetch(workspace, commit, secret_url.or(stored_url.as_deref()))?;
-        Bundle::read(
-            checkout,
-            &origin.stem(workspace),
-            self.full_depth == Some(true),
-            self.has_events(),
+        let spec = self.spec()?;
+        let reading = Reading {
+            full_depth: self.full_depth == Some(true),
+            events: self.has_events(),
+        };
+        Bundle::fetch(
+            &spec.origin,
+            workspace,
+            pin,
+            secret_url.or(spec.secret_url.as_deref()),
+            reading,
         )
-        .map_err(|error| error.within(&origin.address))
     }
 
     pub fn embedded(&self) -> Option<&'static Embedded> {
@@ -260,6 +399,14 @@ impl Source {
 
     pub fn names(&self, skill: &str) -> bool {
         self.skills.iter().flatten().any(|name| name == skill)
+    }
+
+    pub fn agents_for_server(&self, server: &str) -> Vec<&str> {
+        if self.exclude_servers.iter().any(|name| name == server) {
+            Vec::new()
+        } else {
+            self.agents_for(server)
+        }
     }
 
     /// The agents that get `skill`. None do if it is not selected.

@@ -104,7 +104,7 @@ fn update(table: &mut dyn TableLike, before: &Map<String, Value>, after: &Map<St
                 }
             }
             (Value::Array(items), Some(Item::Value(toml_edit::Value::Array(array)))) => {
-                update_list(array, items)
+                update_list(array, items, key == "args")
             }
             (_, Some(Item::Value(old))) => {
                 let decor = old.decor().clone();
@@ -116,7 +116,7 @@ fn update(table: &mut dyn TableLike, before: &Map<String, Value>, after: &Map<St
     }
 }
 
-fn update_list(array: &mut toml_edit::Array, items: &[Value]) {
+fn update_list(array: &mut toml_edit::Array, items: &[Value], is_ordered: bool) {
     let first_prefix = array
         .get(0)
         .and_then(|first| first.decor().prefix())
@@ -138,6 +138,16 @@ fn update_list(array: &mut toml_edit::Array, items: &[Value]) {
                 .push_formatted(convert(item).decorated(format!("{}{gap}", remark.trim_end()), ""));
             array.set_trailing(rest);
         }
+    }
+    // In a list of arguments the order counts, and an item may come twice.
+    if !array
+        .iter()
+        .map(toml_edit::Value::as_str)
+        .eq(items.iter().map(Value::as_str))
+        && is_ordered
+    {
+        array.clear();
+        array.extend(items.iter().map(convert));
     }
     if let Some(first) = array.get_mut(0)
         && line_start.is_none()

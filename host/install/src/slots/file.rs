@@ -62,6 +62,9 @@ pub fn owner(path: &Path) -> Owner {
     Existing::at(path).map_or(Owner::User, |existing| existing.owner)
 }
 
+/// What each generated file should hold, or `None` if it should go.
+pub type Files = BTreeMap<PathBuf, Option<String>>;
+
 /// The files of one folder, by name.
 pub type Listing = BTreeMap<String, Existing>;
 

@@ -3,14 +3,16 @@
 //! | Shape | Holds | It is ours if |
 //! |---|---|---|
 //! | [`tree`] | A skill, a plugin's files, or a link to one | It has a hash that a lock names |
-//! | [`file`] | A command, a subagent or a generated hook | Its marker's digest fits |
-//! | [`entry`] | A hook or a server in a file of the user's | The adapter takes it out |
+//! | [`file`] | A command, a subagent, a rule or a generated hook | Its marker's digest fits |
+//! | [`entry`] | A hook or a server in a file of the user's | The adapter takes the hook out, or the lock has the server's digest |
+//! | [`block`] | A rule in a file of the user's | Its opening line's digest fits |
 
 use std::path::PathBuf;
 
 use adlc_base::transaction::Before;
 use serde::Serialize;
 
+pub mod block;
 pub mod entry;
 pub mod file;
 pub mod tree;

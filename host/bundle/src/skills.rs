@@ -8,65 +8,60 @@ use adlc_base::name::folder_name;
 use adlc_base::{Error, Result, SKILL_FILE, limits, text, tree};
 use rayon::prelude::*;
 
-use super::{Dialect, Reading};
 use crate::discovery;
 use crate::events::{self, Handler};
+use crate::left_out::LeftOut;
 use crate::package::{Artefact, Kind, Offer, Package};
 use crate::skill::SkillFile;
 use crate::source::Checkout;
 
-pub struct Skills;
-
-impl Dialect for Skills {
-    fn read(&self, reading: &Reading, package: &mut Package) -> Result<()> {
-        let Reading {
-            checkout,
-            stem,
-            skill_folders: below,
-            ..
-        } = reading;
-        let read = |folder: &PathBuf| {
-            let own_name = match folder.file_name() {
-                Some(name) if *folder != checkout.root => folder_name(&name.to_string_lossy()),
-                _ => folder_name(stem),
-            };
-            read_skill(folder.clone(), &own_name, &checkout.root).map_err(|error| (own_name, error))
+/// Reads the skill that the source is, or else those in the folders `below`. `stem` names one at the root.
+pub fn read(
+    checkout: &Checkout,
+    stem: &str,
+    below: &[PathBuf],
+    full_depth: bool,
+    package: &mut Package,
+) {
+    let read = |folder: &PathBuf| {
+        let own_name = match folder.file_name() {
+            Some(name) if *folder != checkout.root => folder_name(&name.to_string_lossy()),
+            _ => folder_name(stem),
         };
-        let mut results = Vec::new();
-        if discovery::is_skill(&checkout.base) {
-            results.push(read(&checkout.base));
-        }
-        if reading.full_depth || !matches!(results[..], [Ok(_)]) {
-            results.par_extend(below.par_iter().map(read));
-        } else if !below.is_empty() {
-            let others = text::count(below.len(), "more skill");
-            package.warnings.push(format!("the source is one skill, with {others} inside it; `--full-depth` installs those too"));
-        }
+        read_skill(folder.clone(), &own_name, &checkout.root).map_err(|error| (own_name, error))
+    };
+    let mut results = Vec::new();
+    if discovery::is_skill(&checkout.base) {
+        results.push(read(&checkout.base));
+    }
+    if full_depth || !matches!(results[..], [Ok(_)]) {
+        results.par_extend(below.par_iter().map(read));
+    } else if !below.is_empty() {
+        let others = text::count(below.len(), "more skill");
+        package.warnings.push(format!(
+            "the source is one skill, with {others} inside it; `--full-depth` installs those too"
+        ));
+    }
 
-        let mut skills = BTreeMap::<String, Offer>::new();
-        for result in results {
-            match result.map(|(name, offer)| (skills.entry(name), offer)) {
-                Ok((Entry::Vacant(slot), offer)) => _ = slot.insert(offer),
-                // Repositories often keep a copy of each skill for each agent.
-                Ok((Entry::Occupied(first), offer)) if first.get().file.body == offer.file.body => {
-                }
-                Ok((Entry::Occupied(mut first), offer)) => {
-                    let warning =
-                        format!("{} is left out, since it has the same name", offer.shown);
-                    first.get_mut().file.warnings.push(warning);
-                }
-                Err(failure) => package.invalid.push(failure),
+    let mut skills = BTreeMap::<String, Offer>::new();
+    for result in results {
+        match result.map(|(name, offer)| (skills.entry(name), offer)) {
+            Ok((Entry::Vacant(slot), offer)) => _ = slot.insert(offer),
+            // Repositories often keep a copy of each skill for each agent.
+            Ok((Entry::Occupied(first), offer)) if first.get().file.body == offer.file.body => {}
+            Ok((Entry::Occupied(first), offer)) => {
+                let reason = format!("{} has the same name", first.get().shown);
+                package
+                    .left_out
+                    .push(LeftOut::new("skill", first.key(), reason).in_file(&offer.shown));
             }
+            Err(failure) => package.invalid.push(failure),
         }
-        for (name, offer) in skills {
-            package
-                .artefacts
-                .insert((Kind::Skill, name), Artefact::Skill(offer));
-        }
-        if reading.events {
-            package.handlers = read_handlers(checkout, &mut package.warnings)?;
-        }
-        Ok(())
+    }
+    for (name, offer) in skills {
+        package
+            .artefacts
+            .insert((Kind::Skill, name), Artefact::Skill(offer));
     }
 }
 
@@ -117,7 +112,7 @@ fn read_skill(folder: PathBuf, own_name: &str, source: &Path) -> Result<(String,
 }
 
 /// Reads `.events.json`. A subpath's own wins over the one at the repository's root.
-fn read_handlers(checkout: &Checkout, warnings: &mut Vec<String>) -> Result<Vec<Handler>> {
+pub fn read_handlers(checkout: &Checkout, warnings: &mut Vec<String>) -> Result<Vec<Handler>> {
     let candidates = [&checkout.base, &checkout.root].map(|folder| folder.join(events::FILE));
     let Some(path) = candidates
         .iter()

@@ -9,10 +9,9 @@ use adlc_base::process::variable;
 use adlc_base::{Result, platform};
 use adlc_gates::model;
 use adlc_lifecycle::prompts::tools;
-use adlc_lifecycle::{Access, Line};
 use serde_json::{Value, json};
 
-use super::verdict::Verdict;
+use crate::cli::verdict::Verdict;
 use crate::ui;
 
 /// The versions of the protocol in which tools work as they do here, oldest first.
@@ -20,9 +19,6 @@ const VERSIONS: [&str; 4] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-
 const PARSE_ERROR: i32 = -32700;
 const NO_SUCH_METHOD: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
-
-#[derive(clap::Args)]
-pub struct Args {}
 
 /// The process of each call that still wants its answer, by the request's id.
 #[derive(Default)]
@@ -32,10 +28,6 @@ impl Calls {
     fn lock(&self) -> MutexGuard<'_, HashMap<Value, u32>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-pub fn access(_: &Line) -> Access {
-    Access::Runs
 }
 
 pub fn run(libraries: &AdapterArgs) -> Result<Verdict> {
