@@ -119,6 +119,8 @@ pub fn to_json(agent: &Agent) -> Value {
         "commands": agent.commands.as_ref().map(|commands| place(&commands.folder)),
         "format": agent.commands.as_ref().map(|commands| &commands.format),
         "hooks": agent.hooks.as_ref().map(|hooks| place(&hooks.file)),
+        "subagents": agent.subagents.as_ref().map(place),
+        "servers": agent.servers.as_ref().and_then(|servers| servers.files.first()).map(place),
         "events": events(agent).collect::<Vec<_>>(),
     })
 }

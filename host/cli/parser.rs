@@ -100,7 +100,7 @@ commands! {
     Reference(reference::Command),
     /// Run the handlers of an event; agents call this
     Hook(hook::Args),
-    /// Add, remove and list MCP servers; alone, it serves the tools `gate` and `prosecute`
+    /// Add, remove and list MCP servers; alone, it serves the lifecycle's tools
     Mcp(mcp::Args),
     /// Run one call of those tools; `adlc mcp` and generated plugins call this
     #[command(hide = true)]

@@ -68,13 +68,17 @@ pub fn print_left_out(left_out: &[LeftOut], losses: &[LeftOut]) {
             if names.len() > most {
                 listed += &format!(" and {} more", names.len() - most);
             }
-            let plural = if names.len() > 1 { "s" } else { "" };
+            let kind = match kind.strip_suffix('y') {
+                _ if names.len() == 1 => kind.to_owned(),
+                Some(stem) => format!("{stem}ies"),
+                None => format!("{kind}s"),
+            };
             let place = if agents.is_empty() {
                 String::new()
             } else {
                 format!(" on {}", text::list(agents))
             };
-            sayln!("  {kind}{plural} {listed}{place}: {reason}");
+            sayln!("  {kind} {listed}{place}: {reason}");
         }
     }
 }
@@ -98,10 +102,15 @@ struct Group<'a> {
 }
 
 fn groups(parts: &[LeftOut]) -> Vec<Group<'_>> {
+    let has_several_sources = parts.iter().any(|part| part.source != parts[0].source);
     let mut agents_of = BTreeMap::<_, Vec<&str>>::new();
     for part in parts {
+        let mut label = part.label();
+        if has_several_sources && !part.source.is_empty() {
+            label = format!("{}:{label}", part.source);
+        }
         let agents = agents_of
-            .entry((part.kind, part.reason.as_str(), part.label()))
+            .entry((part.kind, part.reason.as_str(), label))
             .or_default();
         agents.extend(
             part.agent

@@ -26,6 +26,11 @@ fn the_example_installs_with_a_report_for_each_agent() {
       skills    3 in .agents/skills
       commands  3 in .opencode/commands; call one as /explain-error
       hooks     session_start, pre_tool_use in .opencode/plugin/adlc-agents-events.ts
+
+              SKILLS  HOOKS
+    offered   3       2
+    codex     3       2
+    opencode  3       2
     ");
     let write = |path: &str| json!({"tool_name": "write", "tool_input": {"filePath": path}});
     world

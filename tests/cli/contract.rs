@@ -29,10 +29,13 @@ fn the_host_names_no_agent() {
         .iter()
         .map(|agent| agent["id"].as_str().unwrap())
         .collect();
-    // The help has examples, and discovery the folders in which other people's repositories keep skills.
-    let is_checked = |file: &str| {
-        file.ends_with(".rs") && !["cli/help.rs", "bundle/src/discovery.rs"].contains(&file)
-    };
+    // The help has examples, and the other two the folders in which people's repositories keep things.
+    let excused = [
+        "cli/help.rs",
+        "bundle/src/discovery.rs",
+        "bundle/src/plugin/layout.rs",
+    ];
+    let is_checked = |file: &str| file.ends_with(".rs") && !excused.contains(&file);
     for (file, _) in host
         .snapshot()
         .into_iter()

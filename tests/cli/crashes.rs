@@ -8,9 +8,10 @@ use crate::world::{ADLC, Folder, Run, Snapshot, World};
 
 /// Commands that between them create, replace and delete every kind of thing. Each has a number:
 /// before it runs, the source is put into that state.
-const STORY: [(u8, &str); 5] = [
+const STORY: [(u8, &str); 6] = [
     (1, "add ../team -a claude-code codex opencode"),
     (2, "add ../team --prefix p"),
+    (2, "mcp add own -- own"),
     (2, "remove -a claude-code"),
     (2, "remove s1"),
     (2, "remove --all"),
@@ -29,12 +30,28 @@ impl Stage {
         let world = World::new();
         world
             .project
+            .write("AGENTS.md", "Mine.")
             .write(".claude/settings.json", "{}")
             .write(".codex/config.toml", "model = 'x'\n");
         let prepare = |draft: u8| {
             world.top.folder("team");
             world.top.delete("team");
             let source = world.hooked_source("team", &["start"]);
+            let server = format!(r#"{{"command": "draft-{draft}"}}"#);
+            source
+                .write("rules/style.md", format!("Draft {draft}."))
+                .write(
+                    &format!("rules/r{draft}.md"),
+                    "---\npaths: src/**\n---\nText.",
+                )
+                .write(
+                    "agents/critic.md",
+                    format!("---\ndescription: Draft {draft}\n---\nText."),
+                )
+                .write(
+                    ".mcp.json",
+                    format!(r#"{{"db": {server}, "db{draft}": {server}}}"#),
+                );
             for number in usize::from(draft) - 1..skills {
                 source.skill(
                     &format!("s{number}"),

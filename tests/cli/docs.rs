@@ -41,14 +41,20 @@ fn the_command_reference_is_current() {
 }
 
 /// What `adlc agents --json` calls each feature, and its column.
-const FEATURES: [(&str, &str); 12] = [
+const COMPONENTS: [(&str, &str); 6] = [
     ("skills", "Skills"),
     ("commands", "Commands"),
     ("subagents", "Subagents"),
+    ("servers", "MCP servers"),
+    ("rules", "Rules"),
+    ("scoped_rules", "Rules by path"),
+];
+const HOOKS: [(&str, &str); 10] = [
     ("start_context", "Start context"),
     ("prompt_context", "Prompt context"),
     ("block_prompt", "Refuse a prompt"),
     ("guard", "Guard"),
+    ("rewrite", "Change a call"),
     ("after_call", "After a call"),
     ("block_stop", "Refuse a stop"),
     ("session_end", "Session end"),
@@ -67,9 +73,10 @@ Generated from `adlc agents --json`.
 | docs | Taken from the agent's docs or source, and never run |
 | no | The live suite sees that it does not work. The reason is below the table |
 | - | The agent has no means for it, or adlc does not use them |
-
-\"Tools\" are the lifecycle's two, and \"Reviewer\" is whether a gate can ask the agent.
 ";
+
+const OF_HOOKS: &str =
+    "\"Tools\" are the lifecycle's two, and \"Reviewer\" is whether a gate can ask the agent.";
 
 fn table(columns: &[&str], rows: Vec<Vec<String>>) -> String {
     let rows: String = rows
@@ -89,7 +96,7 @@ fn code(value: &Value) -> String {
         .map_or("-".into(), |text| format!("`{text}`"))
 }
 
-fn feature_table(agents: &[&Value]) -> String {
+fn feature_table(agents: &[&Value], features: &[(&str, &str)]) -> String {
     let (mut rows, mut reasons) = (Vec::new(), String::new());
     for agent in agents {
         let runs = agent["runs"].as_array().unwrap();
@@ -102,7 +109,7 @@ fn feature_table(agents: &[&Value]) -> String {
                 code(&agent["id"]),
                 run["release"].as_str().unwrap_or("-").into(),
             ];
-            for (feature, column) in FEATURES {
+            for (feature, column) in features.iter().copied() {
                 let cell = if !agent["features"]
                     .as_array()
                     .unwrap()
@@ -122,11 +129,8 @@ fn feature_table(agents: &[&Value]) -> String {
             rows.push(row);
         }
     }
-    let columns = [
-        &["Agent", "Release"][..],
-        &FEATURES.map(|(_, column)| column),
-    ]
-    .concat();
+    let mut columns = vec!["Agent", "Release"];
+    columns.extend(features.iter().map(|(_, column)| column));
     format!("{}\n{reasons}", table(&columns, rows))
 }
 
@@ -134,11 +138,19 @@ fn folder_table(agents: &[&Value], scope: &str) -> String {
     let row = |agent: &&Value| {
         let mut names = vec![code(&agent["id"])];
         names.extend(agent["aliases"].as_array().unwrap().iter().map(code));
-        let places = ["skills", "commands", "hooks"].map(|kind| code(&agent[kind][scope]));
+        let places = ["skills", "commands", "subagents", "hooks", "servers"]
+            .map(|kind| code(&agent[kind][scope]));
         [&[names.join(", ")][..], &places].concat()
     };
     table(
-        &["Agent and aliases", "Skills", "Commands", "Hooks"],
+        &[
+            "Agent and aliases",
+            "Skills",
+            "Commands",
+            "Subagents",
+            "Hooks",
+            "MCP servers",
+        ],
         agents.iter().map(row).collect(),
     )
 }
@@ -156,7 +168,10 @@ fn the_agent_table_is_current() {
         folder_table(&agents, "user"),
     );
     agents.sort_by_key(|agent| agent["verified_release"].is_null());
-    let mut page = format!("{LEGEND}\n{}", feature_table(&agents));
+    let mut page = format!(
+        "{LEGEND}\n## Components\n\n{}",
+        feature_table(&agents, &COMPONENTS)
+    );
     for agent in retired {
         page += &format!(
             "- {} now means {}.\n",
@@ -164,8 +179,9 @@ fn the_agent_table_is_current() {
             code(&agent["successor"])
         );
     }
+    let hooks = feature_table(&agents, &HOOKS);
     page += &format!(
-        "\n## Folders\n\n{project}\n## With `-g`\n\nAn agent's own variables move these.\n\n{user}"
+        "\n## Hooks and the lifecycle\n\n{OF_HOOKS}\n\n{hooks}\n## Folders\n\n{project}\n## With `-g`\n\nAn agent's own variables move these.\n\n{user}"
     );
     assert_current("agents.md", &page);
 }

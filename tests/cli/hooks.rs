@@ -450,7 +450,7 @@ fn handlers_that_cannot_work_are_warned_of_at_install() {
         "`absent` is not in the source",
         "`gone.sh` is missing, so its text is given instead",
         "the stop hook `a`: it has no script",
-        "no way to hook session_start, stop on amp",
+        "hooks session_start, stop on amp: adlc has no way",
     ]);
     assert_eq!(
         context(&world.hook("codex session_start", &json!({}))),
@@ -490,7 +490,7 @@ fn a_damaged_table_or_payload_blocks_nothing() {
     );
     for (table, cause) in [
         ("<<<<<<< HEAD", "adlc upgrade"),
-        (r#"{"version": 2}"#, "newer adlc"),
+        (r#"{"version": 3}"#, "newer adlc"),
     ] {
         world.project.write(".agents/adlc-hooks.json", table);
         assert_eq!(

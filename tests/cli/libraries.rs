@@ -261,6 +261,13 @@ fn libraries_of_earlier_and_later_1_x_releases_work() {
             "old: Body of plan.",
             "{variant}"
         );
+        let kit = world.top.folder("kit");
+        kit.write("rules/style.md", "Be brief.")
+            .write(".mcp.json", r#"{"db": {"command": "db"}}"#);
+        adlc("add ../kit -a old").says(&[
+            "rule style on old: its adapter",
+            "server db on old: its adapter",
+        ]);
         adlc("remove --all");
         assert_eq!(world.project.list(""), [""; 0], "{variant}");
     }

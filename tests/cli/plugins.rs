@@ -258,7 +258,7 @@ fn commands_and_subagents_go_through_the_adapters() {
     assert!(
         project
             .read(".claude/agents/critic.md")
-            .contains("tools: [Read, Grep]\n")
+            .contains("tools: Read, Grep, Bash(git:*)\n")
     );
     assert!(
         project
@@ -285,9 +285,9 @@ fn commands_and_subagents_go_through_the_adapters() {
     assert!(
         project.has(".agents/skills/ship/agents/openai.yaml") && !project.has(".gemini/commands")
     );
-    assert_eq!(
-        project.json(".codex/agents/critic.toml")["developer_instructions"],
-        "Be harsh."
+    assert!(
+        !project.has(".codex/agents"),
+        "Codex cannot keep a subagent to its tools"
     );
     world.changes_nothing("upgrade");
     assert_eq!(world.adlc("list --json").json()["unmanaged"], json!([]));
@@ -357,20 +357,19 @@ fn what_cannot_be_carried_over_is_listed() {
         .write("hooks/hooks.json", json!({"hooks": hooks}).to_string())
         .write(".mcp.json", "{}")
         .skill("ship", "", "Text.");
-    world.adlc("add ../kit -a codex amp").says(&[
+    world.adlc("add ../kit -a codex amp").prints(&[
         "Not carried over",
-        "its PreCompact hooks",
-        "a Stop hook of type `prompt`",
-        "its MCP servers",
-        "the tool `Bash(git:*)` in agents/critic.md",
-        "the shell commands to run first in commands/git/tidy.md",
-        "commands/ship.md, since a skill has its name",
-        "the subagents on amp",
+        "hook PreCompact on amp, codex: only Claude Code has that event",
+        "hook Stop on amp, codex: only Claude Code runs a hook that is no command",
+        "subagent critic on amp",
+        "Installed without",
+        "command kit-ship (commands/ship.md): its own name, which a skill has",
+        "command git-tidy on amp, codex: the shell commands to run first",
     ]);
     world.adlc("remove --all");
     world
         .adlc("add ../kit -a codex -s ship")
-        .says(&["its hooks, which come with the whole plugin only"]);
+        .says(&["hooks come with the whole plugin only"]);
     assert_eq!(world.project.list(".agents"), ["skills"]);
 }
 
@@ -390,8 +389,8 @@ fn the_manifest_may_move_the_parts_but_not_out_of_the_plugin() {
         .write("inner/extra/go.md", "Go.");
     source.link("inner/agents/leak.md", "../../../secret.md");
     world.adlc("add ../kit -a claude-code").says(&[
-        "secret.md, which leads outside",
-        "agents/leak.md: leads outside",
+        "secret.md: it leads outside",
+        "leak (agents/leak.md): leads outside",
     ]);
     assert_eq!(world.project.list(".claude/commands"), ["go.md"]);
     assert!(world.start("claude-code").contains("INLINE"));
@@ -405,13 +404,29 @@ fn the_manifest_may_move_the_parts_but_not_out_of_the_plugin() {
 }
 
 #[test]
-fn a_broken_hook_config_stops_the_install_unless_hooks_are_declined() {
-    let world = World::new();
-    plugin(&world)
-        .skill("a", "", "Text.")
-        .write("hooks/hooks.json", "{\n\"hooks\": {]");
-    world
-        .refused("add ../kit -a codex")
-        .says(&["hooks/hooks.json", "line 2"]);
-    world.adlc("add ../kit -a codex --no-events");
+fn a_bad_hook_is_left_out_with_its_line() {
+    let good = r#"{"command": "echo GOOD"}"#;
+    for (hooks, fault, has_good) in [
+        ("{\n\"hooks\": {]".into(), "hooks/hooks.json, line 2", false),
+        (
+            format!("{{\"SessionStart\": [{{\"hooks\": [{good},\n{{\"command\": 5}}]}}]}}"),
+            "SessionStart (hooks/hooks.json, line 2)",
+            true,
+        ),
+        (
+            format!(
+                "{{\"SessionStart\": [{good}],\n\n\"PreToolUse\": [{{\"matcher\": \"(\", \"hooks\": [{good}]}}]}}"
+            ),
+            "PreToolUse (hooks/hooks.json, line 3)",
+            true,
+        ),
+    ] {
+        let world = World::new();
+        plugin(&world)
+            .skill("a", "", "Text.")
+            .write("hooks/hooks.json", hooks);
+        world.adlc("add ../kit -a opencode").says(&[fault]);
+        assert!(world.project.has(".agents/skills/a"));
+        assert_eq!(world.start("opencode").contains("GOOD"), has_good);
+    }
 }

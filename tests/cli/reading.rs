@@ -266,7 +266,7 @@ fn broken_records_are_an_error_with_the_line() {
             "version = 1\n<<<<<<< HEAD\nrender = 1\n=======\n>>>>>>> other\n",
             "adlc.lock: line 2: conflict markers",
         ),
-        ("adlc.lock", "version = 2\n", "newer adlc"),
+        ("adlc.lock", "version = 3\n", "newer adlc"),
         (
             "adlc.toml",
             "[sources.x]\nsource = \"./x\"\nagent = [\"amp\"]\n",
@@ -285,5 +285,44 @@ fn broken_records_are_an_error_with_the_line() {
         for line in ["add ../team -a amp", "remove --all", "status"] {
             world.refused(line).says(&[cause, "hint:"]);
         }
+    }
+}
+
+#[test]
+fn a_plugin_gives_the_same_install_however_saved() {
+    let files = [
+        (
+            ".claude-plugin/marketplace.json",
+            "{\n\"plugins\": [{\"name\": \"kit\", \"source\": \"./\"}]\n}\n",
+        ),
+        (".claude-plugin/plugin.json", "{\n\"name\": \"kit\"\n}\n"),
+        (
+            ".mcp.json",
+            "{\n// Ours\n\"db\": {\"command\": \"db\", \"env\": {\"PORT\": 80}},\n}\n",
+        ),
+        (
+            "hooks/hooks.json",
+            "{\n\"Stop\": [{\"hooks\": [{\"command\": \"true\"}]}]\n}\n",
+        ),
+        ("rules/style.md", "# Style\n\nBe brief, café.\n"),
+        ("rules/api.md", "---\npaths:\n  - src/**\n---\nOne.\nTwo.\n"),
+        ("commands/go.toml", "prompt = \"\"\"\nGo\non.\"\"\"\n"),
+        ("agents/critic.md", "---\nmodel: haiku\n---\nBe\nharsh.\n"),
+    ];
+    let install = |way: Option<usize>| {
+        let world = World::new();
+        for (file, text) in files {
+            let bytes = way.map_or(text.into(), |way| saved(text)[way].1.clone());
+            world.top.folder("kit").write(file, bytes);
+        }
+        world
+            .adlc("add ../kit --plugin kit -a claude-code codex")
+            .never_says("Not carried over");
+        let project = world.project.delete(".agents/adlc-plugins");
+        project.delete("adlc.lock").snapshot()
+    };
+    let clean = install(None);
+    for (way, (name, _)) in saved("").iter().enumerate() {
+        assert_eq!(install(Some(way)), clean, "{name}");
     }
 }

@@ -274,7 +274,7 @@ fn a_lock_that_cannot_be_honoured_writes_nothing() {
         ),
         (
             "version = 1",
-            "version = 2",
+            "version = 3",
             ["a newer adlc", "install the latest"],
         ),
         (

@@ -73,3 +73,24 @@ fn with_no_agent_in_use_the_detected_ones_are_offered() {
         serde_json::json!(["qwen-code"])
     );
 }
+
+#[test]
+fn a_marketplaces_plugins_are_picked_and_their_servers_asked_about() {
+    let world = World::new();
+    let list =
+        r#"{"plugins": [{"name": "one", "source": "./one"}, {"name": "two", "source": "./two"}]}"#;
+    let market = world.top.folder("market");
+    market
+        .write(".claude-plugin/marketplace.json", list)
+        .write("one/.mcp.json", r#"{"db": {"command": "first-db"}}"#)
+        .write("two/rules/style.md", "Be brief.");
+    let add = |answer| {
+        let answers = [("which plugins?", " \n"), ("run these", answer)];
+        converse(&world, "add ../market -a codex", &answers)
+    };
+    let (succeeded, screen) = add("n\n");
+    assert!(!succeeded && screen.contains("| first-db"), "{screen}");
+    assert_eq!(world.project.list(""), [""; 0]);
+    assert!(add("y\n").0);
+    assert_eq!(world.project.list(""), [".codex", "adlc.lock", "adlc.toml"]);
+}

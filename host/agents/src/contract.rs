@@ -134,17 +134,15 @@ fn version_parses(agent: &Agent) -> Result<()> {
 /// Parses a file by its extension. `None` if it has no format that can be parsed.
 fn parse(name: &str, text: &str) -> Result<Option<Value>> {
     let yaml = |text| serde_saphyr::from_str(text).map_err(Error::new);
-    let parsed = match name.rsplit('.').next() {
-        Some("json") => serde_json::from_str(text).map_err(Error::new),
-        Some("toml") => toml_edit::de::from_str(text).map_err(Error::new),
-        Some("yaml" | "yml") => yaml(text),
-        _ => match text
-            .strip_prefix("---\n")
-            .and_then(|rest| rest.split_once("\n---\n"))
-        {
-            Some((frontmatter, _)) => yaml(frontmatter),
-            None => return Ok(None),
-        },
+    let parts = text
+        .strip_prefix("---\n")
+        .and_then(|rest| rest.split_once("\n---\n"));
+    let parsed = match (name.rsplit('.').next(), parts) {
+        (Some("json"), _) => serde_json::from_str(text).map_err(Error::new),
+        (Some("toml"), _) => toml_edit::de::from_str(text).map_err(Error::new),
+        (_, Some((frontmatter, _))) => yaml(frontmatter),
+        (Some("yaml" | "yml"), None) => yaml(text),
+        _ => return Ok(None),
     };
     parsed.map(Some).map_err(|error| error.within(name))
 }

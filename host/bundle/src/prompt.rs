@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::dialect::{self, Dialect, ROOT_VARIABLE};
 use crate::frontmatter;
-use crate::package::Kind;
+use crate::kind::Kind;
 use crate::skill::split;
 use crate::spelling::Spellings;
 

@@ -10,8 +10,9 @@ use rayon::prelude::*;
 
 use crate::discovery;
 use crate::events::{self, Handler};
+use crate::kind::Kind;
 use crate::left_out::LeftOut;
-use crate::package::{Artefact, Kind, Offer, Package};
+use crate::package::{Artefact, Offer, Package};
 use crate::skill::SkillFile;
 use crate::source::Checkout;
 

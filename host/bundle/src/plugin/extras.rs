@@ -54,16 +54,16 @@ const UNSUPPORTED: [(&str, &str, &[&str], &str); 11] = [
         "adlc changes no permissions",
     ),
     (
-        "agent settings",
+        "settings file",
         "",
         &["settings.json"],
         "adlc changes none of an agent's own settings",
     ),
     (
-        "programs",
+        "folder",
         "",
         &["bin"],
-        "hooks and servers have them on PATH, and the model's shell does not",
+        "hooks and servers have it on PATH, and the model's shell does not",
     ),
 ];
 
@@ -211,7 +211,7 @@ pub fn read(manifests: &[Manifest], package: &mut Package) {
             .is_some_and(|packages| !packages.is_empty())
     {
         package.left_out.push(LeftOut::new(
-            "packages",
+            "package list",
             "package.json",
             "adlc runs no package manager",
         ));

@@ -17,9 +17,10 @@ use self::layout::Layout;
 use self::manifest::Manifest;
 use crate::dialect::VARIABLES;
 use crate::discovery;
+use crate::kind::Kind;
 use crate::left_out::LeftOut;
 use crate::marketplace::{self, Entry, Marketplace};
-use crate::package::{Kind, Package};
+use crate::package::Package;
 
 pub struct Plugin {
     /// Every manifest in its folder. The first leads, and there is always one.

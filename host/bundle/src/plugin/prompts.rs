@@ -7,8 +7,9 @@ use adlc_base::{Result, SKILL_FILE, Tree, bail, text, tree};
 
 use super::manifest::Manifest;
 use crate::dialect::Dialect;
+use crate::kind::Kind;
 use crate::left_out::LeftOut;
-use crate::package::{Artefact, Kind, Package};
+use crate::package::{Artefact, Package};
 use crate::prompt::Prompt;
 
 /// What follows a name in a file's, and the dialect that this shows. The longer endings come first.
@@ -165,6 +166,15 @@ fn add(
         Some(name) if kind == Kind::Subagent => folder_name(name),
         _ => folder_name(stem),
     };
+    if let Some(plugin) = &package.plugin
+        && kind == Kind::Command
+        && package.get(Kind::Skill, &name).is_some()
+    {
+        let new = folder_name(&format!("{plugin}-{name}"));
+        let loss = LeftOut::new("command", &new, "its own name, which a skill has");
+        package.losses.push(loss.in_file(path));
+        name = new;
+    }
     if kind == Kind::Command && package.get(Kind::Skill, &name).is_some() {
         bail!("a skill has its name");
     }

@@ -12,7 +12,8 @@ use super::extras::{self, Setting};
 use super::manifest::Manifest;
 use crate::dialect::{DATA_VARIABLE, Dialect, PROJECT_VARIABLE, ROOT_VARIABLE};
 use crate::json::Json;
-use crate::package::{Artefact, Kind, Package};
+use crate::kind::Kind;
+use crate::package::{Artefact, Package};
 use crate::server::{self, Server};
 
 /// Fields that only describe a server, or that would spare its tools the user's approval.

@@ -52,11 +52,9 @@ pub fn all<'a>(
         .filter_map(|agent| Reader::new(context, agent))
         .collect();
     readers.sort_by_key(|reader| {
-        (
-            reader.prefers_folder(),
-            reader.support.by_import,
-            reader.support.other_folders.len(),
-        )
+        let (has_folder, by_import) = (reader.prefers_folder(), reader.support.by_import);
+        let borrows = reader.support.other_folders.len();
+        (has_folder, by_import && !has_folder, borrows, by_import)
     });
     let files = readers.iter().flat_map(Reader::files);
     let users: BTreeSet<PathBuf> = files

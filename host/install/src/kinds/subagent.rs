@@ -14,6 +14,7 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
     let workspace = context.workspace;
     let decided = catalog.decided(Kind::Subagent);
     let mut files = Files::new();
+    tighten_for_newcomers(context, catalog, plan);
     for agent in context.covered() {
         let Some(folder) = agent
             .subagents
@@ -53,6 +54,24 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
         }
     }
     plan.settle_files(context, files)
+}
+
+/// An agent that joins a source without a fetch must not get its subagents by the rule of adlc 1.0.
+fn tighten_for_newcomers(context: Context, catalog: &Catalog, plan: &mut Plan) {
+    for (_, subagent) in catalog.of(Kind::Subagent) {
+        let name = subagent.source_name;
+        if let Some(before) = context.state.lock.source(name)
+            && !before.is_embedded()
+            && let Some(prompt) = &subagent.prompt
+            && let Some(locked) = plan.lock.sources.get_mut(name)
+            && let Some(plugin) = &mut locked.plugin
+        {
+            let newcomers = context.agents(locked.agents.difference(&before.agents));
+            plugin.strict_subagents |= newcomers
+                .iter()
+                .any(|agent| strictness_matters(prompt, agent));
+        }
+    }
 }
 
 /// Whether the agent gets this subagent by only one of today's rule and that of adlc 1.0.
