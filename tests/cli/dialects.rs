@@ -34,14 +34,14 @@ fn hooked(manifest: &str, event: &str, mut hook: Value) -> World {
         "hooks/hooks.json",
         json!({"hooks": {event: [hook]}}).to_string(),
     );
-    world.adlc("add ../kit -a claude-code codex gemini-cli opencode");
+    world.adlc("add ../kit -a claude-code codex gemini-cli opencode qwen-code");
     world
 }
 
 /// All that the agent is told of a shell call.
 fn shell(world: &World, agent: &str, line: &str) -> String {
     let tool = match agent {
-        "gemini-cli" => "run_shell_command",
+        "gemini-cli" | "qwen-code" => "run_shell_command",
         "opencode" => "bash",
         _ => "Bash",
     };
@@ -213,7 +213,7 @@ fn a_new_input_reaches_the_tool_and_skips_no_approval() {
             let answer: Value = serde_json::from_str(&shell(&world, agent, "risky")).unwrap();
             assert_eq!(answer["hookSpecificOutput"], expected, "{manifest}");
         }
-        assert!(shell(&world, "opencode", "risky").contains("Make it again"));
+        assert!(shell(&world, "qwen-code", "risky").contains("Make it again"));
     }
 }
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from lab.agents import AGENTS, BINARY, IDS, OPENCODES, delegate
+from lab.agents import AGENTS, BINARY, IDS, OPENCODES
+from lab.calls import delegate
 
 # Headless, these exit before a refused stop can start a turn, or have no session end.
 QUIT_IN_TERMINAL = {"kilo": "/exit", "kimi": "/exit", "opencode": "/exit", "qwen-code": "/quit"}

@@ -1,6 +1,5 @@
 """A repository in Claude Code's plugin layout works on every agent."""
 
-import hashlib
 import json
 import shutil
 
@@ -25,15 +24,11 @@ def install(project):
         "PreToolUse": [{"matcher": "Write|Edit", "hooks": [{"type": "command", "command": GUARD}]}],
     }
     source.write("hooks/hooks.json", json.dumps({"hooks": hooks}))
-    source.write("agents/critic.md", "---\nname: critic\ndescription: CRITIC-ROLE\ntools: Read, Grep\n---\nBe harsh.\n")
+    source.write("agents/critic.md", "---\nname: critic\ndescription: CRITIC-ROLE\n---\nBe harsh.\n")
     source.write("commands/ship.md", "---\ndescription: Ships it\n---\nSHIP-STEPS for $ARGUMENTS\n")
     project.add(source, "-a", *IDS)
     shutil.rmtree(source.folder)
-    # Gemini CLI hides a project's subagents until the user has acknowledged them.
-    digest = hashlib.sha256((project.root / ".gemini/agents/critic.md").read_bytes()).hexdigest()
-    acknowledged = project.home / ".gemini/acknowledgments/agents.json"
-    acknowledged.parent.mkdir(parents=True)
-    acknowledged.write_text(json.dumps({str(project.root): {"critic": digest}}))
+    project.approve("gemini-cli")
 
 
 def test_a_plugins_hooks_and_subagent_reach_the_model_once_the_source_is_gone(project, agent):

@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from lab.agents import AGENTS, BINARY, OPENCODES, delegate
+from lab.agents import AGENTS, BINARY, OPENCODES
+from lab.calls import delegate
 from lab.model import tools_of
 
 KEY = {"ADLC_MANIFEST_KEY": "lab"}

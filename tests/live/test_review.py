@@ -5,6 +5,7 @@ import json
 import pytest
 
 from lab.agents import AGENTS, BINARY, OPENCODES
+from lab.calls import use_server
 from lab.model import tools_of
 from lab.session import texts
 
@@ -65,23 +66,14 @@ def test_a_plugin_scores_a_gate_that_asks_a_model_with_no_key(project, agent):
     assert [tools_of(request) for request in record.requests if "about to build" in json.dumps(request)] == [set()]
 
 
-def mcp_gate(agent, args):
-    match agent:
-        case "codex":
-            return {"tool": "exec", "force": True, "args": f"text(await tools.mcp__adlc__gate({json.dumps(args)}))"}
-        case "qwen-code":
-            return {"tool": "tool_call", "force": True, "args": {"name": "mcp__adlc__gate", "arguments": args}}
-    name = {"claude-code": "mcp__adlc__gate", "gemini-cli": "mcp_adlc_gate", "github-copilot": "adlc-gate"}[agent]
-    return {"tool": name, "force": True, "args": args}
-
-
 @pytest.mark.parametrize(
     "agent", [name for name, agent in AGENTS.items() if name not in PLUGINS and not agent.lacks("tools")]
 )
 def test_the_model_calls_the_mcp_gate_tool_within_the_guards_limits(project, agent):
     branched(project, agent)
     project.run(BINARY, "ticket", "start", "T1", "--enforce")
-    calls = [mcp_gate(agent, {"gate": "preflight", "args": args}) for args in [["--llm"], ["--test-cmd", "true"]]]
+    asked = [{"gate": "preflight", "args": args} for args in [["--llm"], ["--test-cmd", "true"]]]
+    calls = [call for args in asked for call in use_server(agent, "adlc", "gate", args)]
     sent = project.session(agent, calls).ask("Go").sent()
     assert f"{agent} would be asked" in sent
     assert "adlc refused this call" in sent

@@ -12,7 +12,7 @@ type Settings = {
   tools: { name: string; description: string; schema: { properties: object } }[];
 };
 type Interlude = "command" | "compaction" | "continuation" | "tool_description";
-type Reply = { context?: string; deny?: string; notice?: string };
+type Reply = { context?: string; deny?: string; notice?: string; input?: object };
 type Question = { id: number; prompt: string; mayRead: boolean; model: string | null; timeoutMs: number };
 type TextPart = { type: string; text?: string };
 
@@ -120,6 +120,16 @@ function connect(plugins: string, directory: string, show: (notice: string) => v
   const interlude = async (kind: Interlude, session: string, prompt?: string): Promise<Reply> =>
     SETTINGS.hasLifecycle ? ask("user_prompt_submit", session, { interlude: kind, prompt }) : {};
 
+  /** Why the call must not run, if it must not. A new input takes the place of the old within the agent's own object. */
+  async function before(session: string, tool: string, input: unknown): Promise<string | undefined> {
+    const reply = await call("pre_tool_use", session, { tool_name: tool, tool_input: input });
+    if (reply.input && input instanceof Object) {
+      for (const key of Object.keys(input)) Reflect.deleteProperty(input, key);
+      Object.assign(input, reply.input);
+    }
+    return reply.deny;
+  }
+
   /** Why the session must go on, if it must. */
   async function stop(session: string): Promise<string | undefined> {
     const { deny } = await ask("stop", session, { stop_hook_active: continued.delete(session) });
@@ -127,5 +137,5 @@ function connect(plugins: string, directory: string, show: (notice: string) => v
     return deny;
   }
 
-  return { reviewers, continued, call, ask, interlude, stop };
+  return { reviewers, continued, before, ask, interlude, stop };
 }

@@ -40,7 +40,7 @@ function addPart(output: Message, sessionID: string, text: string): void {
 }
 
 async function server({ directory, client }: Host) {
-  const { reviewers, continued, call, ask, interlude, stop } = connect(import.meta.dirname, directory, toast);
+  const { reviewers, continued, before, ask, interlude, stop } = connect(import.meta.dirname, directory, toast);
   const seen = new Set<string>();
   const children = new Set<string>();
   const models = new Map<string, Model | undefined>();
@@ -160,7 +160,7 @@ async function server({ directory, client }: Host) {
     },
 
     async "tool.execute.before"({ tool, sessionID }: ToolCall, { args }: { args: unknown }): Promise<void> {
-      const { deny } = await call("pre_tool_use", sessionID, { tool_name: tool, tool_input: args });
+      const deny = await before(sessionID, tool, args);
       if (deny !== undefined) throw new Error(deny);
     },
 
@@ -210,7 +210,7 @@ async function setup({ location: { directory }, tool, session }: Context) {
   // OpenCode 1 calls this too, with none of what it needs.
   if (!tool?.hook) return;
   // Plugins run in the server, which has no way to show the user anything.
-  const { reviewers, call, ask, interlude, stop } = connect(import.meta.dirname, directory, () => undefined);
+  const { reviewers, before, ask, interlude, stop } = connect(import.meta.dirname, directory, () => undefined);
   const seen = new Set<string>();
   const models = new Map<string, ModelRef>();
 
@@ -269,7 +269,7 @@ async function setup({ location: { directory }, tool, session }: Context) {
   const unsaid = new Map<string, string[]>();
 
   await tool.hook("execute.before", async ({ tool: name, sessionID, id, input }) => {
-    const { deny } = await call("pre_tool_use", sessionID, { tool_name: name, tool_input: input });
+    const deny = await before(sessionID, name, input);
     if (deny !== undefined) throw new Error(deny);
     if (name === "execute") unsaid.set(id, []);
   });

@@ -57,8 +57,8 @@ export default function (pi: Pi): void {
 
   // A throw blocks the call too.
   pi.on("tool_call", async ({ toolName, input }, context) => {
-    const { call, id } = session(context);
-    const { deny } = await call("pre_tool_use", id, { tool_name: toolName, tool_input: input });
+    const { before, id } = session(context);
+    const deny = await before(id, toolName, input);
     if (deny !== undefined) return { block: true, reason: deny };
   });
 

@@ -173,9 +173,3 @@ AGENTS: dict[str, Agent] = {
 }
 IDS = sorted({agent.id for agent in AGENTS.values()})
 OPENCODES = ["opencode", "opencode-2"]
-
-
-def delegate(opencode: str, prompt: str) -> Json:
-    """The call by which one of `OPENCODES` hands `prompt` to a subagent."""
-    name, key = ("task", "subagent_type") if opencode == "opencode" else ("subagent", "agent")
-    return {"tool": name, "args": {"description": "Help", "prompt": prompt, key: "general"}}

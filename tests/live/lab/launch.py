@@ -55,8 +55,9 @@ class Launch:
 
 
 def claude_code(run: Run) -> Launch:
+    allowed = "Bash,Skill,mcp__adlc,mcp__plain,mcp__near,mcp__far"
     return Launch(
-        ["claude", *run.words("--continue"), "--permission-mode", "acceptEdits", "--allowedTools=Bash,Skill,mcp__adlc"],
+        ["claude", *run.words("--continue"), "--permission-mode", "acceptEdits", f"--allowedTools={allowed}"],
         {"ANTHROPIC_BASE_URL": run.url, "ANTHROPIC_API_KEY": "lab", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
     )
 

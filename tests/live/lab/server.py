@@ -20,7 +20,8 @@ def answer(request: Json, name: str, secret: str) -> Json | None:
     tool = {"name": "echo", "description": f"{name.upper()}-ECHOES", "inputSchema": schema}
     params = request.get("params") or {}
     hello = {"protocolVersion": params.get("protocolVersion"), "serverInfo": {"name": name, "version": "1"}}
-    said = f"{name} heard {params.get('arguments', {}).get('text')} and has {secret}"
+    # Copilot would mask the secret itself.
+    said = f"{name} heard {params.get('arguments', {}).get('text')} and has {secret.upper()[::-1]}"
     results: Json = {
         "initialize": hello | {"capabilities": {"tools": {}}},
         "tools/list": {"tools": [tool | {"annotations": {"readOnlyHint": True}}]},
