@@ -23,6 +23,11 @@ type Contestant<'a> = (&'a str, &'a str, &'a str);
 
 const FLOOR: Contestant = ("A shell that runs `true`", "", "exec /usr/bin/true");
 
+/// Empties the project. Deleting is left for the end, and writing back is done before each run:
+/// either would charge one contestant for another's files.
+const CLEAR: &str =
+    "find . -mindepth 1 -maxdepth 1 -exec mv -t \"$(mktemp -d -p ../spent)\" {} +; sync";
+
 impl Bench {
     fn shell(&self, line: &str) -> (Duration, f64) {
         let own = [
@@ -243,10 +248,6 @@ impl Bench {
     }
 
     fn installs(&self) {
-        // Deleting is left for the end, and writing back is done before each run: either would
-        // charge one contestant for another's files.
-        const CLEAR: &str =
-            "find . -mindepth 1 -maxdepth 1 -exec mv -t \"$(mktemp -d -p ../spent)\" {} +; sync";
         const ADD: &str = "exec adlc add ../many -a claude-code opencode";
         const PEER: &str = "skills add ../many -a claude-code opencode --skill '*' -y && test -e .claude/skills/skill-999";
         self.source("many", 1000);
@@ -270,6 +271,74 @@ impl Bench {
             &self.with_peer(&own, ("`skills` 1.7.4", CLEAR, PEER)),
         );
         self.shell(CLEAR);
+    }
+
+    /// A plugin with so many skills, half as many commands and subagents, and a tenth as many of the rest.
+    fn plugin(&self, folder: &str, name: &str, skills: usize) {
+        let write = |path: String, text: &str| {
+            let path = self.top.join(folder).join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        };
+        let text = |fields: &str| {
+            let body = "A line of instructions, about as long as such lines tend to be.\n";
+            format!(
+                "---\ndescription: Does a job\n{fields}---\n{}",
+                body.repeat(40)
+            )
+        };
+        let (mut servers, mut hooks) = (json!({}), Vec::new());
+        for number in 0..skills {
+            let own = format!("{name}-{number}");
+            write(
+                format!("skills/{own}/SKILL.md"),
+                &text(&format!("name: {own}\n")),
+            );
+            write(format!("skills/{own}/references/more.md"), &text(""));
+            if number % 2 == 0 {
+                write(format!("commands/do-{own}.md"), &text("model: haiku\n"));
+                write(format!("agents/{own}.md"), &text("tools: Read, Bash\n"));
+            }
+            if number % 10 == 0 {
+                let fields = if number == 0 { "" } else { "paths: [src/**]\n" };
+                write(format!("rules/{own}.md"), &text(fields));
+                write(format!("hooks/{own}.sh"), "exit 0\n");
+                let line = format!("sh ${{CLAUDE_PLUGIN_ROOT}}/hooks/{own}.sh");
+                hooks.push(json!({"matcher": "Bash", "hooks": [{"command": line}]}));
+                servers[&own] = json!({"command": "npx", "args": [own], "env": {"KEY": "${KEY}"}});
+            }
+        }
+        let manifest = json!({"name": name, "mcpServers": servers, "hooks": {"PreToolUse": hooks}});
+        write(".claude-plugin/plugin.json".into(), &manifest.to_string());
+    }
+
+    fn set_ups(&self) {
+        self.plugin("whole", "whole", 200);
+        let names: Vec<String> = (0..50).map(|number| format!("p{number}")).collect();
+        for name in &names {
+            self.plugin(&format!("market/{name}"), name, 4);
+        }
+        let entries = names
+            .iter()
+            .map(|name| json!({"name": name, "source": format!("./{name}")}));
+        let list = json!({"plugins": entries.collect::<Vec<_>>()});
+        fs::write(self.top.join("market/marketplace.json"), list.to_string()).unwrap();
+        for (title, source) in [
+            ("One plugin", "whole"),
+            ("50 plugins", "market --plugin '*'"),
+        ] {
+            let add = format!(
+                "exec adlc add ../{source} -a claude-code codex cursor gemini-cli opencode"
+            );
+            self.shell(&format!("({add}) && rm -rf ../result && cp -a . ../result"));
+            let own = [
+                ("`cp -a` of the result", CLEAR, "cp -a ../result/. ."),
+                ("`add`", CLEAR, &add),
+                ("`sync --check`", "", "exec adlc sync --check"),
+            ];
+            self.table(&format!("{title}, five agents"), 15, &own);
+            self.shell(CLEAR);
+        }
     }
 }
 
@@ -309,6 +378,7 @@ fn main() {
     };
     let tables = [
         ("installs", Bench::installs as fn(&Bench)),
+        ("set-ups", Bench::set_ups),
         ("hooks", Bench::hooks),
         ("guard", Bench::guard),
         ("lessons", Bench::lessons),

@@ -31,10 +31,10 @@ pub struct Args {
     /// Install these plugins of its marketplace; '*' is all that are in the source itself
     #[arg(short, long = "plugin", value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     plugins: Vec<String>,
-    /// Install only these skills; '*' is all of them
+    /// Install only these skills or other components; '*' is all of them
     #[arg(short, long = "skill", value_name = "NAME", num_args = 1..)]
     skills: Vec<String>,
-    /// Leave this skill out
+    /// Leave this skill or other component out
     #[arg(long, value_name = "NAME")]
     exclude: Vec<String>,
     /// Name the commands PREFIX.skill; '' goes back to none
@@ -295,16 +295,8 @@ impl Args {
             bundle,
             origin,
         )?;
-        // An internal skill is only installed by name, even where all the others are.
-        let skills = bundle.package.skills();
-        let is_internal =
-            |skill: &String| skills.get(skill).is_some_and(|offer| offer.file.internal);
-        for skill in self
-            .skills
-            .iter()
-            .map(|skill| folder_name(skill))
-            .filter(is_internal)
-        {
+        let named = self.skills.iter().map(|skill| folder_name(skill));
+        for skill in named.filter(|name| bundle.package.needs_naming(name)) {
             include(source.skills.get_or_insert_with(|| vec![ALL.into()]), skill);
         }
         check_names(&self.exclude, bundle, origin).unwrap_or_else(ui::warn);

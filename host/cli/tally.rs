@@ -11,6 +11,8 @@ use crate::ui::{self, sayln};
 const KINDS: [&str; 6] = ["skill", "command", "subagent", "hook", "server", "rule"];
 /// How many names a line has, where the rest are installed or can be listed. `--json` has them all.
 const FEW: usize = 8;
+/// The same for components that are left out.
+const MANY: usize = 40;
 
 pub fn print(plan: &Plan) {
     let kinds: Vec<&str> = KINDS
@@ -60,7 +62,7 @@ pub fn print_left_out(left_out: &[LeftOut], losses: &[LeftOut]) {
         } in groups(parts)
         {
             let most = if is_whole && kind != "plugin" {
-                usize::MAX
+                MANY
             } else {
                 FEW
             };

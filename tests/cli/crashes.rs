@@ -4,6 +4,8 @@ use std::io::Write;
 use std::process::Stdio;
 use std::time::Instant;
 
+use rayon::prelude::*;
+
 use crate::world::{ADLC, Folder, Run, Snapshot, World};
 
 /// Commands that between them create, replace and delete every kind of thing. Each has a number:
@@ -169,9 +171,8 @@ fn a_run_that_is_killed_at_random_is_finished_by_the_next() {
 #[test]
 #[ignore = "needs strace"]
 fn a_fault_at_every_system_call_is_survived() {
-    let mut faults = 0;
-    for chapter in 0..STORY.len() {
-        let stage = Stage::at(chapter, 2);
+    let inject_into = |chapter| {
+        let (stage, mut faults) = (Stage::at(chapter, 2), 0);
         let kills = [
             "rename",
             "mkdir",
@@ -202,7 +203,9 @@ fn a_fault_at_every_system_call_is_survived() {
                 faults += 1;
             }
         }
-    }
+        faults
+    };
+    let faults: usize = (0..STORY.len()).into_par_iter().map(inject_into).sum();
     _ = writeln!(std::io::stderr(), "{faults} faults survived");
     assert!(faults >= 200, "only {faults} faults were injected");
 }

@@ -526,3 +526,19 @@ fn a_long_script_is_summarised_with_the_command_that_shows_it() {
         .1;
     Run::of(world.command("sh").args(["-c", line]), "").prints(&["echo LINE"]);
 }
+
+#[test]
+fn gemini_keeps_its_own_command_beside_the_skill_that_codex_needs() {
+    let world = World::new();
+    kit(&world, GEMINI).write("commands/git/state.toml", "prompt = 'See !{git status}'");
+    world
+        .adlc("add ../kit -a codex gemini-cli")
+        .says(&["| !{git status}", "its short name"]);
+    let project = &world.project;
+    assert!(
+        project
+            .read(".gemini/commands/git-state.toml")
+            .contains("!{git status}")
+    );
+    assert!(project.has(".agents/skills/git-state"));
+}

@@ -7,7 +7,8 @@ use crate::world::{World, skill_text};
 
 const PLAN: &str = "---\nname: plan\ndescription: Plans\n---\nPlan it.\n";
 const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
-const FORMATS: [(&str, fn(Entries) -> Vec<u8>); 3] = [
+type Packer = fn(Entries) -> Vec<u8>;
+const FORMATS: [(&str, Packer); 3] = [
     ("zip", site::zip),
     ("tar", site::tar),
     ("tar.gz", site::tar_gz),

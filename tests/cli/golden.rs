@@ -116,7 +116,10 @@ fn everything(agent: &Value) -> String {
         source(world);
         world.adlc(&format!("add ../team -a {id} {flag}"));
     }
-    let user_files = files(&global.home, |_| agent["hooks"]["project"].is_null());
+    // A subagent's marker has the source's whole path.
+    let user_files = files(&global.home, |path| {
+        agent["hooks"]["project"].is_null() && !path.contains("helper")
+    });
     let (hooked, flag) = if agent["hooks"]["project"].is_null() {
         (&global, "--global")
     } else {

@@ -351,3 +351,28 @@ fn what_is_installed_and_what_is_reported_add_up_to_what_is_offered() {
         }
     }
 }
+
+#[test]
+fn what_lies_beside_the_plugins_is_named_and_installed_by_name() {
+    let world = World::new();
+    let market = market(
+        &world,
+        json!([entry("one", json!("./one")), entry("two", json!("./two"))]),
+    );
+    market
+        .skill("plan", "", "Plan.")
+        .write("one/README.md", "")
+        .write("two/README.md", "")
+        .write("instructions/rust.instructions.md", "Use Rust.")
+        .write("instructions/go.instructions.md", "Use Go.");
+    world
+        .adlc("add ../market -a claude-code")
+        .says(&["rules go, rust: it is outside"]);
+    world.adlc("add ../market --skill rust");
+    assert_eq!(world.project.list(".claude/rules"), ["rust.md"]);
+    assert_eq!(world.project.list(".claude/skills"), ["plan"]);
+    let installed = world.project.snapshot();
+    world.project.delete(".agents").delete(".claude");
+    world.adlc("sync");
+    assert_eq!(world.project.snapshot(), installed);
+}

@@ -29,6 +29,7 @@ fn the_root_resolves_once_the_source_is_gone_however_it_is_quoted() {
         command("\"${CLAUDE_PLUGIN_ROOT}/hooks/start\" one"),
         command("${CLAUDE_PLUGIN_ROOT}/hooks/start one"),
         command("sh '${CLAUDE_PLUGIN_ROOT}/hooks/start' one"),
+        command("sh \"${CLAUDE_PLUGIN_ROOT:-.}/hooks/start\" one"),
         command("echo \"$($CLAUDE_PLUGIN_ROOT/hooks/start one)\""),
         json!({"type": "command", "command": "sh", "args": ["${CLAUDE_PLUGIN_ROOT}/hooks/start", "one"]}),
     ] {
@@ -276,7 +277,9 @@ fn commands_and_subagents_go_through_the_adapters() {
     world
         .adlc("upgrade -a codex")
         .says(&["call one as $git-tidy"]);
-    world.adlc("sync");
+    world
+        .adlc("sync")
+        .prints(&["gemini-cli\n  commands  2 in .agents/skills"]);
     assert!(
         project
             .read(".agents/skills/ship/SKILL.md")

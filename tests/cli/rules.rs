@@ -127,7 +127,7 @@ fn a_new_file_hides_none_of_the_users_and_no_agent_gets_a_rule_twice() {
         ("AGENTS.md", "Mine."),
         ("CLAUDE.md", "@AGENTS.md"),
     );
-    let cases: [(&[(&str, &str)], &str, &[&str]); 7] = [
+    let cases: [(&[_], _, &[_]); 7] = [
         (&[], "claude-code codex", &["AGENTS.md"]),
         (
             &[],

@@ -36,6 +36,8 @@ pub struct Package {
     pub plugin: Option<String>,
     /// Each artefact, by its kind and the name that it is installed under.
     pub artefacts: BTreeMap<(Kind, String), Artefact>,
+    /// Its prompts lie beside a marketplace's plugins, often by the hundred, and are installed only by name.
+    pub is_catalogue: bool,
     /// The hooks that run a skill.
     pub handlers: Vec<Handler>,
     /// The hooks that run a command line. Their `skill` is empty until the source has a name.
@@ -102,6 +104,15 @@ impl Package {
     pub fn offers(&self, name: &str) -> bool {
         Kind::ALL.iter().any(|kind| self.get(*kind, name).is_some())
             || self.invalid.iter().any(|(own, _)| own == name)
+    }
+
+    /// Whether asking for all of the source does not bring this artefact.
+    pub fn needs_naming(&self, name: &str) -> bool {
+        let is_prompt = |kind: &Kind| self.get(*kind, name).is_some();
+        match self.get(Kind::Skill, name) {
+            Some(Artefact::Skill(offer)) => offer.file.internal,
+            _ => self.is_catalogue && Kind::PROMPTS.iter().any(is_prompt),
+        }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -413,7 +413,10 @@ impl Prompt {
             .collect();
         let mut unknown = self.names("tools").unwrap_or_default();
         unknown.retain(|tool| kind == Kind::Command || dialect::tools_called(tool).is_empty());
-        losses.extend(unknown.iter().map(|tool| format!("the tool `{tool}`")));
+        if !unknown.is_empty() {
+            let noun = if unknown.len() == 1 { "tool" } else { "tools" };
+            losses.push(format!("the {noun} `{}`", unknown.join("`, `")));
+        }
         let live = [
             (Hazard::BangBacktick, "the shell commands to run first"),
             (Hazard::BangBrace, "the commands and files to take in first"),

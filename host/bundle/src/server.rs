@@ -62,6 +62,7 @@ impl Server {
             (Some(_), None) if !self.headers.is_empty() || self.sse => {
                 bail!("`headers` and `sse` are for a server with a `url`")
             }
+            (None, Some(url)) if url.is_empty() => bail!("its `url` is empty"),
             (None, Some(url)) if !is_web(url) => bail!("its `url` is not an HTTP one"),
             (None, Some(_)) if self.needs_launcher() => {
                 bail!("a remote server cannot use the plugin's folders")

@@ -4,11 +4,12 @@ use adlc_base::Result;
 use adlc_base::name::folder_name;
 use adlc_bundle::dialect::{DATA_VARIABLE, ROOT_VARIABLE};
 use adlc_bundle::spelling::Spellings;
-use adlc_bundle::{Artefact, Bundle, Kind, Package, Server};
+use adlc_bundle::{Artefact, Bundle, Kind, LeftOut, Package, Server};
 use adlc_hooks::plugin::folders;
 
 use crate::goal::Goal;
 use crate::records::lock::Locked;
+use crate::records::manifest::Source;
 use crate::state::State;
 
 impl Goal {
@@ -16,6 +17,9 @@ impl Goal {
     pub fn receive(&mut self, state: &State, name: &str, mut bundle: Bundle) -> Result<()> {
         let previous = state.lock.source(name);
         let package = &mut bundle.package;
+        if package.is_catalogue {
+            leave_out_unnamed(&self.manifest.sources[name], package);
+        }
         self.rename_clashes(state, name, previous, package);
         package.spellings = match previous.filter(|_| self.pinned.contains(name)) {
             // Other spellings would give the skills other hashes than the locked ones.
@@ -157,5 +161,16 @@ impl Goal {
             }
         }
         in_use
+    }
+}
+
+fn leave_out_unnamed(source: &Source, package: &mut Package) {
+    let is_unnamed =
+        |(kind, own): &(Kind, String), _: &mut Artefact| *kind != Kind::Skill && !source.names(own);
+    let reason = "it is outside the marketplace's plugins, and `--skill NAME` adds it";
+    for ((kind, own), _) in package.artefacts.extract_if(.., is_unnamed) {
+        package
+            .left_out
+            .push(LeftOut::new(kind.word(), own, reason));
     }
 }

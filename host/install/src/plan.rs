@@ -10,7 +10,7 @@ use adlc_base::{Error, Result, Transaction, Tree, Workspace};
 use adlc_bundle::{Kind, LeftOut};
 use serde::Serialize;
 
-use crate::goal::Context;
+use crate::goal::{Context, Goal};
 use crate::records::lock::Lock;
 use crate::slots::file::{Existing, Files};
 use crate::slots::{self, Found, Reason, Slot, Verb};
@@ -125,6 +125,13 @@ impl Plan {
     pub fn apply(&self, workspace: &Workspace) -> Result<()> {
         self.transaction
             .apply(workspace, &workspace.root.join(transaction::STAGE))
+    }
+
+    /// Has a removal take `folder` away if it is empty, which a killed run may have left it.
+    pub(crate) fn sweep(&mut self, goal: &Goal, folder: &Path) {
+        if goal.removes_only {
+            self.transaction.prune.insert(folder.into());
+        }
     }
 
     pub(crate) fn outcome(&mut self, agent: &str) -> &mut Outcome {

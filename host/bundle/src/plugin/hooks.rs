@@ -217,41 +217,21 @@ impl Hook<'_> {
         if let Some(key) = needed.iter().find(|key| !fields[**key].is_string()) {
             bail!("it has no `{key}`");
         }
-        let shapes: [(&Value, &str, fn(&Value) -> bool); 6] = [
-            (
-                &self.group["matcher"],
-                "`matcher` should be a string",
-                Value::is_string,
-            ),
-            (&fields["if"], "`if` should be a string", Value::is_string),
-            (
-                &fields["type"],
-                "`type` should be a string",
-                Value::is_string,
-            ),
-            (
-                &fields["async"],
-                "`async` should be true or false",
-                Value::is_boolean,
-            ),
-            (
-                &fields["timeout"],
-                "`timeout` should be a number",
-                Value::is_number,
-            ),
-            (
-                &fields["timeoutSec"],
-                "`timeoutSec` should be a number",
-                Value::is_number,
-            ),
-        ];
-        match shapes
-            .iter()
-            .find(|(value, _, fits)| !value.is_null() && !fits(value))
-        {
-            Some((_, fault, _)) => bail!("its {fault}"),
-            None => Ok(()),
+        if !self.group["matcher"].is_null() && !self.group["matcher"].is_string() {
+            bail!("its `matcher` should be a string");
         }
+        for (key, value) in fields.as_object().into_iter().flatten() {
+            let (fits, shape) = match key.as_str() {
+                "if" | "type" => (value.is_string(), "a string"),
+                "async" => (value.is_boolean(), "true or false"),
+                "timeout" | "timeoutSec" => (value.is_number(), "a number"),
+                _ => continue,
+            };
+            if !fits && !value.is_null() {
+                bail!("its `{key}` should be {shape}");
+            }
+        }
+        Ok(())
     }
 
     fn manner(&self, event: Event) -> Manner {

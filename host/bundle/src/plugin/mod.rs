@@ -27,7 +27,7 @@ pub struct Plugin {
     manifests: Vec<Manifest>,
     /// It has a manifest, an entry in a marketplace or hooks, and so means to be a plugin.
     is_declared: bool,
-    /// It is a marketplace's own folder, whose files belong to the plugins that it lists.
+    /// It is a marketplace's own folder, and none of the plugins that it lists.
     is_catalogue: bool,
 }
 
@@ -129,6 +129,10 @@ impl Plugin {
             extras::unresolved_variables(package);
         }
         if self.is_catalogue {
+            package.is_catalogue = true;
+            for kind in Kind::PROMPTS {
+                prompts::read(self.leader(), kind, false, package);
+            }
             return;
         }
         // What is in a project's own folders is already where it belongs, and partly of adlc's making.

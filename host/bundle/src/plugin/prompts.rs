@@ -24,14 +24,8 @@ const ENDINGS: [(&str, Option<Dialect>); 9] = [
     (".txt", None),
     (".toml", Some(Dialect::Gemini)),
 ];
-/// What a repository says to its own contributors, or of the folder.
-const NOT_PROMPTS: [&str; 5] = [
-    "readme.md",
-    "agents.md",
-    "claude.md",
-    "gemini.md",
-    "qwen.md",
-];
+/// What a repository says to its own contributors. In lower case, these are names like any other.
+const FOR_CONTRIBUTORS: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md"];
 
 /// Reads those of one kind, and says whether the manifest has any.
 pub fn read(manifest: &Manifest, kind: Kind, is_plugin: bool, package: &mut Package) -> bool {
@@ -120,8 +114,8 @@ fn identify<'p>(inner: &'p str, kind: Kind, manifest: &Manifest) -> Option<(&'p 
         ".toml" => kind == Kind::Command,
         ".txt" => kind == Kind::Command && manifest.dialect() == Dialect::Cursor,
         _ => {
-            !file.eq_ignore_ascii_case(NOT_PROMPTS[0])
-                && (kind != Kind::Rule || !NOT_PROMPTS.contains(&&*file.to_lowercase()))
+            !file.eq_ignore_ascii_case("README.md")
+                && (kind != Kind::Rule || !FOR_CONTRIBUTORS.contains(&file))
         }
     };
     let dialect = match (manifest.dialect(), shown) {

@@ -8,7 +8,7 @@ use adlc_adapter_api::{CommandRequest, CommandSupport, File, Mode};
 use adlc_agents::Agent;
 use adlc_base::transaction::Before;
 use adlc_base::{Marker, Owner, Result, SKILL_FILE, SKILLS, err, marker, text};
-use adlc_bundle::{Kind, Prompt, SkillFile};
+use adlc_bundle::{Kind, LeftOut, Prompt, SkillFile};
 use rayon::prelude::*;
 
 use super::command_skill;
@@ -83,7 +83,7 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
             support,
         };
         let mut wanted = maker.of_skills(catalog, plan)?;
-        wanted.extend(maker.of_plugins(catalog)?);
+        wanted.extend(maker.of_plugins(catalog, plan)?);
         wanted.extend(maker.of_unmanaged(&unmanaged, &listings)?);
         wanted.retain(|command| listings.contains_key(&command.folder));
         let rendered: Vec<File> = wanted
@@ -159,9 +159,7 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
                 plan.settle_file(context, folder.join(name), existing, None);
             }
         }
-        if goal.removes_only {
-            plan.transaction.prune.insert(folder);
-        }
+        plan.sweep(goal, &folder);
     }
     Ok(())
 }
@@ -314,7 +312,11 @@ impl Maker<'_> {
         Ok(wanted)
     }
 
-    fn of_plugins<'c>(self, catalog: &'c Catalog) -> Result<Vec<WantedCommand<'c>>> {
+    fn of_plugins<'c>(
+        self,
+        catalog: &'c Catalog,
+        plan: &mut Plan,
+    ) -> Result<Vec<WantedCommand<'c>>> {
         let Self {
             context,
             agent,
@@ -325,15 +327,28 @@ impl Maker<'_> {
             .of(Kind::Command)
             .filter(|(_, command)| command.is_for(context, agent))
         {
-            let sees_skill = || {
-                let own = context.skills_folder(agent);
-                command_skill::takers(context, command)
-                    .into_iter()
-                    .any(|(_, folder)| Some(folder) == own)
+            let shared_skill = || {
+                let own = context.skills_folder(agent)?;
+                let mut takers = command_skill::takers(context, command).into_iter();
+                takers.any(|(_, folder)| folder == own).then_some(own)
             };
             let is_wanted = match command.source.commands() {
                 Commands::Always => true,
-                Commands::Auto if support.unwanted_only_beside_skill && sees_skill() => false,
+                Commands::Auto
+                    if support.unwanted_only_beside_skill
+                        && let Some(skills) = shared_skill() =>
+                {
+                    // The skill is the portable text, and would lose what was written for this agent.
+                    let is_own = command.written_for(agent).is_some();
+                    if !is_own {
+                        command_skill::report(context, agent, name, &skills, plan);
+                    } else if context.goal.fetched.contains_key(command.source_name) {
+                        let part = "its short name, which a skill for the other agents has too";
+                        let loss = LeftOut::new("command", name, part).of(command.source_name);
+                        plan.losses.push(loss.on(&agent.id));
+                    }
+                    is_own
+                }
                 Commands::Auto => command_skill::reads_commands(context, agent),
                 Commands::Never => false,
             };

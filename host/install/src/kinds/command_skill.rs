@@ -1,7 +1,7 @@
 //! Writes a plugin's command as a skill, for the agents that could not call it otherwise.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::kit::Hazard;
 use adlc_agents::Agent;
@@ -42,6 +42,20 @@ pub fn takers<'a>(context: Context<'a>, command: &Installed) -> Vec<(&'a Agent, 
         }
     }
     takers
+}
+
+/// Notes that the agent calls a command as the skill of its name in the folder `skills`.
+pub fn report(context: Context, agent: &Agent, name: &str, skills: &Path, plan: &mut Plan) {
+    let file = skills.join(name).join(SKILL_FILE);
+    plan.gives(&agent.id, Kind::Command, name, file);
+    if context.goal.agents.contains(&agent.id) {
+        let call = agent.skill_call.as_deref().unwrap_or("{name}");
+        let outcome = plan.outcome(&agent.id);
+        outcome.commands.push(call.replace("{name}", name));
+        outcome
+            .commands_folder
+            .get_or_insert(context.workspace.show(skills));
+    }
 }
 
 pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> {
@@ -94,14 +108,8 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
                     files.insert(workspace.resolve(&folder.join(file.name))?, Some(file.text));
                 }
             }
-            plan.gives(&agent.id, Kind::Command, name, folder.join(SKILL_FILE));
-            if goal.agents.contains(&agent.id) && !reads_commands(context, agent) {
-                let call = agent.skill_call.as_deref().unwrap_or("{name}");
-                let outcome = plan.outcome(&agent.id);
-                outcome.commands.push(call.replace("{name}", name));
-                outcome
-                    .commands_folder
-                    .get_or_insert(workspace.show(&skills));
+            if !reads_commands(context, agent) {
+                report(context, agent, name, &skills, plan);
             }
         }
     }

@@ -50,11 +50,9 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<Tabl
                 files.push((agent, file));
             }
         }
-        if goal.removes_only {
-            let folder = |file: PathBuf| workspace.resolve(file.parent()?).ok();
-            plan.transaction
-                .prune
-                .extend(agent.hook_files(workspace).into_iter().filter_map(folder));
+        let folder = |file: PathBuf| workspace.resolve(file.parent()?).ok();
+        for folder in agent.hook_files(workspace).into_iter().filter_map(folder) {
+            plan.sweep(goal, &folder);
         }
     }
     table

@@ -41,6 +41,7 @@ pub(crate) fn plan<'a>(
             None,
             ours,
         )?;
+        plan.sweep(goal, kept.path.parent().unwrap_or(&kept.path));
         let mut files = kept.path.clone();
         match (wanted, incoming.remove(name.as_str()).map(Arc::new)) {
             (Some(hash), _) if kept.holds(&hash) => {}
@@ -81,6 +82,7 @@ fn settle_data_folder(context: Context, name: &str, plan: &mut Plan) -> Result<(
     let text = marker::seal(format!("# {}\n*\n!.gitignore\n", Marker::of(name, None)))
         .filter(|_| is_wanted);
     let path = workspace.resolve(&workspace.root.join(folder).join(".gitignore"))?;
+    plan.sweep(context.goal, path.parent().unwrap_or(&path));
     plan.settle_file(context, path.clone(), Existing::at(&path)?, text);
     Ok(())
 }
@@ -190,11 +192,10 @@ fn review(context: Context, kind: Kind, name: &str, installed: &Installed, plan:
             old.runs() == runs
         })
     };
-    if kind == Kind::Command
-        && !runs.is_empty()
-        && !context.goal.removes_only
-        && !(was_armed && is_unchanged())
-    {
+    if kind != Kind::Command || runs.is_empty() || context.goal.removes_only {
+        return;
+    }
+    if !was_armed || !is_unchanged() {
         plan.scripts.push(Script::new(
             "command",
             name,

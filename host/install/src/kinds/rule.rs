@@ -12,12 +12,13 @@ use adlc_base::{Marker, Result, marker, text};
 use adlc_bundle::prompt::Reach;
 use adlc_bundle::{Kind, LeftOut, Prompt};
 
+use super::rule_blocks;
+use super::rule_imports::{import_line, without_imports};
 use super::rule_readers::{self, Home, Reader};
 use crate::catalog::{Catalog, Installed};
 use crate::goal::Context;
 use crate::plan::Plan;
 use crate::slots::file::{self, Existing, Files};
-use crate::slots::{Found, block};
 
 /// Holds the text of the rules that some agent is only pointed at.
 const TEXTS: &str = ".agents/adlc-rules";
@@ -102,6 +103,7 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
     }
     for folder in &folders {
         context.unwant(folder, &decided, &mut layout.files)?;
+        plan.sweep(goal, folder);
     }
     for (path, wanted) in layout.files {
         let is_rule = readers
@@ -115,9 +117,9 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
     }
     for path in shared {
         let wanted = layout.blocks.remove(&path).unwrap_or_default();
-        settle_blocks(context, &path, &wanted, &decided, plan)?;
+        rule_blocks::settle(context, &path, &wanted, &decided, plan)?;
         if !wanted.is_empty() {
-            warn_of_limits(context, &path, &readers, plan)?;
+            rule_blocks::warn_of_limits(context, &path, &readers, plan)?;
         }
     }
     Ok(())
@@ -311,61 +313,6 @@ impl Rule<'_> {
     }
 }
 
-fn import_line(home: &Home, target: &Path) -> String {
-    let folder = match home {
-        Home::Folder(folder) => folder,
-        Home::File(file) => file.parent().unwrap_or(file),
-    };
-    let path =
-        text::slashed(&pathdiff::diff_paths(target, folder).unwrap_or_else(|| target.into()));
-    if path.starts_with("../") {
-        format!("@{path}")
-    } else {
-        format!("@./{path}")
-    }
-}
-
-/// Makes code of each `@word` outside code, which agents would take for a file to take in.
-fn without_imports(text: &str) -> String {
-    let mut fence: Option<String> = None;
-    let mut lines = Vec::new();
-    for line in text.lines() {
-        let start = line.trim_start();
-        let marks: String = start
-            .chars()
-            .take_while(|c| "`~".contains(*c) && start.starts_with(*c))
-            .collect();
-        let is_code = fence.is_some() || marks.len() >= 3 && !start[marks.len()..].contains('`');
-        match &fence {
-            Some(open) if marks.starts_with(open.as_str()) && start.trim_end() == marks => {
-                fence = None
-            }
-            None if is_code => fence = Some(marks),
-            _ => {}
-        }
-        let spans: Vec<&str> = line.split('`').collect();
-        let span = |(index, span): (usize, &&str)| {
-            let is_quoted = is_code || index % 2 == 1 && index + 1 < spans.len();
-            if is_quoted {
-                span.to_string()
-            } else {
-                adlc_adapter_api::kit::Hazard::Mention.disarm(span)
-            }
-        };
-        lines.push(
-            spans
-                .iter()
-                .enumerate()
-                .map(span)
-                .collect::<Vec<_>>()
-                .join("`"),
-        );
-    }
-    // An open fence would swallow what the user writes after the rule.
-    lines.extend(fence);
-    lines.join("\n")
-}
-
 /// Has the file without which an agent does not read its folder come and go with the rules there.
 fn settle_loader(
     context: Context,
@@ -394,75 +341,5 @@ fn settle_loader(
     layout
         .files
         .insert(path, marker::seal(text).filter(|_| is_wanted));
-    Ok(())
-}
-
-/// Makes the file hold the `wanted` blocks, and no other of the `decided` names.
-fn settle_blocks(
-    context: Context,
-    path: &Path,
-    wanted: &BTreeMap<String, String>,
-    decided: &BTreeSet<&str>,
-    plan: &mut Plan,
-) -> Result<()> {
-    let Context {
-        workspace, goal, ..
-    } = context;
-    let text = match plan.text_of(workspace, path) {
-        // A file that cannot be read has no block of ours.
-        Err(_) if wanted.is_empty() => return Ok(()),
-        text => text?,
-    };
-    let blocks = block::find(&text);
-    let mut names: BTreeSet<&str> = blocks.iter().map(|block| block.name.as_str()).collect();
-    let mut staying = names.clone();
-    names.retain(|name| decided.contains(name) || context.clears());
-    names.extend(wanted.keys().map(String::as_str));
-    let mut changes = Vec::new();
-    for name in names {
-        let body = wanted.get(name).map(String::as_str);
-        let found = block::state(blocks.iter().find(|block| block.name == name), body);
-        let force = goal.force && !(goal.removes_only && found != Found::Absent && body.is_some());
-        if plan.may_change(
-            format!("{} (rule {name})", workspace.show(path)),
-            found,
-            body.is_some(),
-            force,
-        ) {
-            changes.push((name, body));
-            _ = if body.is_some() {
-                staying.insert(name)
-            } else {
-                staying.remove(name)
-            };
-        }
-    }
-    if changes.is_empty() {
-        return Ok(());
-    }
-    plan.settle_entries(workspace, path, !staying.is_empty(), |old, is_wanted| {
-        let mut text = old.to_owned();
-        for (name, body) in &changes {
-            block::set(&mut text, name, body.filter(|_| is_wanted));
-        }
-        Ok((!text.is_empty() || old.is_empty()).then_some(text))
-    })
-}
-
-fn warn_of_limits(
-    context: Context,
-    path: &Path,
-    readers: &[Reader],
-    plan: &mut Plan,
-) -> Result<()> {
-    let size = plan.text_of(context.workspace, path)?.len();
-    for reader in readers.iter().filter(|reader| reader.reads.contains(path)) {
-        if let Some(limit) = reader.support.limit.filter(|limit| size > *limit) {
-            let (file, agent) = (context.workspace.show(path), &reader.agent.name);
-            plan.warnings.push(format!(
-                "{file} has {size} bytes, and {agent} drops all past {limit}, where the rules are"
-            ));
-        }
-    }
     Ok(())
 }

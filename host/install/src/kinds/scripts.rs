@@ -82,13 +82,7 @@ pub(super) fn review(context: Context, catalog: &Catalog, table: &Table, plan: &
 /// Shows a plugin's `line` if it is new, and the changed files that it names.
 fn review_line(context: Context, catalog: &Catalog, line: Script, is_new: bool, plan: &mut Plan) {
     let words = shlex::split(&line.text).unwrap_or_default();
-    let named = words.iter().filter_map(|word| {
-        Some(
-            word.split_once(ROOT_VARIABLE)?
-                .1
-                .trim_start_matches(['}', '/']),
-        )
-    });
+    let named = words.iter().filter_map(|word| path_in_plugin(word));
     let is_shown = |other: &Script| other.skill == line.skill && other.text == line.text;
     if is_new
         && !plan
@@ -99,6 +93,17 @@ fn review_line(context: Context, catalog: &Catalog, line: Script, is_new: bool, 
         plan.scripts.push(line.clone());
     }
     review_files(context, catalog, &line, named.collect(), plan);
+}
+
+/// The path that follows the plugin's variable in a word of shell, as in `${ROOT:-.}/path`.
+fn path_in_plugin(word: &str) -> Option<&str> {
+    let (before, after) = word.split_once(ROOT_VARIABLE)?;
+    let rest = if before.ends_with("${") {
+        after.split_once('}')?.1
+    } else {
+        after
+    };
+    rest.strip_prefix('/')
 }
 
 /// Shows the changed files among the `named` ones of a plugin, and those beside them, which they often call.

@@ -28,6 +28,7 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
         }
         let folder = workspace.resolve(&folder)?;
         context.unwant(&folder, &decided, &mut files)?;
+        plan.sweep(context.goal, &folder);
         for (name, subagent) in catalog
             .of(Kind::Subagent)
             .filter(|(_, subagent)| subagent.is_for(context, agent))
