@@ -32,9 +32,15 @@ fn world_for(page: &str) -> World {
         World::new()
     };
     let source = world.hooked_source("hub/repo", &["plan"]);
+    let plugins = json!({"plugins": [{"name": "commit-commands", "source": "./"}]});
+    source.write(".claude-plugin/marketplace.json", plugins.to_string());
     world.commit(&source);
-    let names = ["owner/repo", "obra/superpowers"]
-        .map(|name| format!("insteadOf = https://github.com/{name}.git\n"));
+    let names = [
+        "owner/repo",
+        "obra/superpowers",
+        "anthropics/claude-plugins-official",
+    ]
+    .map(|name| format!("insteadOf = https://github.com/{name}.git\n"));
     let user = "[user]\nname = test\nemail = test@example.invalid\n";
     world.home.write(
         ".gitconfig",
