@@ -1,6 +1,7 @@
 //! Reads a source in every dialect.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use adlc_base::{Result, Workspace};
 
@@ -15,7 +16,7 @@ pub struct Bundle {
     pub checkout: Checkout,
     pub package: Package,
     /// What it lists, unless one of those plugins is what was read.
-    pub marketplace: Marketplace,
+    pub marketplace: Arc<Marketplace>,
 }
 
 /// How much of a source to read.
@@ -46,7 +47,7 @@ impl Bundle {
         pin: &Pin,
         reading: Reading,
     ) -> Result<Self> {
-        let mut marketplace = Marketplace::read(&checkout.base);
+        let mut marketplace = Marketplace::of(&checkout.base);
         let mut package = Package::default();
         let (plugin, folders) = match &origin.plugin {
             Some(name) => {

@@ -77,17 +77,9 @@ pub fn parse(
     strictly(&repaired)?.ok_or_else(|| err!("line {first_line}: the frontmatter is not YAML"))
 }
 
-/// One entry of valid frontmatter that only some files have.
-pub fn field(yaml: &str, key: &str) -> Option<serde_json::Value> {
-    strictly::<serde_json::Map<_, _>>(yaml).ok()??.remove(key)
-}
-
-/// The keys of valid frontmatter.
-pub fn keys(yaml: &str) -> Vec<String> {
-    let fields = strictly::<BTreeMap<String, IgnoredAny>>(yaml)
-        .ok()
-        .flatten();
-    fields.unwrap_or_default().into_keys().collect()
+/// Every entry of valid frontmatter.
+pub fn fields(yaml: &str) -> serde_json::Map<String, serde_json::Value> {
+    strictly(yaml).ok().flatten().unwrap_or_default()
 }
 
 /// `yaml` less the entries of these keys.

@@ -1,6 +1,8 @@
 //! The plugins that a repository lists. Reading the list fetches none of them.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use adlc_base::{Error, Result, bail, err, error, tree};
 use serde_json::Value;
@@ -58,8 +60,16 @@ pub enum Place {
 }
 
 impl Marketplace {
+    /// That of the source at `base`. It is read once, since each of its plugins is a source of its own.
+    pub fn of(base: &Path) -> Arc<Self> {
+        static READ: Mutex<BTreeMap<PathBuf, Arc<Marketplace>>> = Mutex::new(BTreeMap::new());
+        let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = read.entry(base.to_owned());
+        entry.or_insert_with(|| Self::read(base).into()).clone()
+    }
+
     /// Of two entries with one name, that of the earlier file counts.
-    pub fn read(base: &Path) -> Self {
+    fn read(base: &Path) -> Self {
         let mut marketplace = Self::default();
         for name in FILES {
             let file = match Json::read(base, name) {
@@ -73,7 +83,7 @@ impl Marketplace {
             let plugin_root = file.value()["metadata"]["pluginRoot"]
                 .as_str()
                 .unwrap_or_default();
-            let known: std::collections::HashSet<String> = marketplace
+            let known: HashSet<String> = marketplace
                 .entries
                 .iter()
                 .map(|entry| entry.name.clone())

@@ -6,7 +6,7 @@ use adlc_adapter_api::kit::Hazard;
 use adlc_adapter_api::quote;
 use adlc_base::{Error, Result, bail, limits, paths, text, tree};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::dialect::{self, Dialect, ROOT_VARIABLE};
 use crate::frontmatter;
@@ -70,6 +70,7 @@ pub struct Prompt {
     pub body: String,
     argument_hint: Option<String>,
     yaml: String,
+    fields: Map<String, Value>,
 }
 
 /// When a rule is to reach the model.
@@ -147,6 +148,7 @@ impl Prompt {
             name: fields.name,
             body: body.trim_matches('\n').to_owned(),
             argument_hint: fields.argument_hint,
+            fields: frontmatter::fields(&yaml),
             yaml,
         })
     }
@@ -155,8 +157,9 @@ impl Prompt {
         self.field(key).is_some()
     }
 
-    fn field(&self, key: &str) -> Option<Value> {
-        frontmatter::field(&self.yaml, key).filter(|value| !value.is_null() && value != "inherit")
+    fn field(&self, key: &str) -> Option<&Value> {
+        let value = self.fields.get(key);
+        value.filter(|value| !value.is_null() && *value != "inherit")
     }
 
     /// The frontmatter and the body, in which a plugin's variables and names may stand.
@@ -166,11 +169,15 @@ impl Prompt {
 
     /// Makes it speak of a plugin that is kept in `root`.
     pub fn respell(&mut self, spellings: &Spellings, root: &str) {
+        let before = self.yaml.clone();
         for text in [&mut self.yaml, &mut self.body] {
             *text = spellings
                 .apply(text)
                 .replace(&format!("${{{ROOT_VARIABLE}}}"), root)
                 .replace(&format!("${ROOT_VARIABLE}"), root);
+        }
+        if self.yaml != before {
+            self.fields = frontmatter::fields(&self.yaml);
         }
     }
 
@@ -250,11 +257,11 @@ impl Prompt {
             &[]
         };
         let mut yaml = frontmatter::without(&self.yaml, &[withheld, &["name"]].concat());
-        if file.ends_with(".toml")
-            || withheld
-                .iter()
-                .any(|key| frontmatter::field(&yaml, key).is_some())
-        {
+        // An entry in an unusual spelling may have stayed.
+        let has_stayed = |key: &&str| {
+            self.fields.contains_key(*key) && frontmatter::fields(&yaml).contains_key(*key)
+        };
+        if file.ends_with(".toml") || withheld.iter().any(has_stayed) {
             return None;
         }
         if !self.has_field("description") {
@@ -299,7 +306,7 @@ impl Prompt {
     /// A field that is a list, or one string with commas. What is neither names nothing.
     fn names(&self, key: &str) -> Option<Vec<String>> {
         let words: Vec<String> = match self.field(key)? {
-            Value::String(list) => split_list(&list),
+            Value::String(list) => split_list(list),
             Value::Array(list) => list
                 .iter()
                 .filter_map(Value::as_str)
@@ -322,7 +329,7 @@ impl Prompt {
                         .as_array()
                         .is_some_and(|list| list.iter().all(Value::is_string))
             };
-            if self.field(key).is_some_and(|value| !is_text(&value)) {
+            if self.field(key).is_some_and(|value| !is_text(value)) {
                 let line = self
                     .yaml
                     .lines()
@@ -385,7 +392,7 @@ impl Prompt {
             || kind == Kind::Command && Hazard::EscapableMention.disarm(&self.body) != self.body
             || kind != Kind::Rule
                 && (!self.losses(kind).is_empty()
-                    || frontmatter::keys(&self.yaml).iter().any(has_more)
+                    || self.fields.keys().any(has_more)
                     || tools.is_some_and(|tools| {
                         tools.is_empty()
                             || self.dialect == Dialect::Copilot

@@ -26,8 +26,18 @@ impl Spellings {
 
     /// Those that `text` has.
     pub fn found_in(&self, text: &str) -> Self {
-        let mut found = self.clone();
-        found.0.retain(|old, _| places(text, old).next().is_some());
+        let mut found = Self::default();
+        // Hundreds of names open with `plugin:`, and one search rules them all out.
+        let (mut opening, mut has_opening) = ("", true);
+        for (old, new) in &self.0 {
+            if opening.is_empty() || !old.starts_with(opening) {
+                opening = old.split_inclusive([':', '{', '_']).next().unwrap_or(old);
+                has_opening = text.contains(opening);
+            }
+            if has_opening && places(text, old).next().is_some() {
+                found.insert(old, new);
+            }
+        }
         found
     }
 

@@ -126,8 +126,8 @@ fn select(context: Context, name: &str, package: &Package, locked: &mut Locked, 
                     .insert(prompt.path.clone(), prompt.dialect);
             }
             // The lifecycle's reviewers are held by the guard, wherever they run.
-            if kind == Kind::Subagent && source.embedded().is_none() {
-                plugin.strict_subagents |= context
+            if kind == Kind::Subagent && source.embedded().is_none() && !plugin.strict_subagents {
+                plugin.strict_subagents = context
                     .agents(&source.agents)
                     .iter()
                     .any(|agent| subagent::strictness_matters(prompt, agent));

@@ -4,6 +4,7 @@ use adlc_adapter_api::{File, SubagentRequest};
 use adlc_agents::{Agent, Rendered};
 use adlc_base::{Marker, Result, marker};
 use adlc_bundle::{Kind, Prompt};
+use rayon::prelude::*;
 
 use crate::catalog::{Catalog, Installed};
 use crate::goal::Context;
@@ -29,20 +30,17 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
         let folder = workspace.resolve(&folder)?;
         context.unwant(&folder, &decided, &mut files)?;
         plan.sweep(context.goal, &folder);
-        for (name, subagent) in catalog
-            .of(Kind::Subagent)
-            .filter(|(_, subagent)| subagent.is_for(context, agent))
-        {
-            let locked = plan
-                .lock
-                .source(subagent.source_name)
-                .and_then(|locked| locked.plugin.as_ref());
-            match render(
-                name,
-                subagent,
-                agent,
-                locked.is_some_and(|plugin| plugin.strict_subagents),
-            )? {
+        let render = |(name, subagent): &(&String, &Installed)| {
+            let locked = plan.lock.source(subagent.source_name);
+            let plugin = locked.and_then(|locked| locked.plugin.as_ref());
+            let is_strict = plugin.is_some_and(|plugin| plugin.strict_subagents);
+            render(name, subagent, agent, is_strict)
+        };
+        let mut own: Vec<_> = catalog.of(Kind::Subagent).collect();
+        own.retain(|(_, subagent)| subagent.is_for(context, agent));
+        let rendered: Vec<_> = own.par_iter().map(render).collect::<Result<_>>()?;
+        for ((name, _), result) in own.into_iter().zip(rendered) {
+            match result {
                 Ok(file) => {
                     plan.gives(&agent.id, Kind::Subagent, name, folder.join(&file.name));
                     files.insert(folder.join(file.name), Some(file.text));
@@ -78,8 +76,9 @@ fn tighten_for_newcomers(context: Context, catalog: &Catalog, plan: &mut Plan) {
 /// Whether the agent gets this subagent by only one of today's rule and that of adlc 1.0.
 pub fn strictness_matters(prompt: &Prompt, agent: &Agent) -> bool {
     let is_taken = |is_strict| {
-        let mut request = request("sample", "sample", prompt);
-        request.is_strict = is_strict;
+        let mut request = SubagentRequest::default();
+        (request.name, request.marker) = ("sample".into(), Marker::default().to_string());
+        (request.tools, request.is_strict) = (prompt.tools(), is_strict);
         matches!(agent.subagent(&request), Ok(Ok(_)))
     };
     agent.subagents.is_some() && is_taken(true) != is_taken(false)
