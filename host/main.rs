@@ -9,8 +9,13 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     ui::listen();
-    cli::run().unwrap_or_else(|error| {
+    let status = cli::run().unwrap_or_else(|error| {
         ui::error(&error);
         ExitCode::FAILURE
-    })
+    });
+    let mut flags = std::env::args_os().take_while(|word| word != "--");
+    if status != ExitCode::SUCCESS && flags.any(|word| word == "--json") {
+        ui::first_error_as_json();
+    }
+    status
 }

@@ -4,16 +4,19 @@
 //! pipe is the reader's choice and no error.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
-use std::sync::OnceLock;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use adlc_base::text::is_deceptive;
 use adlc_base::{Error, Result, progress};
 use anstyle::{AnsiColor, Style};
-use indicatif::ProgressBar;
+use indicatif::{MultiProgress, ProgressBar};
 use serde::Serialize;
+use serde_json::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
 pub enum Volume {
@@ -23,6 +26,10 @@ pub enum Volume {
 }
 
 static VOLUME: OnceLock<Volume> = OnceLock::new();
+static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
+static FIRST_ERROR: OnceLock<Error> = OnceLock::new();
+static LABEL: Mutex<String> = Mutex::new(String::new());
+static GATHERED: Mutex<Option<Vec<Value>>> = Mutex::new(None);
 
 pub fn set_volume(volume: Volume) {
     _ = VOLUME.set(volume);
@@ -49,17 +56,65 @@ fn printable(text: &str) -> Cow<'_, str> {
 
 pub fn say(line: impl Display) {
     if volume() > Volume::Quiet {
-        print(line);
+        let label = std::mem::take(&mut *LABEL.lock().unwrap_or_else(PoisonError::into_inner));
+        print(format_args!("{label}{line}"));
     }
+}
+
+/// Puts `text` before the next line that is said.
+pub fn label(text: impl Display) {
+    *LABEL.lock().unwrap_or_else(PoisonError::into_inner) = text.to_string();
 }
 
 /// Prints data, however quiet the user has asked for it to be.
 pub fn print(line: impl Display) {
-    _ = writeln!(io::stdout(), "{}", printable(&line.to_string()));
+    _ = writeln!(Stdout::open(), "{line}");
 }
 
 pub fn json(value: &impl Serialize) {
-    print(serde_json::to_string_pretty(value).expect("reports have string keys"));
+    if let Some(gathered) = GATHERED
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .as_mut()
+    {
+        return gathered.push(serde_json::json!(value));
+    }
+    let mut stdout = Stdout::open();
+    _ = serde_json::to_writer_pretty(&mut stdout, value);
+    _ = writeln!(stdout);
+}
+
+/// Runs `work`, and returns the JSON that it would have printed.
+pub fn gather<T>(work: impl FnOnce() -> T) -> (T, Option<Value>) {
+    let gathered = || GATHERED.lock().unwrap_or_else(PoisonError::into_inner);
+    *gathered() = Some(Vec::new());
+    let result = work();
+    (
+        result,
+        gathered().take().and_then(|mut values| values.pop()),
+    )
+}
+
+/// Standard output, a piece at a time, since a report may be larger than memory.
+struct Stdout(BufWriter<io::Stdout>);
+
+impl Stdout {
+    fn open() -> Self {
+        HAS_PRINTED.store(true, Ordering::Relaxed);
+        Self(BufWriter::new(io::stdout()))
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
+        self.0
+            .write_all(printable(&String::from_utf8_lossy(piece)).as_bytes())?;
+        Ok(piece.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Prints `value` under `--json`, and otherwise `words`.
@@ -76,18 +131,21 @@ pub fn listing<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [
 
 /// Prints left-aligned columns.
 pub fn table(rows: &[impl AsRef<[String]>]) {
-    let rows = || rows.iter().map(AsRef::as_ref);
-    let width = |column: usize| {
-        rows()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-    };
-    let widths: Vec<usize> = (0..rows().next().map_or(0, <[_]>::len))
-        .map(width)
-        .collect();
+    long_table(|| rows.iter());
+}
+
+/// The same for rows that are made twice, and never kept.
+pub fn long_table<Rows: Iterator<Item: AsRef<[String]>>>(rows: impl Fn() -> Rows) {
+    let mut widths = Vec::new();
+    for row in rows() {
+        widths.resize(row.as_ref().len(), 0);
+        for (width, cell) in widths.iter_mut().zip(row.as_ref()) {
+            *width = cell.chars().count().max(*width);
+        }
+    }
     for row in rows() {
         let cells: Vec<String> = row
+            .as_ref()
             .iter()
             .zip(&widths)
             .map(|(cell, width)| format!("{cell:width$}"))
@@ -118,7 +176,26 @@ pub fn warn(line: impl Display) {
     labelled("warning", AnsiColor::Yellow, line);
 }
 
+/// Gives a run under `--json` that has printed nothing its one value.
+pub fn first_error_as_json() {
+    if let Some(error) = FIRST_ERROR.get()
+        && !HAS_PRINTED.load(Ordering::Relaxed)
+    {
+        json(&error_value(error));
+    }
+}
+
+pub fn error_value(Error { message, hint, .. }: &Error) -> Value {
+    serde_json::json!({"error": {"message": message, "hint": hint}})
+}
+
+/// Notes an error that has been shown in another way.
+pub fn remember(error: &Error) {
+    FIRST_ERROR.get_or_init(|| error.clone());
+}
+
 pub fn error(error: &Error) {
+    remember(error);
     labelled("error", AnsiColor::Red, error);
     for hint in error.hint.iter() {
         labelled("hint", AnsiColor::Cyan, hint);
@@ -141,6 +218,15 @@ pub fn answer(stdout: &str, stderr: &str) {
         .write_all(stdout.as_bytes())
         .and_then(|()| io::stdout().flush());
     _ = io::stderr().write_all(stderr.as_bytes());
+}
+
+/// Text that a program is to read byte for byte, unless it goes to a person.
+pub fn verbatim(text: &str) {
+    if io::stdout().is_terminal() {
+        print(text.trim_end_matches('\n'));
+    } else {
+        answer(text, "");
+    }
 }
 
 pub fn is_interactive() -> bool {
@@ -172,8 +258,9 @@ pub fn pick(question: &str, items: &[(String, bool)]) -> Result<Vec<usize>> {
 
 /// Starts a spinner, which shows the lines that it is given until it is dropped.
 fn spinner() -> progress::Display {
+    static SPINNERS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
     let spinner = if volume() == Volume::Usual {
-        ProgressBar::new_spinner()
+        SPINNERS.add(ProgressBar::new_spinner())
     } else {
         ProgressBar::hidden()
     };
@@ -201,7 +288,14 @@ impl log::Log for Logger {
         match record.level() {
             _ if !self.enabled(record.metadata()) => {}
             log::Level::Error => labelled("error", AnsiColor::Red, record.args()),
-            log::Level::Warn => warn(record.args()),
+            // A file may be read several times, and its fault is one.
+            log::Level::Warn => {
+                static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+                let mut said = SAID.lock().unwrap_or_else(PoisonError::into_inner);
+                if said.insert(record.args().to_string()) {
+                    warn(record.args());
+                }
+            }
             log::Level::Info => note(record.args()),
             log::Level::Debug | log::Level::Trace => detail(record.args()),
         }

@@ -179,6 +179,30 @@ pub struct HookSupport {
     pub reads_by_shell: bool,
     /// The agent runs entries in the user's own shell, which need not be a POSIX one.
     pub in_users_shell: bool,
+    /// A project's file like [`file`](Self::file), which is one user's and stays out of git.
+    pub personal_file: Option<String>,
+    /// Whose hooks it loads when it starts in a project that lies inside another.
+    pub nesting: Nesting,
+}
+
+/// Whose hooks an agent loads when it starts in a project that lies inside another.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Nesting {
+    /// Those of the inner project alone.
+    Inner,
+    /// Those of the outer one alone.
+    Outer,
+    /// Those of both, and it runs them all in the inner one.
+    Both,
+    /// Those of both, and it runs each in its own.
+    Apart,
+    /// Nobody has tried. It is treated as `inner`.
+    #[default]
+    #[serde(other)]
+    Unknown,
 }
 
 /// What an agent does with one event.

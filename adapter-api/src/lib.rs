@@ -40,7 +40,9 @@ pub use action::{Action, Dialect, NamedPath, PathKind};
 pub use adapter::Adapter;
 pub use checkup::{Checkup, Finding, Launcher, Settings, SettingsFile, Severity, Syntax};
 pub use command::{CommandRequest, File, Mode, Skill, SkillRequest};
-pub use description::{CommandSupport, Description, EventSupport, HookSupport, Note, Topic};
+pub use description::{
+    CommandSupport, Description, EventSupport, HookSupport, Nesting, Note, Topic,
+};
 pub use error::{Error, MAX_NESTING, Result};
 pub use event::{Envelope, EnvelopeRequest, Event, HookCall, HookEvent, Reply, SideEvent};
 pub use feature::{Feature, LiveRun};

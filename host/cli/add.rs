@@ -8,6 +8,7 @@ use adlc_base::name::folder_name;
 use adlc_base::{Error, Result, err, error, text};
 use adlc_bundle::source::{Origin, Pin, SourceSpec};
 use adlc_bundle::{Bundle, LeftOut};
+use adlc_install::changes::SourceChange;
 use adlc_install::records::manifest::{ALL, Commands, check_prefix, include};
 use adlc_install::{Goal, Plan, Source, State};
 use rayon::prelude::*;
@@ -15,19 +16,28 @@ use rayon::prelude::*;
 pub use super::options::access;
 use super::options::{self, Target, Writing};
 use super::verdict::Verdict;
-use super::{offer, plugins, report, write};
+use super::{link, looking, offer, plugins, report, write};
 use crate::ui;
 
 #[derive(clap::Args)]
 #[command(override_usage = "adlc add [OPTIONS] <SOURCE>")]
 pub struct Args {
-    /// A folder, owner/repo, a git URL, an archive or a site; `#ref` picks a branch, tag or commit
+    /// A folder, owner/repo, a git URL, an archive or a site; `#ref` picks a branch, tag, commit or range
     source: Option<String>,
     #[command(flatten)]
     target: Target,
     /// Show what the source offers, and install nothing
     #[arg(short, long)]
     list: bool,
+    /// The folder within the source
+    #[arg(long, value_name = "DIR")]
+    path: Option<String>,
+    /// Install it for you alone, by adlc.local.toml, and keep it out of git
+    #[arg(long, conflicts_with = "global")]
+    local: bool,
+    /// Read a source from this checkout instead, for you alone
+    #[arg(long, value_name = "PATH", num_args = 0..=1, conflicts_with_all = ["global", "list", "path", "plugins", "skills", "exclude"])]
+    link: Option<Option<String>>,
     /// Install these plugins of its marketplace; '*' is all that are in the source itself
     #[arg(short, long = "plugin", value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     plugins: Vec<String>,
@@ -82,12 +92,27 @@ struct Addition {
     bundle: Bundle,
 }
 
-pub fn run(mut args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
+/// With `is_here`, the current folder is the project.
+pub fn run(mut args: Args, libraries: &AdapterArgs, is_here: bool) -> Result<Verdict> {
     let state = args
         .target
-        .open(libraries, (!args.list).then_some(&args.writing))?;
+        .open_at(is_here, libraries, (!args.list).then_some(&args.writing))?;
+    if let Some(path) = args.link.take() {
+        let path = path.or_else(|| args.source.take());
+        let path = path.ok_or_else(|| {
+            Error::new("no checkout was given").hint("run `adlc add --link PATH`")
+        })?;
+        return link::add(
+            &state,
+            &path,
+            args.source.as_deref(),
+            &args.target,
+            &args.writing,
+        );
+    }
     let typed = args.take_source(&state)?;
     let mut spec = SourceSpec::parse(&typed, &state.workspace)?;
+    spec.narrow(args.path.as_deref())?;
     args.skills.extend(spec.skill.take());
     let wants_all = args.plugins.iter().any(|name| name == ALL);
     let is_several = wants_all || args.plugins.len() > 1;
@@ -98,7 +123,9 @@ pub fn run(mut args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
         .plugins
         .first()
         .filter(|_| !(wants_all || args.list && is_several));
-    let first = args.fetch(&state, &spec, first, &Pin::default())?;
+    let first = looking::fetch_typed(&mut spec, &typed, |spec| {
+        args.fetch(&state, spec, first, &Pin::default())
+    })?;
     if args.list {
         return Ok(offer::print(&first.bundle, args.writing.json));
     }
@@ -166,7 +193,23 @@ pub fn run(mut args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
         if is_alone {
             args.narrow(&state, &mut addition)?;
         }
-        record(&state, &mut goal, addition)?;
+        let name = record(&state, &mut goal, addition)?;
+        // A folder has no commit to hold it, so the skills that were not asked for are held one by one.
+        let locked = state
+            .lock
+            .source(&name)
+            .filter(|locked| locked.is_folder() && !args.skills.is_empty());
+        if let Some(locked) =
+            locked.filter(|_| !goal.manifest.sources[&name].is_followed(&state.workspace))
+        {
+            let is_unnamed = |skill: &&String| {
+                args.skills
+                    .iter()
+                    .all(|named| folder_name(named) != **skill)
+            };
+            goal.held
+                .extend(locked.skills.keys().filter(is_unnamed).cloned());
+        }
     }
     goal.agents.extend(state.predecessors(&goal.agents));
     write::carry_out(&state, &goal, &args.writing, |plan| {
@@ -176,8 +219,13 @@ pub fn run(mut args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
             "Installed"
         };
         let commit = report::at(pin.commit.as_deref());
+        let moved = SourceChange::all(&state.lock, plan, goal.fetched.keys());
+        let moved = moved.into_iter().filter(|change| {
+            !change.changed.is_empty() || change.from.is_some() && change.from != change.to
+        });
+        let changes = report::source_changes(&Vec::from_iter(moved));
         format!(
-            "{verb} {} from {}{commit}",
+            "{verb} {} from {}{commit}{changes}",
             what(&goal, plan),
             spec.origin.address
         )
@@ -192,8 +240,8 @@ fn record(
         source,
         bundle,
     }: Addition,
-) -> Result<()> {
-    let name = known_name(state, &origin).unwrap_or_else(|| {
+) -> Result<String> {
+    let name = known_name(state, &origin, source.is_personal).unwrap_or_else(|| {
         let is_free = |name: &str| {
             !super::names::sources(state).contains(name)
                 && !goal.manifest.sources.contains_key(name)
@@ -210,7 +258,8 @@ fn record(
     );
     goal.manifest.sources.insert(name.clone(), source);
     goal.manifest.tidy();
-    goal.receive(state, &name, bundle)
+    goal.receive(state, &name, bundle)?;
+    Ok(name)
 }
 
 /// What the headline says was installed.
@@ -244,11 +293,11 @@ impl Args {
         plugin: Option<&String>,
         pin: &Pin,
     ) -> Result<Addition> {
-        let origin = Origin {
+        let mut origin = Origin {
             plugin: plugin.cloned(),
             ..spec.origin.clone()
         };
-        let name = known_name(state, &origin)
+        let name = known_name(state, &origin, self.local)
             .filter(|_| !self.list)
             .unwrap_or_default();
         let before = state.manifest.sources.get(&name);
@@ -257,16 +306,41 @@ impl Args {
         } else {
             self.choose_agents(state, before)?
         };
-        let source = self.apply_to(before.cloned().unwrap_or_default(), &origin, &agents, state)?;
+        let mut source = self.apply_to(before.cloned().unwrap_or_default(), &agents, state)?;
+        source.is_personal = self.local;
 
-        // Bringing in another agent must not move the skills of those that are there.
-        let adds_agents = before.is_some_and(|before| before.agents != source.agents);
+        // To ask for another skill, agent or option is not to ask for another version.
+        let known = before
+            .map(Source::spec)
+            .transpose()?
+            .map(|spec| spec.origin);
+        let is_adjusted = before.is_some_and(|before| *before != source || !self.skills.is_empty());
+        if is_adjusted && origin.reference.is_none() {
+            origin.reference = known.as_ref().and_then(|known| known.reference.clone());
+        }
+        if known.as_ref() != Some(&origin) {
+            source.set_origin(origin.clone());
+        }
         let locked = state
             .lock
             .source(&name)
-            .filter(|locked| adds_agents && locked.origin() == origin);
+            .filter(|locked| is_adjusted && locked.origin() == origin);
         let pin = locked.map_or(pin.clone(), |locked| locked.pin());
+        if !self.list {
+            state.layers.check_allowed(&origin, &state.workspace)?;
+        }
         let bundle = source.fetch(&state.workspace, &pin, spec.secret_url.as_deref())?;
+        if let Some(commit) = locked.and_then(|locked| locked.commit.as_ref()) {
+            let named = self.skills.iter().filter(|skill| *skill != ALL);
+            check_names(named, &bundle, &origin).map_err(|error| {
+                let hint = format!(
+                    "{}. It is locked at {commit:.7}, and `adlc update {name}{}` moves on",
+                    error.hint.as_deref().unwrap_or_default(),
+                    state.workspace.flag()
+                );
+                error.hint(hint)
+            })?;
+        }
         Ok(Addition {
             origin,
             source,
@@ -275,7 +349,7 @@ impl Args {
     }
 
     fn may_pick(&self, state: &State, origin: &Origin) -> bool {
-        let is_new = known_name(state, origin)
+        let is_new = known_name(state, origin, self.local)
             .is_none_or(|name| !state.manifest.sources.contains_key(&name));
         is_new && self.skills.is_empty() && self.writing.may_ask()
     }
@@ -331,7 +405,7 @@ impl Args {
             return self.target.named(state);
         }
         let in_use = source.map_or_else(
-            || state.agents_in_use().into_iter().collect(),
+            || options::usual_agents(state),
             |source| source.agents.clone(),
         );
         if !in_use.is_empty() {
@@ -341,22 +415,8 @@ impl Args {
     }
 
     /// What is not given stays as it was remembered.
-    fn apply_to(
-        &self,
-        mut source: Source,
-        origin: &Origin,
-        agents: &[String],
-        state: &State,
-    ) -> Result<Source> {
+    fn apply_to(&self, mut source: Source, agents: &[String], state: &State) -> Result<Source> {
         let is_new = source.agents.is_empty();
-        if is_new || source.spec()?.origin != *origin {
-            Origin {
-                address: source.source,
-                reference: source.reference,
-                subpath: source.path,
-                plugin: source.plugin,
-            } = origin.clone();
-        }
         for agent in agents.iter() {
             include(&mut source.agents, agent.clone());
         }
@@ -439,22 +499,28 @@ impl Args {
 }
 
 /// The name that the source already has. Another ref of the same repository, path and plugin is the same source.
-fn known_name(state: &State, origin: &Origin) -> Option<String> {
+/// The team may take over a personal one, and not the reverse.
+fn known_name(state: &State, origin: &Origin, is_personal: bool) -> Option<String> {
     let is_same = |other: Origin| {
         Origin {
             reference: origin.reference.clone(),
             ..other
         } == *origin
     };
-    for (name, source) in &state.manifest.sources {
-        if source.spec().is_ok_and(|other| is_same(other.origin)) {
-            return Some(name.clone());
-        }
-    }
-    let mut locked = state.claims().flat_map(|lock| &lock.sources);
-    locked
-        .find(|(_, locked)| is_same(locked.origin()))
-        .map(|(name, _)| name.clone())
+    let wanted =
+        state.manifest.sources.iter().filter_map(|(name, source)| {
+            Some((name, source.spec().ok()?.origin, source.is_personal))
+        });
+    let locked = state
+        .claims()
+        .flat_map(|lock| &lock.sources)
+        .map(|(name, locked)| (name, locked.origin(), locked.personal));
+    let known = wanted.chain(locked).filter(|(_, other, was_personal)| {
+        is_same(other.clone()) && (*was_personal || !is_personal)
+    });
+    known
+        .min_by_key(|(.., was_personal)| *was_personal)
+        .map(|(name, ..)| name.clone())
 }
 
 fn check_names<'n>(

@@ -5,11 +5,12 @@ use std::path::Path;
 use adlc_adapter_api::{Event, HookEvent, SideEvent};
 use adlc_agents::Agent;
 use adlc_base::advice::Advice;
-use adlc_base::{LOCK, Owner, SKILL_FILE, Workspace, limits, marker, text};
+use adlc_base::{LOCK, MANIFEST, Owner, SKILL_FILE, Workspace, limits, marker, text};
 use adlc_bundle::source::Embedded;
 use adlc_guard::Session;
 use adlc_hooks::Table;
-use adlc_hooks::dispatch::{Call, DOCTOR_VARIABLE, Found};
+use adlc_hooks::dispatch::{Call, DOCTOR_VARIABLE};
+use adlc_hooks::nested::Found;
 use adlc_hooks::plugin::folders;
 use adlc_install::Lock;
 use adlc_lifecycle::{AccessOf, prompts, ticket};
@@ -65,7 +66,20 @@ fn guarded_project(
 ) -> Option<(Workspace, Vec<String>)> {
     match found {
         Some(Found { table, .. }) if !table.builtin.contains_key(&agent.id) => None,
-        Some(Found { root, table }) => Some((Workspace::around(root)?, table.guard_files())),
+        Some(Found { root, table, .. }) => {
+            let (project, mut files) = (Workspace::around(root)?, table.guard_files());
+            // An agent that starts in an inner project calls the guard through that one's files.
+            for inner in start
+                .ancestors()
+                .take_while(|folder| folder != root && folder.starts_with(root))
+            {
+                if inner.join(MANIFEST).exists() {
+                    let own = agent.guard_files(&Workspace::project(inner));
+                    files.extend(own.iter().map(|file| project.show(&inner.join(file))));
+                }
+            }
+            Some((project, files))
+        }
         None => {
             let project =
                 Workspace::around(start).filter(|project| is_locked(project, &agent.id))?;

@@ -1,5 +1,7 @@
 //! Shows what agents will run, before the user agrees to it.
 
+use std::collections::BTreeSet;
+
 use adlc_base::text;
 use adlc_install::plan::Script;
 
@@ -13,6 +15,7 @@ const ROOM: usize = 90;
 /// Command lines are always shown whole. A file that is not is named, with the command that shows it.
 pub fn show(scripts: &[Script], show: fn(String)) {
     let mut room = ROOM;
+    let mut shown = BTreeSet::new();
     for Script {
         kind,
         event,
@@ -27,6 +30,10 @@ pub fn show(scripts: &[Script], show: fn(String)) {
             "server" => format!("For the server `{event}`, `{skill}` will run or call {command}"),
             _ => format!("As /{event}, `{skill}` will run {command}"),
         };
+        if file.is_some() && !shown.insert((skill, command)) {
+            show(format!("{heading}, as above"));
+            continue;
+        }
         let length = text.lines().count();
         let is_long = length > SHORT.min(room) || text.len() > SHORT * 200;
         if let (Some(file), true) = (file, is_long && ui::volume() < Volume::Verbose) {

@@ -1,66 +1,93 @@
-//! A plan as `--dry-run` prints it.
+//! `adlc diff`: the user's edits to installed files, as a patch for their source.
 
-use std::collections::BTreeSet;
-use std::path::Path;
-use std::time::Duration;
+use adlc_agents::{AdapterArgs, Registry};
+use adlc_base::name::folder_name;
+use adlc_base::{Result, Workspace};
+use adlc_bundle::Kind;
+use adlc_install::{State, applied, patch};
+use adlc_lifecycle::{Access, Line};
+use serde_json::json;
 
-use adlc_base::transaction::{Before, Change, Step};
-use adlc_base::{Tree, Workspace, text};
-use adlc_install::Plan;
-use similar::TextDiff;
+use super::verdict::Verdict;
+use super::{names, sync};
+use crate::ui;
 
-use crate::ui::{self, sayln};
+#[derive(clap::Args)]
+pub struct Args {
+    /// Sources or skills [default: all]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// Use your own folders instead of the project's
+    #[arg(short, long)]
+    global: bool,
+    /// Report in JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn print(workspace: &Workspace, plan: &Plan) {
-    for step in plan.steps() {
-        sayln!("{} {}", step.verb(), workspace.show(&step.path));
-        if let Some(diff) = of(workspace, step) {
-            ui::say(diff.trim_end());
+pub fn access(_: &Line) -> Access {
+    Access::Checks
+}
+
+pub fn run(args: &Args, libraries: &AdapterArgs) -> Result<Verdict> {
+    let mut state = State::open(
+        Workspace::find(args.global)?,
+        Registry::load(libraries)?,
+        false,
+    )?;
+    if state.manifest.is_empty() {
+        return Err(sync::no_manifest(&state));
+    }
+    state.inherited.extend(applied::read(&state.workspace));
+    // Each name's source, and the one skill that is meant of it.
+    let mut chosen = Vec::new();
+    for typed in &args.names {
+        let is_skill = names::find_source(&state, typed).is_none()
+            && state
+                .lock
+                .source_of(&[Kind::Skill], &folder_name(typed))
+                .is_some();
+        chosen.push((
+            names::source_behind(&state, typed)?,
+            is_skill.then(|| folder_name(typed)),
+        ));
+    }
+    let mut patched = Vec::new();
+    for (name, source) in &state.manifest.sources {
+        let is_chosen = |skill: Option<&str>| {
+            chosen.is_empty()
+                || chosen
+                    .iter()
+                    .any(|(own, only)| own == name && (only.is_none() || only.as_deref() == skill))
+        };
+        let files = patch::of(&state, name, is_chosen)
+            .map_err(|error| error.within(format_args!("source `{name}`")))?;
+        if !files.is_empty() {
+            patched.push((name, &source.source, files));
         }
     }
-    sayln!(
-        "Dry run: {} planned, none made.",
-        text::count(plan.steps().len(), "change")
-    );
-}
 
-/// A new skill is listed and not shown, as its diff would be the whole source.
-pub fn of(
-    workspace: &Workspace,
-    Step {
-        path,
-        before,
-        change,
-    }: &Step,
-) -> Option<String> {
-    let shown = workspace.show(path);
-    let diff = match (before, change) {
-        (Before::File(old), Change::Write(new)) => unified(
-            &shown,
-            &String::from_utf8_lossy(old),
-            &String::from_utf8_lossy(new),
-        ),
-        (_, Change::Write(new)) => unified(&shown, "", &String::from_utf8_lossy(new)),
-        (Before::Other, Change::Tree(new, _)) => {
-            let mut old = Tree::installed(path).unwrap_or_default();
-            old.hash().ok()?;
-            let paths: BTreeSet<&Path> = old.paths().chain(new.paths()).collect();
-            let file = |path: &Path| {
-                let [old, new] = [&old, new].map(|tree| tree.text(path).unwrap_or_default());
-                unified(&format!("{shown}/{}", text::slashed(path)), &old, &new)
-            };
-            paths.into_iter().map(file).collect()
+    if args.json {
+        let sources = patched
+            .iter()
+            .map(|(name, source, files)| json!({"name": name, "source": source, "files": files}));
+        ui::json(&json!({"sources": Vec::from_iter(sources)}));
+        return Ok(Verdict::Done);
+    }
+    for (name, source, files) in &patched {
+        // `git apply` passes over what comes before a file's header.
+        ui::verbatim(&format!("# {name}: {source}\n"));
+        for file in files {
+            match &file.patch {
+                Some(patch) => ui::verbatim(patch),
+                None => ui::warn(format_args!("{} is not text, and is left out", file.path)),
+            }
         }
-        _ => return None,
-    };
-    (!diff.is_empty()).then_some(diff)
-}
-
-fn unified(path: &str, old: &str, new: &str) -> String {
-    let diff = TextDiff::configure()
-        .timeout(Duration::from_secs(1))
-        .diff_lines(old, new);
-    diff.unified_diff()
-        .header(&format!("a/{path}"), &format!("b/{path}"))
-        .to_string()
+    }
+    match patched.len() {
+        0 => ui::note("No edits"),
+        1 => {}
+        _ => ui::note("hint: these are for several sources; name one for a patch that applies"),
+    }
+    Ok(Verdict::Done)
 }

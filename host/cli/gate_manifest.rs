@@ -1,13 +1,15 @@
 //! `adlc gate-manifest`: the ledger of evidence, and that of findings.
 
+use std::fmt;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use adlc_base::{Error, Result, Workspace, bail, err, paths, text};
 use adlc_lifecycle::access::{LEDGER, Reserved};
 use adlc_lifecycle::findings::{self, Finding};
-use adlc_lifecycle::ledger::{Entry, Segments, chain, key, segments};
+use adlc_lifecycle::ledger::{Entry, File, Segments, Verification, key, segments};
 use adlc_lifecycle::{Access, Draft, Evidence, Ledger, Line};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::verdict::Verdict;
@@ -217,26 +219,31 @@ pub fn run(args: Args) -> Result<Verdict> {
     Ok(Verdict::Done)
 }
 
-/// The selected entries, root first, and the places of the lines that are no entries.
-fn select(ledger: &Segments, selection: &Selection) -> (Vec<Entry>, Vec<Value>) {
-    let (mut entries, mut skipped) = (Vec::new(), Vec::new());
-    for (segment, file) in ledger.files() {
-        for line in chain::lines(file) {
-            match line.entry {
-                None => skipped.push(json!({"segment": segment, "line": line.number})),
-                Some(entry)
-                    if selection.ticket.is_some()
-                        && entry.text("ticket") != selection.ticket.as_deref() => {}
-                Some(mut entry) => {
-                    if segment != segments::ROOT {
-                        entry.0.insert("segment".into(), segment.into());
-                    }
-                    entries.push(entry);
+/// The selected entries, root first. Each use reads them anew, so that they are never all in memory.
+#[derive(Clone, Copy)]
+struct Selected<'a>(&'a Segments, &'a Selection);
+
+impl Selected<'_> {
+    fn entries(self) -> impl Iterator<Item = Entry> {
+        let Self(ledger, Selection { ticket }) = self;
+        let of_file = |(segment, file): (_, _)| {
+            File::lines(file).filter_map(move |line| {
+                let mut entry = line.entry?;
+                if segment != segments::ROOT {
+                    entry.0.insert("segment".into(), Value::from(segment));
                 }
-            }
-        }
+                Some(entry)
+            })
+        };
+        let all = ledger.files().into_iter().flat_map(of_file);
+        all.filter(|entry| ticket.is_none() || entry.text("ticket") == ticket.as_deref())
     }
-    (entries, skipped)
+}
+
+impl Serialize for Selected<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.entries())
+    }
 }
 
 const HEADINGS: [&str; 6] = ["Seq", "Gate", "Ticket", "Time", "Files", "Signed"];
@@ -260,11 +267,21 @@ fn cells(entry: &Entry) -> [String; 6] {
 }
 
 fn show(ledger: &Segments, selection: &Selection, as_json: bool) {
-    let (entries, skipped) = select(ledger, selection);
-    if as_json {
-        return ui::json(&json!({"entries": entries, "skipped": skipped}));
+    #[derive(Serialize)]
+    struct Report<'a> {
+        entries: Selected<'a>,
+        skipped: Vec<Value>,
     }
-    ui::listing(HEADINGS, entries.iter().map(cells));
+    let (entries, mut skipped) = (Selected(ledger, selection), Vec::new());
+    for (segment, file) in ledger.files() {
+        let others = file.lines().filter(|line| line.entry.is_none());
+        skipped.extend(others.map(|line| json!({"segment": segment, "line": line.number})));
+    }
+    if as_json {
+        return ui::json(&Report { entries, skipped });
+    }
+    let rows = || entries.entries().map(|entry| cells(&entry));
+    ui::long_table(|| [HEADINGS.map(String::from)].into_iter().chain(rows()));
     for place in skipped {
         ui::warn(format_args!(
             "line {} of {} is no entry",
@@ -274,23 +291,41 @@ fn show(ledger: &Segments, selection: &Selection, as_json: bool) {
 }
 
 fn attest(ledger: &Ledger, selection: &Selection, as_json: bool) -> Result<()> {
+    #[derive(Serialize)]
+    struct Report<'a> {
+        markdown: fmt::Arguments<'a>,
+        entries: Selected<'a>,
+        chain: &'a Verification,
+    }
     let segments = ledger.read()?;
-    let verification = segments.verify(ledger.scrutiny(false));
-    let (entries, _) = select(&segments, selection);
-    let row = |cells: [String; 6]| {
-        format!(
-            "| {} |\n",
-            cells.map(|cell| text::markdown_literal(&cell)).join(" | ")
+    let chain = &segments.verify(ledger.scrutiny(false));
+    let entries = Selected(&segments, selection);
+    let row = |cells: [String; 6]| cells.map(|cell| text::markdown_literal(&cell)).join(" | ");
+    let markdown = fmt::from_fn(|f| {
+        let headings = row(HEADINGS.map(String::from));
+        writeln!(
+            f,
+            "## Gate evidence\n\n| {headings} |\n|---|---|---|---|---|---|"
+        )?;
+        for entry in entries.entries() {
+            writeln!(f, "| {} |", row(cells(&entry)))?;
+        }
+        write!(
+            f,
+            "\nChain status: {}",
+            text::markdown_literal(&chain.to_string())
         )
-    };
-    let rows: String = entries.iter().map(|entry| row(cells(entry))).collect();
-    let state = text::markdown_literal(&verification.to_string());
-    let markdown = format!(
-        "## Gate evidence\n\n{}|---|---|---|---|---|---|\n{rows}\nChain status: {state}",
-        row(HEADINGS.map(String::from))
+    });
+    let markdown = format_args!("{markdown}");
+    ui::report(
+        as_json,
+        &Report {
+            markdown,
+            entries,
+            chain,
+        },
+        markdown,
     );
-    let value = json!({"markdown": markdown, "entries": entries, "chain": verification});
-    ui::report(as_json, &value, markdown);
     Ok(())
 }
 

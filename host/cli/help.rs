@@ -10,7 +10,7 @@ use clap::builder::StyledStr;
 const GROUPS: [(&str, &str); 2] = [
     (
         "Install",
-        "add mcp sync update list upgrade remove status doctor lint new agents adapters",
+        "add mcp sync update outdated diff import show search list upgrade remove status doctor lint new agents adapters",
     ),
     ("Lifecycle", "init ticket run gate-manifest guard handoff"),
 ];
@@ -26,9 +26,19 @@ adlc add owner/repo -a claude-code -a codex
 adlc add owner/marketplace --plugin review
 adlc add ./skills --skill review --dry-run
 adlc add 'owner/repo#v2' -g -a opencode
+adlc add 'owner/repo#^1.2'              # the newest 1.x release from 1.2 on
+adlc add owner/repo --local             # for you alone
+adlc add --link ../checkout             # try your changes to a source
 adlc sync
+adlc sync --frozen --recursive          # exactly the locks, in every project below
 adlc sync --check                       # in CI: exit 2 on drift
 adlc update --dry-run
+adlc update team --ref v2.0.0
+adlc outdated
+adlc diff review > review.patch
+adlc import --from claude-code -a codex
+adlc show owner/repo review
+adlc search code review --in owner/marketplace
 adlc list --json
 adlc upgrade -a opencode
 adlc remove review                      # one skill, or one source
@@ -36,6 +46,7 @@ adlc remove --all
 adlc status
 adlc doctor -a codex --run-scripts
 adlc lint ./skills
+adlc lint owner/repo
 adlc new release-notes --description 'Drafts release notes'
 adlc agents --json
 adlc adapters new zeta --data

@@ -1,23 +1,25 @@
-//! `adlc lint`: what an author should fix before publishing skills.
+//! `adlc lint`: what an author should fix before publishing skills, and a user should know before installing them.
 
 use std::path::PathBuf;
 
-use adlc_base::{Result, text};
+use adlc_agents::AdapterArgs;
+use adlc_base::{Result, Workspace, text};
+use adlc_bundle::source::SourceSpec;
 use adlc_lifecycle::{Access, Line};
 use adlc_lint::{self, Report, Severity};
 use serde_json::json;
 
+use super::looking::{self, Part};
 use super::verdict::Verdict;
 use crate::ui::{self, sayln};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A repository of skills, a skill's folder or a SKILL.md
+    /// A folder, a SKILL.md, or anything that `add` takes
     #[arg(default_value = ".")]
-    path: PathBuf,
-    /// Look for skills in every folder, as `add --full-depth` does
-    #[arg(long)]
-    full_depth: bool,
+    source: PathBuf,
+    #[command(flatten)]
+    part: Part,
     /// Report in JSON
     #[arg(long)]
     json: bool,
@@ -27,8 +29,28 @@ pub fn access(_: &Line) -> Access {
     Access::Checks
 }
 
-pub fn run(args: &Args) -> Result<Verdict> {
-    let Report { skills, findings } = adlc_lint::check(&args.path, args.full_depth)?;
+/// A folder is checked as it stands, and its findings name files that open from here.
+fn check(Args { source, part, .. }: &Args, libraries: &AdapterArgs) -> Result<Report> {
+    let typed = source.to_string_lossy();
+    let is_archive = source.is_file()
+        && !typed.ends_with(".md")
+        && SourceSpec::parse(&typed, &Workspace::project(".")).is_ok();
+    let is_remote =
+        !source.exists() && (typed.contains([':', '#']) || !typed.starts_with(['.', '/']));
+    if !is_archive && !is_remote && part.path.is_none() && part.plugin.is_none() {
+        return adlc_lint::check(source, part.full_depth);
+    }
+    let checkout = part.fetch(&looking::open(libraries)?, &typed)?.1.checkout;
+    let mut report = adlc_lint::check(&checkout.base, part.full_depth)?;
+    let root = format!("{}/", text::slashed(&checkout.root));
+    for finding in &mut report.findings {
+        finding.file = finding.file.replacen(&root, "", 1);
+    }
+    Ok(report)
+}
+
+pub fn run(args: &Args, libraries: &AdapterArgs) -> Result<Verdict> {
+    let Report { skills, findings } = check(args, libraries)?;
     let errors = findings
         .iter()
         .filter(|finding| finding.rule.severity == Severity::Error)

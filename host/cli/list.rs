@@ -21,7 +21,7 @@ use super::verdict::Verdict;
 use crate::ui::{self, sayln};
 
 /// The usual rule of thumb for English text.
-const BYTES_PER_TOKEN: usize = 4;
+pub const BYTES_PER_TOKEN: usize = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,6 +49,10 @@ struct SourceRow<'a> {
     plugin: Option<&'a str>,
     rules: Vec<RuleRow<'a>>,
     servers: Vec<&'a String>,
+    /// The release that its range has come to.
+    tag: Option<&'a str>,
+    personal: bool,
+    link: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -154,6 +158,9 @@ fn source_row<'s>(state: &'s State, name: &'s str) -> Option<SourceRow<'s>> {
         },
         tokens: always + skills.iter().map(|row| row.tokens).sum::<usize>(),
         plugin: locked.and_then(|locked| locked.plugin_name.as_deref()),
+        tag: locked.and_then(|locked| locked.tag.as_deref()),
+        personal: source.is_some_and(|source| source.is_personal),
+        link: source.and_then(|source| source.link.as_deref()),
         rules,
         servers,
         skills,
@@ -194,7 +201,14 @@ fn skill_rows<'s>(state: &State, source: Option<&'s Source>, locked: &Locked) ->
     };
     let row = |(name, hash): (&String, &String)| {
         let folder = state.workspace.root.join(SKILLS).join(name);
+        let differs = |path: &String| {
+            let theirs = Tree::installed(&state.workspace.expand(path).unwrap_or_default())
+                .and_then(|mut tree| tree.hash());
+            path.rsplit('/').next() == Some(name) && theirs.is_ok_and(|theirs| theirs != *hash)
+        };
         let state = match Tree::installed(&folder).and_then(|mut tree| tree.hash()) {
+            Ok(_) if locked.link.is_some() => "linked",
+            Ok(found) if found == *hash && locked.borrowed.iter().any(differs) => "clash",
             Ok(found) if found == *hash => "ok",
             Err(_) if !folder.exists() => "missing",
             _ => "edited",
@@ -280,8 +294,14 @@ fn print_source(row: &SourceRow) {
         .plugin
         .map(|plugin| format!("the plugin {plugin} of "))
         .unwrap_or_default();
+    let tag = row.tag.map(|tag| format!(" ({tag})")).unwrap_or_default();
+    let scope = match (row.link, row.personal) {
+        (Some(link), _) => format!(", linked to {link}"),
+        (None, true) => ", for you alone".into(),
+        (None, false) => String::new(),
+    };
     sayln!(
-        "{}: {plugin}{}{reference}{commit}{state}",
+        "{}: {plugin}{}{reference}{commit}{tag}{scope}{state}",
         row.name,
         row.source
     );

@@ -7,29 +7,38 @@ mod builtin;
 mod consent;
 mod diff;
 mod doctor;
+mod drift;
 mod gate_host;
 mod gate_manifest;
 mod guard;
 mod handoff;
 mod help;
 mod hook;
+mod import;
 mod init;
+mod jsonc;
+mod link;
 mod lint;
 mod list;
+mod looking;
 mod mcp;
 mod names;
 mod new;
 mod offer;
 mod options;
+mod outdated;
 mod parser;
 mod planning;
 mod plugins;
+mod preview;
 mod reference;
 mod remove;
 mod report;
 mod run;
 mod scaffold;
+mod search;
 mod setup;
+mod show;
 mod status;
 mod sync;
 mod tally;
@@ -46,7 +55,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use adlc_agents::AdapterArgs;
-use adlc_base::{Result, process, text};
+use adlc_base::{Error, Result, process, text};
 use adlc_gates::gates;
 use clap::{CommandFactory, FromArgMatches};
 
@@ -100,6 +109,7 @@ fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
     let Cli {
         command,
         libraries,
+        directory,
         quiet,
         verbose,
     } = match parsed {
@@ -114,6 +124,9 @@ fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
         }
         Err(usage) => {
             _ = usage.print();
+            let text = usage.to_string();
+            let cause = text.split("\n\n").next().unwrap_or_default();
+            ui::remember(&Error::new(cause.trim_start_matches("error: ")));
             // clap's own status for a usage error is 2, which here means that a check failed.
             return Ok(if usage.use_stderr() {
                 ExitCode::FAILURE
@@ -129,8 +142,17 @@ fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
     } else {
         Volume::Usual
     });
+    if let Some(folder) = &directory {
+        std::env::set_current_dir(folder)
+            .map_err(|cause| Error::new(cause).within(folder.display()))?;
+    }
     let verdict = match command {
-        Command::Add(args) => add::run(args, &libraries),
+        Command::Add(args) => add::run(args, &libraries, directory.is_some()),
+        Command::Import(args) => import::run(args, &libraries, directory.is_some()),
+        Command::Outdated(args) => outdated::run(&args, &libraries),
+        Command::Diff(args) => diff::run(&args, &libraries),
+        Command::Show(args) => show::run(&args, &libraries),
+        Command::Search(args) => search::run(&args, &libraries),
         Command::Sync(args) => sync::run(args, &libraries),
         Command::Update(args) => update::run(args, &libraries),
         Command::List(args) => list::run(&args, &libraries),
@@ -138,7 +160,7 @@ fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
         Command::Remove(args) => remove::run(args, &libraries),
         Command::Status(args) => status::run(&args, &libraries),
         Command::Doctor(args) => doctor::run(&args, &libraries),
-        Command::Lint(args) => lint::run(&args),
+        Command::Lint(args) => lint::run(&args, &libraries),
         Command::New(args) => new::run(&args),
         Command::Agents(args) => agents::run(&args, &libraries),
         Command::Adapters(command) => adapters::run(command, &libraries),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use adlc_agents::{AdapterArgs, Registry};
 use adlc_base::{Error, Result, Workspace, paths};
-use adlc_install::State;
+use adlc_install::{Source, State};
 use adlc_lifecycle::{Access, Line};
 
 /// Which agents, and whose folders.
@@ -48,6 +48,23 @@ impl Target {
     pub fn open(&self, libraries: &AdapterArgs, writing: Option<&Writing>) -> Result<State> {
         State::open(
             Workspace::find(self.global)?,
+            Registry::load(libraries)?,
+            writing.is_some_and(|writing| !writing.dry_run),
+        )
+    }
+
+    /// The same, but with `is_here` the current folder is the project, whatever lies around it.
+    pub fn open_at(
+        &self,
+        is_here: bool,
+        libraries: &AdapterArgs,
+        writing: Option<&Writing>,
+    ) -> Result<State> {
+        if !is_here || self.global {
+            return self.open(libraries, writing);
+        }
+        State::open(
+            Workspace::this_folder()?,
             Registry::load(libraries)?,
             writing.is_some_and(|writing| !writing.dry_run),
         )
@@ -121,6 +138,24 @@ pub fn access(line: &Line) -> Access {
     } else {
         Access::ChangesGuard
     }
+}
+
+/// The agents for a new source, where none is named.
+pub fn usual_agents(state: &State) -> Vec<String> {
+    if let Some(agents) = &state.manifest.usual_agents {
+        return agents.clone();
+    }
+    let mut agents = state.agents_in_use();
+    // An agent that only one user's own sources are for is not the team's.
+    let (personal, shared): (Vec<_>, Vec<_>) = state
+        .manifest
+        .sources
+        .values()
+        .partition(|source| source.is_personal);
+    let has =
+        |sources: &[&Source], id: &String| sources.iter().any(|source| source.agents.contains(id));
+    agents.retain(|id| shared.is_empty() || has(&shared, id) || !has(&personal, id));
+    agents.into_iter().collect()
 }
 
 pub fn pick_agents(state: &State, writing: &Writing) -> Result<Vec<String>> {

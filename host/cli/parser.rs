@@ -1,5 +1,7 @@
 //! The list of commands, and what a command line may change.
 
+use std::path::PathBuf;
+
 use adlc_agents::AdapterArgs;
 use adlc_gates::gates;
 use adlc_lifecycle::access::Word;
@@ -7,8 +9,9 @@ use adlc_lifecycle::{Access, Line};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{
-    adapters, add, agents, doctor, gate_manifest, guard, handoff, hook, init, lint, list, mcp, new,
-    reference, remove, run, status, sync, ticket, tool, update, upgrade,
+    adapters, add, agents, diff, doctor, gate_manifest, guard, handoff, hook, import, init, lint,
+    list, mcp, new, outdated, reference, remove, run, search, show, status, sync, ticket, tool,
+    update, upgrade,
 };
 
 /// Installs skills, slash commands and hooks into coding agents, and runs a lifecycle inside them
@@ -19,6 +22,15 @@ pub struct Cli {
     pub command: Command,
     #[command(flatten)]
     pub libraries: AdapterArgs,
+    /// Run in this folder; `add` and `import` make it a project of its own
+    #[arg(
+        short = 'C',
+        long,
+        global = true,
+        value_name = "DIR",
+        display_order = 900
+    )]
+    pub directory: Option<PathBuf>,
     /// Print only warnings, errors and JSON
     #[arg(
         short,
@@ -59,8 +71,18 @@ commands! {
     Add(add::Args),
     /// Make the project match adlc.toml and adlc.lock
     Sync(sync::Args),
-    /// Move sources to the newest commit of their refs
+    /// Move sources to the newest commit or release of their refs
     Update(update::Args),
+    /// Show the sources that have something newer, and exit 2 if one does
+    Outdated(outdated::Args),
+    /// Print your edits to installed files as a patch for their source
+    Diff(diff::Args),
+    /// Turn one agent's set-up here into a source that every agent gets
+    Import(import::Args),
+    /// Show a source's text, files, scripts and cost, and install nothing
+    Show(show::Args),
+    /// Look through the marketplaces and indexes that you have named
+    Search(search::Args),
     /// Show the sources and skills that are here, and what they cost
     #[command(alias = "ls")]
     List(list::Args),
@@ -73,7 +95,7 @@ commands! {
     Status(status::Args),
     /// Check that each agent will load its skills and run its hooks
     Doctor(doctor::Args),
-    /// Check skills and their hooks before you publish them
+    /// Check a source's skills and hooks, before you publish or install them
     Lint(lint::Args),
     /// Write a new skill
     New(new::Args),
@@ -122,8 +144,13 @@ pub fn access_of(words: &[Word]) -> Access {
         Some(name) => declared_access(name, &line),
         None => gate_manifest::reserved(&line),
     };
+    let is_move =
+        |flag: &str| flag == "--directory" || !flag.starts_with("--") && flag.contains('C');
     match declared {
         Some(Access::Reads) if line.may_write() || line.has(&["--adapter"]) => Access::Runs,
+        // Its paths start elsewhere than the guard would take them to.
+        Some(Access::Writes(_)) if line.flags().any(is_move) => Access::ChangesGuard,
+        Some(Access::Checks) if line.flags().any(is_move) => Access::Runs,
         Some(access) => access,
         None => Access::ChangesGuard,
     }
@@ -145,12 +172,15 @@ fn command_names<'a>(root: &'a clap::Command, words: &[Word]) -> Vec<Option<&'a 
             let mut valued = options
                 .iter()
                 .filter(|option| option.get_action().takes_values());
+            let ends_in =
+                |short: char| !flag.starts_with("--") && flag.find(short) == Some(flag.len() - 1);
             if valued.any(|option| {
-                option
-                    .get_long()
-                    .into_iter()
-                    .chain(option.get_all_aliases().unwrap_or_default())
-                    .any(is_it)
+                option.get_short().is_some_and(ends_in)
+                    || option
+                        .get_long()
+                        .into_iter()
+                        .chain(option.get_all_aliases().unwrap_or_default())
+                        .any(is_it)
             }) {
                 words.next();
             }
@@ -196,6 +226,9 @@ mod tests {
             ("--version", Access::Reads),
             ("help ticket", Access::Reads),
             ("ls -q", Access::Reads),
+            ("-C status remove", Access::ChangesGuard),
+            ("-qC status remove", Access::ChangesGuard),
+            ("-Cweb status", Access::Reads),
             ("--adapter ticket status", Access::Runs),
             ("ticket --tickets show stop", Access::ChangesGuard),
             ("ticket --ticket-store show stop", Access::ChangesGuard),

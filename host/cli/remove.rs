@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use adlc_agents::AdapterArgs;
 use adlc_base::name::folder_name;
 use adlc_base::transaction::Change;
-use adlc_base::{Result, SKILLS, err, text};
+use adlc_base::{MANIFEST, Result, SKILLS, err, text};
 use adlc_bundle::Kind;
 use adlc_install::records::manifest::include;
 use adlc_install::{Goal, State, Unmanaged};
@@ -13,7 +13,7 @@ use adlc_install::{Goal, State, Unmanaged};
 pub use super::options::access;
 use super::options::{Target, Writing};
 use super::verdict::Verdict;
-use super::{names, planning, user_guard, write};
+use super::{link, names, planning, user_guard, write};
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -27,6 +27,12 @@ pub struct Args {
     /// Take out everything that adlc put there
     #[arg(long, conflicts_with_all = ["names", "skills"])]
     all: bool,
+    /// Only end the links of these sources to checkouts, or of all
+    #[arg(long, conflicts_with_all = ["all", "skills"])]
+    link: bool,
+    /// A personal source is found without this, which mirrors `add --local`
+    #[arg(long, hide = true, requires = "names")]
+    local: bool,
     #[command(flatten)]
     target: Target,
     #[command(flatten)]
@@ -38,12 +44,17 @@ pub fn run(
         mut names,
         skills,
         all,
+        link,
+        local: _,
         mut target,
         writing,
     }: Args,
     libraries: &AdapterArgs,
 ) -> Result<Verdict> {
     let state = target.open(libraries, Some(&writing))?;
+    if link {
+        return link::remove(state, &names, &writing);
+    }
     if !all {
         names.extend(target.take_trailing_names(&state.registry));
     }
@@ -91,6 +102,9 @@ pub fn run(
             drop_skill(&state, &mut goal, name)?;
         }
     }
+    if all && let Some(usual) = &mut goal.manifest.usual_agents {
+        usual.retain(|agent| !goal.agents.contains(agent));
+    }
     goal.manifest.tidy();
     goal.manifest.keep_servers_agents(&state.manifest);
     // A source that has lost its last agent takes its skills along.
@@ -118,6 +132,20 @@ pub fn run(
             }
         }
     })?;
+    let switched_off = Vec::from_iter(
+        goal.manifest
+            .skills_only
+            .difference(&state.manifest.skills_only)
+            .map(String::as_str),
+    );
+    if !switched_off.is_empty() && !writing.dry_run {
+        ui::warn(format_args!(
+            "hooks, commands, subagents, rules and servers are now off for {}, and {MANIFEST} says so for the whole team; `adlc upgrade{} -a {}` undoes that",
+            text::list(&switched_off),
+            state.workspace.flag(),
+            switched_off.join(",")
+        ));
+    }
     user_guard::withdraw(&state, &plan, &writing, libraries)?;
     Ok(verdict)
 }

@@ -5,15 +5,20 @@ use std::collections::BTreeSet;
 use adlc_agents::{Agent, entry};
 use adlc_base::text;
 use adlc_base::transaction::Step;
+use adlc_bundle::Kind;
+use adlc_bundle::source::{Commit, Origin};
+use adlc_install::changes::SourceChange;
 use adlc_install::plan::{Conflict, Outcome};
-use adlc_install::records::changes::SourceChange;
 use adlc_install::slots::Reason;
 use adlc_install::{Goal, Plan, State};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{diff, tally};
-use crate::ui::{self, sayln};
+use super::{preview, tally};
+use crate::ui::{self, Volume, sayln};
+
+/// What the base manifest goes by among the names of sources.
+pub const BASE: &str = "extends";
 
 pub fn adlc_not_found() -> String {
     format!(
@@ -32,16 +37,18 @@ pub fn json(state: &State, goal: &Goal, plan: &Plan, dry_run: bool) {
     let change = |step: &Step| {
         let mut change = json!({"action": step.verb(), "path": state.workspace.show(&step.path)});
         if dry_run {
-            change["diff"] = diff::of(&state.workspace, step).into();
+            change["diff"] = preview::of(&state.workspace, step).into();
         }
         change
     };
     ui::json(&json!({
         "dry_run": dry_run,
         "changes": plan.steps().iter().map(change).collect::<Vec<Value>>(),
-        "sources": SourceChange::between(&state.lock, &plan.lock, &goal.sources),
+        "sources": SourceChange::all(&state.lock, plan, &goal.sources),
         "agents": plan.agents.iter().map(|(id, outcome)| AgentReport { id, outcome }).collect::<Vec<_>>(),
         "kept": plan.kept,
+        "merged": plan.merged,
+        "base": plan.lock.extends.as_ref().map(|base| json!({"source": base.source, "from": state.lock.extends.as_ref().map(|old| &old.commit), "to": base.commit})),
         "overwritten": plan.overwritten,
         "scripts": plan.scripts,
         "offered": plan.offered,
@@ -148,16 +155,37 @@ fn installed(agent: &Agent, outcome: &Outcome) -> Vec<(&'static str, String)> {
 /// What the plan changes in the lock, in lines to follow a headline. Empty if that is nothing.
 pub fn changes(state: &State, plan: &Plan, sources: &BTreeSet<String>) -> String {
     let mut text = String::new();
-    for change in SourceChange::between(&state.lock, &plan.lock, sources)
-        .iter()
-        .filter(|change| !change.is_empty())
+    if let Some(base) = plan
+        .lock
+        .extends
+        .as_ref()
+        .filter(|base| Some(*base) != state.lock.extends.as_ref())
     {
-        let commits = match (&change.from, &change.to) {
-            (Some(from), Some(to)) if from != to => format!(" from {from:.7} to {to:.7}"),
-            (None, Some(to)) => format!(" at {to:.7}"),
-            _ => String::new(),
-        };
-        text += &format!("\n\n{}: {}{commits}", change.name, change.source);
+        let from = state
+            .lock
+            .extends
+            .as_ref()
+            .and_then(|old| old.commit.clone());
+        text += &format!(
+            "\n\n{}{}",
+            base.shown(),
+            versions(&from, &base.commit, &base.tag)
+        );
+        text += &commit_lines(plan.commits.get(BASE).map_or(&[], Vec::as_slice));
+    }
+    text + &source_changes(&SourceChange::all(&state.lock, plan, sources))
+}
+
+pub fn source_changes(changes: &[SourceChange]) -> String {
+    let mut text = String::new();
+    for change in changes.iter().filter(|change| !change.is_empty()) {
+        text += &format!(
+            "\n\n{}: {}{}",
+            change.name,
+            change.source,
+            versions(&change.from, &change.to, &change.tag)
+        );
+        text += &commit_lines(&change.commits);
         for (verb, names) in [
             ("added", &change.added),
             ("changed", &change.changed),
@@ -166,10 +194,65 @@ pub fn changes(state: &State, plan: &Plan, sources: &BTreeSet<String>) -> String
             text.extend(names.iter().map(|name| format!("\n  {verb:9} {name}")));
         }
         if change.hooks_changed {
-            text += "\n  changed   its hooks or its plugin's files";
+            text += "\n  changed   its hooks";
         }
+        text += &some_lines(
+            change
+                .files
+                .iter()
+                .map(|file| format!("{:9} {}", file.change, file.path)),
+            "file",
+        );
     }
     text
+}
+
+fn versions(from: &Option<String>, to: &Option<String>, tag: &Option<String>) -> String {
+    let tag = tag
+        .as_ref()
+        .map(|tag| format!(" ({tag})"))
+        .unwrap_or_default();
+    match (from, to) {
+        (Some(from), Some(to)) if from != to => format!(" from {from:.7} to {to:.7}{tag}"),
+        (None, Some(to)) => format!(" at {to:.7}{tag}"),
+        _ => String::new(),
+    }
+}
+
+fn commit_lines(commits: &[Commit]) -> String {
+    let line = |Commit {
+                    id,
+                    subject,
+                    is_undone,
+                }: &Commit| {
+        format!(
+            "{:9} {id:.7} {}",
+            if *is_undone { "undone" } else { "commit" },
+            text::excerpt(subject, 100)
+        )
+    };
+    some_lines(commits.iter().map(line), "commit")
+}
+
+/// As many lines as a person reads, or with `--verbose` all of them.
+fn some_lines(lines: impl ExactSizeIterator<Item = String>, noun: &str) -> String {
+    let most = if ui::volume() == Volume::Verbose {
+        usize::MAX
+    } else {
+        30
+    };
+    let rest = lines.len().saturating_sub(most);
+    let more = (rest > 0).then(|| {
+        format!(
+            "and {}; `--verbose` lists all",
+            text::count(rest, &format!("more {noun}"))
+        )
+    });
+    lines
+        .take(most)
+        .chain(more)
+        .map(|line| format!("\n  {line}"))
+        .collect()
 }
 
 pub fn why(conflict: &Conflict) -> &'static str {
@@ -179,17 +262,80 @@ pub fn why(conflict: &Conflict) -> &'static str {
     }
 }
 
-pub fn conflicts(plan: &Plan) {
+pub fn conflicts(state: &State, plan: &Plan) {
     for conflict in &plan.overwritten {
         sayln!("overwrote {} ({})", conflict.path, why(conflict));
     }
+    for file in plan.merged.iter().flat_map(|merged| &merged.files) {
+        sayln!("merged {file} (your edit stays)");
+    }
     for conflict in &plan.kept {
         sayln!("kept {} ({})", conflict.path, why(conflict));
-        for file in conflict.files.iter() {
+        for place in &conflict.conflicts {
+            sayln!("  conflict at {place}: the source has changed that too");
+        }
+        for file in conflict
+            .files
+            .iter()
+            .filter(|_| conflict.conflicts.is_empty())
+        {
             sayln!("  {file} differs from the source");
         }
+    }
+    for hint in plan
+        .kept
+        .iter()
+        .filter_map(|kept| way_out_of_clash(state, plan, kept))
+    {
+        ui::note(format_args!("hint: {hint}"));
     }
     if !plan.kept.is_empty() {
         ui::note("hint: `--force` overwrites or deletes what was kept");
     }
+}
+
+/// What to do about something of the user's that has the name of a source's artefact.
+pub fn way_out_of_clash(state: &State, plan: &Plan, kept: &Conflict) -> Option<String> {
+    let last = kept.path.rsplit(['/', ' ']).next()?.trim_end_matches(')');
+    let is_it = |name: &str| {
+        kept.reason == Reason::Unmanaged && (last == name || last.starts_with(&format!("{name}.")))
+    };
+    let blocked = plan
+        .left_out
+        .iter()
+        .map(|part| (part.source.as_str(), part.kind, part.name.as_str()));
+    let locked = plan.lock.sources.iter().flat_map(|(source, locked)| {
+        locked
+            .artefacts()
+            .map(move |(kind, name)| (source.as_str(), Kind::word(kind), name))
+    });
+    let (source, kind, name) = locked.chain(blocked).find(|(.., name)| is_it(name))?;
+    let locked = plan.lock.source(source)?;
+    let add = add_line(&locked.origin(), state.workspace.flag());
+    let scope = if locked.personal { " --local" } else { "" };
+    Some(format!(
+        "{} is yours, and `{source}` has a {kind} of that name: rename yours, or run `{add}{scope} --exclude {name}`",
+        kept.path
+    ))
+}
+
+/// The command that adds this source.
+pub fn add_line(origin: &Origin, scope: &str) -> String {
+    let reference = origin
+        .reference
+        .as_ref()
+        .map(|reference| format!("#{reference}"))
+        .unwrap_or_default();
+    let mut line = format!(
+        "adlc add {}{scope}",
+        text::quoted(&format!("{}{reference}", origin.address))
+    );
+    for (flag, value) in [("--path", &origin.subpath), ("--plugin", &origin.plugin)] {
+        line.extend(
+            value
+                .as_ref()
+                .map(|value| format!(" {flag}={}", text::quoted(value))),
+        );
+    }
+    line
 }

@@ -2,53 +2,73 @@
 
 use std::collections::BTreeSet;
 
-use adlc_agents::AdapterArgs;
-use adlc_base::transaction::{Before, Change};
-use adlc_base::{Error, LOCK, MANIFEST, Result, err, text};
+use adlc_agents::{AdapterArgs, Registry};
+use adlc_base::{Error, LOCK, MANIFEST, Result, Workspace, err, paths, text};
 use adlc_install::legacy::adopt;
-use adlc_install::records::lock::Selection;
-use adlc_install::{Goal, Locked, Plan, State, applied};
-use serde::Serialize;
+use adlc_install::records::base::Version;
+use adlc_install::records::layers::Layers;
+use adlc_install::{Goal, State, applied};
 use serde_json::json;
 
 pub use super::options::access;
 use super::options::{Target, Writing};
 use super::verdict::Verdict;
-use super::{planning, report, write};
-use crate::ui::{self, sayln};
+use super::{drift, planning, report, write};
+use crate::ui;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Write nothing, name each file that differs, and exit 2 if one does
     #[arg(long, conflicts_with_all = ["dry_run", "force"])]
     check: bool,
+    /// Install exactly what adlc.lock has, and fail if that is stale
+    #[arg(long, alias = "locked")]
+    frozen: bool,
+    /// Do so in every project at or below this one
+    #[arg(short, long, conflicts_with = "global")]
+    recursive: bool,
     #[command(flatten)]
     target: Target,
     #[command(flatten)]
     writing: Writing,
 }
 
-#[derive(Serialize)]
-struct Drift {
-    path: String,
-    state: &'static str,
+pub fn run(args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
+    if args.recursive {
+        return sync_all(&args, libraries);
+    }
+    sync(&args, Workspace::find(args.target.global)?, libraries)
 }
 
-pub fn run(args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
-    let mut state = args
-        .target
-        .open(libraries, (!args.check).then_some(&args.writing))?;
-    let adoption = match (&state.manifest_text, adopt::their_lock(&state.workspace)) {
+fn sync(args: &Args, workspace: Workspace, libraries: &AdapterArgs) -> Result<Verdict> {
+    let writes = !args.check && !args.writing.dry_run;
+    let mut state = State::open_as_merged(
+        workspace,
+        Registry::load(libraries)?,
+        writes,
+        Version::Verified,
+    )?;
+    let is_frozen = args.frozen && !args.check;
+    if is_frozen && state.layers.text.is_none() {
+        return Err(no_manifest(&state));
+    }
+    let adoption = match (&state.layers.text, adopt::their_lock(&state.workspace)) {
         (Some(_), _) => None,
+        (None, _) if state.layers.personal_text.is_some() && state.team_lock.sources.is_empty() => {
+            None
+        }
         (None, Some(path)) if state.lock.sources.is_empty() => {
             Some(adopt::adopt(&state, &path, args.target.named(&state)?)?)
         }
         (None, _) => return Err(no_manifest(&state)),
     };
-    state.inherited = adoption.as_ref().map_or_else(
-        || applied::read(&state.workspace),
-        |adoption| Some(adoption.claims.clone()),
-    );
+    let claims = adoption.as_ref().map(|adoption| adoption.claims.clone());
+    state
+        .inherited
+        .extend(claims.or_else(|| applied::read(&state.workspace)));
+    if !is_frozen {
+        state.recover_pins();
+    }
     let mut goal = Goal::as_recorded(&state, BTreeSet::new());
     let is_adopting = adoption.is_some();
     if let Some(adoption) = adoption {
@@ -63,25 +83,71 @@ pub fn run(args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
     }
     goal.force = args.writing.force;
 
-    let plan = settle(&state, &mut goal, args.check)?;
-    if args.check {
-        return Ok(report_drift(&state, &goal, &plan, args.writing.json));
+    (goal.is_frozen, goal.is_routine) = (is_frozen, true);
+    if is_frozen {
+        let mut unanswered = goal.unanswered(&state);
+        unanswered.retain(|name| !goal.manifest.sources[name].is_private());
+        if state.disputed.is_some() {
+            return Err(stale(&state, "it has conflict markers"));
+        } else if !unanswered.is_empty() {
+            return Err(stale(
+                &state,
+                &format!(
+                    "{MANIFEST} asks for something else of {}",
+                    text::list(unanswered)
+                ),
+            ));
+        }
     }
-    write::apply_and_report(&state, &goal, &plan, &args.writing, |plan| {
+
+    let plan = planning::fetch_and_plan(&state, &mut goal, args.check)?;
+    if args.check {
+        return Ok(drift::report(&state, &goal, &plan, args.writing.json));
+    }
+    if plan.is_lock_stale {
+        let is_changed = |name: &&String| plan.lock.source(name) != state.lock.source(name);
+        let mut changed: Vec<&str> = goal
+            .sources
+            .iter()
+            .filter(is_changed)
+            .map(String::as_str)
+            .collect();
+        changed.extend((plan.lock.extends != state.lock.extends).then_some("the base"));
+        changed.extend((plan.lock.servers != state.lock.servers).then_some("the servers"));
+        return Err(stale(
+            &state,
+            &format!("it would change for {}", text::list(changed)),
+        ));
+    }
+    let verdict = write::apply_and_report(&state, &goal, &plan, &args.writing, |plan| {
         let counts = plan.lock.sources.values().map(|source| source.skills.len());
         let skills = text::count(counts.sum(), "skill");
         match plan.steps().len() {
             _ if is_adopting => {
                 format!("Took over {skills} from `npx skills`; commit {MANIFEST} and {LOCK}")
             }
-            0 => format!("In sync: {skills}"),
+            0 if plan.kept.is_empty() => format!("In sync: {skills}"),
+            0 => format!("In sync: {skills}, but for what is kept"),
             changes => format!(
                 "Synced {skills}: {}{}",
                 text::count(changes, "change"),
                 report::changes(&state, plan, &goal.sources)
             ),
         }
+    })?;
+    let is_exact = plan.kept.is_empty() && plan.merged.is_empty();
+    Ok(if is_frozen && !is_exact {
+        Verdict::Failed
+    } else {
+        verdict
     })
+}
+
+fn stale(state: &State, cause: &str) -> Error {
+    err!("{LOCK} is stale: {cause}").hint(format!(
+        "run `adlc sync{}`, and commit the lock",
+        state.workspace.flag()
+    ))
 }
 
 pub fn no_manifest(state: &State) -> Error {
@@ -96,114 +162,74 @@ pub fn no_manifest(state: &State) -> Error {
     err!("there is no {MANIFEST} here").hint(way_out)
 }
 
-/// Plans the goal, fetching only the sources that the lock and the disk cannot answer for.
-fn settle(state: &State, goal: &mut Goal, is_check: bool) -> Result<Plan> {
-    for (name, source) in goal.manifest.sources.clone() {
-        let locked = state.lock.current(&name, &source);
-        let is_reselected = locked.is_none_or(|locked| locked.selection != Selection::of(&source));
-        if is_reselected && !goal.fetched.contains_key(&name) {
-            fetch(state, goal, &name)?;
+/// The projects at and below this one, each after those around it.
+fn projects(libraries: &AdapterArgs) -> Result<Vec<Workspace>> {
+    let top = Workspace::find(false)?;
+    let is_project = |file: &&String| {
+        file.rsplit('/').next() == Some(MANIFEST)
+            && !file.split('/').any(|part| part.starts_with('.'))
+    };
+    let files = top.files("");
+    let mut all: Vec<Workspace> = files
+        .iter()
+        .filter(is_project)
+        .filter_map(|file| top.root.join(file).parent().map(Workspace::project))
+        .collect();
+    all.retain(|project| {
+        paths::work_tree(&project.root) == paths::work_tree(&top.root)
+            || paths::work_tree(&top.root).is_none()
+    });
+    all.sort_by(|a, b| a.root.cmp(&b.root));
+    // A manifest that is only there to be extended is no project.
+    let mut bases = Vec::new();
+    for project in &all {
+        if let Ok(Some(origin)) = Layers::extended(project) {
+            bases.extend(
+                origin
+                    .folder(project)
+                    .and_then(|folder| folder.canonicalize().ok()),
+            );
         }
     }
-    let plan = planning::plan(state, goal)?;
-
-    let mut has_more = false;
-    for name in plan.missing_or_modified.keys() {
-        match fetch(state, goal, name) {
-            Ok(()) => has_more = true,
-            // That there is drift is known by now. The source would only say in which files.
-            Err(error) if is_check => ui::warn(error),
-            Err(error) => return Err(error),
-        }
+    all.retain(|project| {
+        !bases.contains(&project.root)
+            || project.root.join(LOCK).exists()
+            || project.root == top.root
+    });
+    if all.is_empty() {
+        return Err(no_manifest(&State::open(
+            top,
+            Registry::load(libraries)?,
+            false,
+        )?));
     }
-    if has_more {
-        planning::plan(state, goal)
-    } else {
-        Ok(plan)
-    }
+    Ok(all)
 }
 
-fn fetch(state: &State, goal: &mut Goal, name: &str) -> Result<()> {
-    let source = &goal.manifest.sources[name];
-    let locked = state.lock.current(name, source);
-    let pin = locked.map(Locked::pin).unwrap_or_default();
-    let bundle = source.fetch(&state.workspace, &pin, None).map_err(|error| {
-        let hint = error.hint.iter().cloned().chain(pin.commit.as_ref().map(|_| {
-            format!(
-                "if upstream has lost the locked commit, `adlc update {name}{}` moves to its newest",
-                state.workspace.flag()
-            )
+fn sync_all(args: &Args, libraries: &AdapterArgs) -> Result<Verdict> {
+    let here = Workspace::find(false)?;
+    let (mut verdicts, mut reports) = (Vec::new(), Vec::new());
+    for project in projects(libraries)? {
+        let shown = Some(here.show(&project.root))
+            .filter(|shown| !shown.is_empty())
+            .unwrap_or_else(|| ".".into());
+        if !args.writing.json {
+            ui::label(format_args!("{shown}: "));
+        }
+        let (result, report) = ui::gather(|| sync(args, project, libraries));
+        let report = report.or_else(|| result.as_ref().err().map(ui::error_value));
+        reports.push(json!({"project": shown, "report": report}));
+        verdicts.push(result.unwrap_or_else(|error| {
+            ui::error(&error.within(&shown));
+            Verdict::Incomplete
         }));
-        let hint = hint.collect::<Vec<_>>().join("; ");
-        let error = error.within(format_args!("source `{name}`"));
-        if hint.is_empty() { error } else { error.hint(hint) }
-    })?;
-    // The lifecycle's prompts are those of this adlc, whichever release locked them.
-    if locked.is_some() && source.embedded().is_none() {
-        goal.pinned.insert(name.to_owned());
+        ui::label("");
     }
-    goal.receive(state, name, bundle)
-}
-
-fn report_drift(state: &State, goal: &Goal, plan: &Plan, as_json: bool) -> Verdict {
-    let drift = drift(state, plan);
-    if goal.fetched.is_empty() {
-        plan.warnings.iter().for_each(ui::warn);
+    if args.writing.json {
+        ui::json(&json!({"projects": reports}));
     }
-    plan.failures.iter().for_each(ui::error);
-    if as_json {
-        ui::json(&json!({"in_sync": drift.is_empty(), "drift": drift, "warnings": plan.warnings}));
-    } else if drift.is_empty() {
-        sayln!("In sync with {MANIFEST} and {LOCK}");
-    } else {
-        for Drift { path, state } in drift.iter() {
-            sayln!("{state:9} {path}");
-        }
-        let force = if plan.kept.is_empty() {
-            ""
-        } else {
-            ", and with `--force` also discards the edits"
-        };
-        ui::note(format_args!(
-            "hint: `adlc sync{}` fixes this{force}",
-            state.workspace.flag()
-        ));
-    }
-    match (drift.is_empty(), plan.failures.is_empty()) {
-        (false, _) => Verdict::Failed,
-        (true, false) => Verdict::Incomplete,
-        (true, true) => Verdict::Done,
-    }
-}
-
-fn drift(State { workspace, .. }: &State, plan: &Plan) -> Vec<Drift> {
-    let mut drift = Vec::new();
-    let mut note = |path: String, state| drift.push(Drift { path, state });
-    for step in plan.steps() {
-        let state = match (&step.before, &step.change) {
-            (_, Change::Remove) => "unwanted",
-            (Before::Nothing, _) => "missing",
-            // What git makes of a link where `core.symlinks` is off is what was committed.
-            (Before::LinkAsText, Change::Link { .. }) => continue,
-            _ => "outdated",
-        };
-        note(workspace.show(&step.path), state);
-    }
-    for conflict in &plan.kept {
-        let state = conflict.reason.word();
-        if conflict.files.is_empty() {
-            note(conflict.path.clone(), state);
-        }
-        for path in &conflict.files {
-            note(path.clone(), state);
-        }
-    }
-    for path in plan.missing_or_modified.values().flatten() {
-        note(
-            workspace.show(path),
-            if path.exists() { "edited" } else { "missing" },
-        );
-    }
-    drift.sort_by(|a, b| a.path.cmp(&b.path));
-    drift
+    let worst = [Verdict::Failed, Verdict::Incomplete]
+        .into_iter()
+        .find(|verdict| verdicts.contains(verdict));
+    Ok(worst.unwrap_or(Verdict::Done))
 }

@@ -31,6 +31,14 @@ pub fn run(Args { target, writing }: Args, libraries: &AdapterArgs) -> Result<Ve
     let known = state.manifest.agents();
     for id in target.named(&state)? {
         goal.manifest.skills_only.remove(&id);
+        if let Some(usual) = goal
+            .manifest
+            .usual_agents
+            .as_mut()
+            .filter(|_| !known.contains(&id))
+        {
+            include(usual, id.clone());
+        }
         let servers = goal
             .manifest
             .mcp

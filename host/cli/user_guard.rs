@@ -7,7 +7,7 @@ use adlc_base::{Result, Workspace};
 use adlc_install::{Plan, State, user_guard};
 
 use super::options::Writing;
-use super::{diff, planning};
+use super::{planning, preview};
 use crate::ui;
 
 /// Offers the entries for those of `agents` that need them.
@@ -96,7 +96,7 @@ fn change(
     if !writing.dry_run {
         plan.apply(&user.workspace)?;
     } else if !writing.json {
-        diff::print(&user.workspace, &plan);
+        preview::print(&user.workspace, &plan);
         return Ok(());
     }
     for step in plan.steps() {

@@ -1,11 +1,11 @@
 //! The second half of every writing command: plan, show, ask, apply, report.
 
 use adlc_base::{Error, Result};
-use adlc_install::{Goal, Plan, State, applied};
+use adlc_install::{Goal, Plan, State, applied, ignoring, originals};
 
 use super::options::Writing;
 use super::verdict::Verdict;
-use super::{consent, diff, planning, report, tally};
+use super::{consent, planning, preview, report, tally};
 use crate::ui;
 
 /// `headline` opens the report for people.
@@ -67,19 +67,24 @@ pub fn apply_and_report(
         }
         // Without it, a later `sync` keeps what it could have replaced, and says so.
         _ = applied::remember(state, goal, plan);
+        _ = originals::keep(state, plan);
+        ignoring::update(state, goal, plan)
+            .unwrap_or_else(|error| ui::warn(error.within("git was not told what to ignore")));
     }
 
     if writing.json {
         report::json(state, goal, plan, writing.dry_run);
     } else if writing.dry_run {
-        diff::print(&state.workspace, plan);
+        preview::print(&state.workspace, plan);
         tally::print(plan);
-        report::conflicts(plan);
+        report::conflicts(state, plan);
     } else {
         ui::say(headline(plan));
-        report::agents(state, goal, plan);
-        tally::print(plan);
-        report::conflicts(plan);
+        if !(plan.steps().is_empty() && goal.is_routine) {
+            report::agents(state, goal, plan);
+            tally::print(plan);
+        }
+        report::conflicts(state, plan);
     }
     plan.failures.iter().for_each(ui::error);
     Ok(if plan.failures.is_empty() {

@@ -11,7 +11,7 @@ use super::tools::{self, Case, Kind};
 use super::{Config, protocol};
 use crate::{
     Envelope, EnvelopeRequest, EventSupport, HookCall, HookEvent, HookSupport, MergeRequest,
-    Merged, Place, Reply, Result, Sample, Teardown, TeardownRequest, ToolCall,
+    Merged, Nesting, Place, Reply, Result, Sample, Teardown, TeardownRequest, ToolCall,
 };
 
 type Replier = fn(&EventSupport, &Reply) -> Envelope;
@@ -49,6 +49,9 @@ pub struct Hooks {
     reads_by_shell: bool,
     /// The agent runs entries in the user's own shell, which need not be a POSIX one.
     in_users_shell: bool,
+    /// A project's file like `file`, which is one user's and stays out of git.
+    personal_file: Option<String>,
+    nesting: Nesting,
     #[serde(skip)]
     code: Code,
 }
@@ -190,6 +193,8 @@ impl Hooks {
             notice_key: self.notice_key.clone(),
             reads_by_shell: self.reads_by_shell,
             in_users_shell: self.in_users_shell,
+            personal_file: self.personal_file.clone(),
+            nesting: self.nesting,
         }
     }
 

@@ -317,4 +317,5 @@ async function setup({ location: { directory }, tool, session }: Context) {
   return async (): Promise<void> => void (await Promise.all([...seen].map((id) => ask("session_end", id))));
 }
 
-export default { id: `adlc-${SETTINGS.scope}`, server, setup };
+// OpenCode 2 loads one plugin of each id, and a project inside another has a plugin of its own.
+export default { id: `adlc-${SETTINGS.scope}-${import.meta.url.length}`, server, setup };

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use adlc_adapter_api::kit::{self, Config, Editor};
 use adlc_adapter_api::{
     Adapter, Checkup, CommandRequest, Description, Envelope, EnvelopeRequest, Event, File, Finding,
-    Headless, HeadlessRequest, HookCall, HookEvent, MergeRequest, Merged, Place, Registered, Reply,
-    RuleRequest, Sample, Scope, Server, ServerEdit, ServerList, ServerRequest, Skill, SkillRequest,
-    SubagentRequest, Teardown, TeardownRequest,
+    Headless, HeadlessRequest, HookCall, HookEvent, MergeRequest, Merged, Nesting, Place,
+    Registered, Reply, RuleRequest, Sample, Scope, Server, ServerEdit, ServerList, ServerRequest,
+    Skill, SkillRequest, SubagentRequest, Teardown, TeardownRequest,
 };
 use adlc_adapters::Builtin;
 use adlc_base::{Error, Result, Workspace, err, limits, marker, paths, text};
@@ -68,7 +68,10 @@ impl Agent {
             let file = text::read(path, &limits::CONFIG_FILE)
                 .map_err(|error| reject(&error.in_full(), false))?;
             let file = file.ok_or_else(|| reject(&"no such file", false))?;
-            Box::new(kit::Agent::from_toml(&file).map_err(|error| reject(&error, true))?)
+            Box::new(
+                kit::Agent::from_toml(&file)
+                    .map_err(|error| reject(&in_plain_words(&error), true))?,
+            )
         } else {
             Box::new(
                 Library::open(path)
@@ -296,6 +299,19 @@ impl Agent {
             .collect()
     }
 
+    pub fn personal_hook_file(&self, workspace: &Workspace) -> Option<PathBuf> {
+        let file = self.hooks.as_ref()?.personal_file.as_ref()?;
+        (workspace.scope == Scope::Project && paths::stays_below(file))
+            .then(|| workspace.root.join(file))
+    }
+
+    pub fn nesting(&self) -> Nesting {
+        self.hooks
+            .as_ref()
+            .map(|hooks| hooks.nesting)
+            .unwrap_or_default()
+    }
+
     /// The folders in which the agent reads commands, or once did.
     pub fn command_folders(&self, workspace: &Workspace) -> Vec<PathBuf> {
         let Some(commands) = &self.commands else {
@@ -505,5 +521,23 @@ fn check(description: &Description) -> Result<()> {
             "the path `{path}` leads outside the project or the agent's user folder"
         )),
         None => Ok(()),
+    }
+}
+
+/// What is wrong with an agent's file. Where the kit names no right keys, the schema has them all.
+fn in_plain_words(error: &adlc_adapter_api::Error) -> String {
+    let message = Error::of_parser(error).message;
+    let keys = kit::SCHEMA
+        .split("\": {")
+        .filter_map(|before| before.rsplit('"').next());
+    let typed = message
+        .split_once("unknown field `")
+        .and_then(|(_, rest)| rest.strip_suffix('`'));
+    match typed
+        .filter(|typed| !typed.contains('`'))
+        .and_then(|typed| adlc_base::error::nearest(typed, keys))
+    {
+        Some(guess) => format!("{message}; {guess}"),
+        None => message,
     }
 }

@@ -23,6 +23,23 @@ pub enum Kind {
     Io(std::io::ErrorKind),
 }
 
+/// Serde's names for kinds of value, and ours.
+const PLAIN_WORDS: [(&str, &str); 13] = [
+    ("expected u32", "expected a whole number"),
+    ("expected u64", "expected a whole number"),
+    ("expected usize", "expected a whole number"),
+    ("expected f64", "expected a number"),
+    ("expected a boolean", "expected true or false"),
+    ("expected a sequence", "expected a list"),
+    ("expected a map", "expected keys with values"),
+    ("type: sequence", "type: a list"),
+    ("type: map", "type: keys with values"),
+    ("type: unit value", "type: nothing"),
+    ("floating point", "number"),
+    ("unknown variant", "unknown value"),
+    ("wanted string or table", "expected one of its words"),
+];
+
 impl Error {
     pub fn new(message: impl Display) -> Self {
         Self {
@@ -82,6 +99,28 @@ impl Error {
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(panicked)
     }
 
+    /// What a parser has said, in the words of whoever wrote the file.
+    pub fn of_parser(cause: impl Display) -> Self {
+        let mut message = cause.to_string();
+        for (rust, plain) in PLAIN_WORDS {
+            message = message.replace(rust, plain);
+        }
+        if let Some((before, rest)) = message.split_once("expected struct ") {
+            let rest = rest.trim_start_matches(char::is_alphanumeric);
+            message = format!("{before}expected keys with values{rest}");
+        }
+        // The parser lists all that it would have taken, where the nearest one says more.
+        if let Some((before, rest)) = message.split_once("`, expected ")
+            && let Some((opening, typed)) = before.rsplit_once('`')
+            && opening.contains("unknown ")
+            && let Some((list, place)) = rest.rsplit_once('`')
+            && let Some(guess) = nearest(typed, list.split('`').skip(1).step_by(2))
+        {
+            return Self::new(format!("{before}`{place}; {guess}"));
+        }
+        Self::new(message)
+    }
+
     /// A file that does not parse.
     pub fn syntax(file: impl Display, cause: impl Display) -> Self {
         Self::new(cause)
@@ -120,6 +159,15 @@ pub fn nearest<'k>(typed: &str, known: impl IntoIterator<Item = &'k str>) -> Opt
         .map(|name| (strsim::jaro_winkler(&typed.to_lowercase(), name), name));
     let (score, name) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
     (score > 0.7).then(|| format!("did you mean `{name}`?"))
+}
+
+/// What to say of a `key` that nothing reads, if it is one of `known` but for a slip.
+pub fn misspelt<'k>(key: &str, known: impl IntoIterator<Item = &'k str>) -> Option<String> {
+    let bare = |key: &str| key.to_lowercase().replace(['_', '-'], "");
+    let slips = |right: &&str| strsim::osa_distance(&bare(key), &bare(right));
+    let right = known.into_iter().min_by_key(slips)?;
+    (right != key && slips(&right) <= 1 + right.len() / 8)
+        .then(|| format!("`{key}` is ignored; did you mean `{right}`?"))
 }
 
 /// Makes an [`Error`] as `format!` makes a string.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -22,26 +22,36 @@ const FOREIGN_LOCK_PAUSE: Duration = Duration::from_millis(5);
 /// A folder's entries by name, from the disk or from a commit. `None` is one that is no plain file.
 pub type Listing = BTreeMap<String, Option<Vec<u8>>>;
 
-/// Reads all of a folder but the litter. One that is missing is empty.
-pub fn list(folder: &Path, limit: &Limit) -> Result<Listing> {
-    let entries: Vec<_> = text::if_present(fs_err::read_dir(folder))?
+/// The names in a folder but the litter, each with whether it is a plain file. One that is missing is empty.
+pub fn names(folder: &Path) -> Result<Vec<(String, bool)>> {
+    let mut names = Vec::new();
+    for entry in text::if_present(fs_err::read_dir(folder))?
         .into_iter()
         .flatten()
-        .collect::<Result<_, _>>()?;
-    let read = |entry: &fs_err::DirEntry| {
+    {
+        let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        if is_temp_file(&name) {
-            return Ok(None);
+        if !is_litter(&name) {
+            names.push((name, entry.file_type()?.is_file()));
+        } else if is_temp_file(&name) {
+            sweep(&entry.path());
         }
-        if !entry.file_type()?.is_file() {
+    }
+    Ok(names)
+}
+
+/// Reads all that [`names`] lists.
+pub fn list(folder: &Path, limit: &Limit) -> Result<Listing> {
+    let read = |(name, is_plain): (String, bool)| {
+        if !is_plain {
             return Ok(Some((name, None)));
         }
-        let bytes = text::read_bytes(&entry.path(), limit)
-            .map_err(|error| error.within(entry.path().display()))?;
+        let path = folder.join(&name);
+        let bytes = text::read_bytes(&path, limit).map_err(|error| error.within(path.display()))?;
         Ok(bytes.map(|bytes| (name, Some(bytes))))
     };
-    entries
-        .par_iter()
+    names(folder)?
+        .into_par_iter()
         .map(read)
         .filter_map(Result::transpose)
         .collect()
@@ -64,18 +74,22 @@ pub fn put(path: &Path, bytes: Option<&[u8]>) -> Result<()> {
 
 /// Puts `bytes` at `path` in one step, making its folders and keeping its mode.
 pub fn replace(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    replace_by(path, |file| file.write_all(bytes.as_ref()))
+}
+
+fn replace_by(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     let path = paths::follow_links(path)?;
     log::debug!("write {}", path.display());
     let mut staged = stage(&path, ".tmp")?;
-    if let Some(metadata) = text::if_present(fs_err::metadata(&path))? {
-        staged.as_file().set_permissions(metadata.permissions())?;
-    }
-    staged.write_all(bytes.as_ref())?;
-    staged.as_file().sync_all()?;
-    staged
-        .persist(&path)
-        .map_err(|failure| Error::new(failure.error).within(path.display()))?;
-    Ok(())
+    let finish = || {
+        if let Some(metadata) = text::if_present(path.metadata())? {
+            staged.as_file().set_permissions(metadata.permissions())?;
+        }
+        write(staged.as_file_mut())?;
+        staged.as_file().sync_all()?;
+        staged.persist(&path).map(drop).map_err(io::Error::from)
+    };
+    finish().map_err(|error| Error::from(error).within(path.display()))
 }
 
 /// A report may go to `path` if nothing is there but an earlier one, which starts with `title`.
@@ -89,13 +103,16 @@ pub fn check_report(path: &Path, title: &str) -> Result<()> {
 }
 
 /// Adds `line` to a file that holds `before`. It is written whole, so that a kill tears no line.
-pub fn append_line(path: &Path, before: &[u8], line: &str) -> Result<()> {
-    let separator: &[u8] = if before.is_empty() || before.ends_with(b"\n") {
-        b""
-    } else {
-        b"\n"
-    };
-    replace(path, [before, separator, line.as_bytes()].concat())
+pub fn append_line(path: &Path, mut before: impl Read, line: &str) -> Result<()> {
+    replace_by(path, |file| {
+        let mut last = [b'\n'];
+        if io::copy(&mut before, file)? > 0 {
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
+        }
+        let separator = if last == [b'\n'] { "" } else { "\n" };
+        write!(file, "{separator}{line}")
+    })
 }
 
 /// As a stored JSON file is laid out.
@@ -103,20 +120,62 @@ pub fn pretty(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("records have string keys") + "\n"
 }
 
-/// A new file beside `path`, with the usual mode instead of a temporary file's.
+/// A new file beside `path`, with the usual mode instead of a temporary file's. It is locked while it is in use.
 fn stage(path: &Path, suffix: &str) -> Result<tempfile::NamedTempFile> {
     let folder = path.parent().unwrap_or(path);
     fs_err::create_dir_all(folder)?;
-    let create = |path: &Path| File::create_new(path);
-    Ok(tempfile::Builder::new()
+    let create = |path: &Path| {
+        let file = File::create_new(path)?;
+        file.lock()?;
+        // Another adlc may have swept it away before the lock.
+        if path.exists() {
+            Ok(file)
+        } else {
+            Err(ErrorKind::AlreadyExists.into())
+        }
+    };
+    let mut builder = tempfile::Builder::new();
+    let staged = builder
         .prefix(".adlc-")
         .suffix(suffix)
-        .make_in(folder, create)?)
+        .make_in(folder, create);
+    staged.map_err(|error| {
+        Error::from(error).within(format_args!("could not write in {}", folder.display()))
+    })
 }
 
 /// Whether a file of this name is one that a killed [`replace`] or [`FileLock::take`] left behind.
 pub fn is_temp_file(name: &str) -> bool {
     name.starts_with(".adlc-") && (name.ends_with(".tmp") || name.ends_with(".lock"))
+}
+
+/// Deletes such a file, unless its writer is still at work.
+pub fn sweep(path: &Path) {
+    if path.is_file()
+        && let Ok(file) = File::open(path)
+        && file.try_lock().is_ok()
+    {
+        _ = std::fs::remove_file(path);
+    }
+}
+
+/// Whether a file of this name is one that a desktop, an editor, a merge tool or a killed adlc leaves about.
+pub fn is_litter(name: &str) -> bool {
+    const NAMES: [&str; 7] = [
+        ".ds_store",
+        "thumbs.db",
+        "desktop.ini",
+        ".directory",
+        ".gitkeep",
+        ".keep",
+        ".gitignore",
+    ];
+    const ENDINGS: [&str; 7] = ["~", "#", ".swp", ".swo", ".bak", ".orig", ".rej"];
+    NAMES.iter().any(|litter| name.eq_ignore_ascii_case(litter))
+        || ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || name.starts_with("._")
+        || name.starts_with(".#")
+        || is_temp_file(name)
 }
 
 /// A lock file, which the Node toolkit respects too. One whose holder was killed is taken over.
@@ -129,7 +188,6 @@ pub struct FileLock {
 impl FileLock {
     pub fn take(path: &Path) -> Result<Self> {
         let mut staged = stage(path, ".lock")?;
-        staged.as_file().lock()?;
         write!(staged, "{LOCK_OPENING}{}", text::new_id())?;
         let mut retries = 0;
         while retries < FOREIGN_LOCK_RETRIES {
@@ -145,7 +203,7 @@ impl FileLock {
                 }
                 Err(failure) => return Err(Error::new(failure.error).within(path.display())),
             }
-            let Some(mut theirs) = text::if_present(File::open(path))? else {
+            let Some(mut theirs) = text::if_present(fs_err::File::open(path))? else {
                 continue;
             };
             let mut holder = String::new();
@@ -155,7 +213,7 @@ impl FileLock {
                 if std::fs::read_to_string(path).is_ok_and(|still| still == holder) {
                     return Ok(Self {
                         path: path.to_owned(),
-                        _held: theirs,
+                        _held: theirs.into(),
                     });
                 }
             } else {

@@ -94,7 +94,9 @@ impl fmt::Display for Marker {
 }
 
 /// Fills in the digest of a file that holds a fresh marker. `None` if it holds none where it must.
-pub fn seal(mut text: String) -> Option<String> {
+/// The text is tidied, so that a commit hook finds nothing to change.
+pub fn seal(text: String) -> Option<String> {
+    let mut text = text::tidy(&text);
     let (offset, fields) = locate(&text)?;
     let start = offset + fields.strip_suffix(BLANK_DIGEST)?.len();
     let digest = digest(&text);
@@ -144,9 +146,9 @@ pub fn may_open(bytes: &[u8]) -> bool {
         .any(|window| window == OPENINGS[0].as_bytes())
 }
 
-/// Line ends do not count, since git changes them on checkout.
+/// Line ends and the spaces before them do not count, since git and its hooks change them.
 pub fn same_text(a: &str, b: &str) -> bool {
-    a == b || a.replace("\r\n", "\n") == b.replace("\r\n", "\n")
+    a == b || text::tidy(a) == text::tidy(b)
 }
 
 fn digest(text: &str) -> String {

@@ -13,6 +13,10 @@ pub const SKILLS: &str = ".agents/skills";
 pub const MANIFEST: &str = "adlc.toml";
 pub const LOCK: &str = "adlc.lock";
 pub const HANDLER_TABLE: &str = ".agents/adlc-hooks.json";
+/// The same three for what is one user's alone.
+pub const PERSONAL_MANIFEST: &str = "adlc.local.toml";
+pub const PERSONAL_LOCK: &str = "adlc.local.lock";
+pub const PERSONAL_TABLE: &str = ".agents/adlc-hooks.local.json";
 /// The folder of the lifecycle's state.
 pub const STATE: &str = ".adlc";
 pub const SKILL_FILE: &str = "SKILL.md";
@@ -73,6 +77,18 @@ pub fn cache() -> Result<PathBuf> {
     }
 }
 
+/// A folder in the cache, which is made if need be. Its path has no links.
+pub fn cache_folder(name: impl AsRef<Path>) -> Result<PathBuf> {
+    let folder = cache()?.join(name);
+    let made = fs_err::create_dir_all(&folder).and_then(|()| fs_err::canonicalize(&folder));
+    made.map_err(in_cache)
+}
+
+/// An error in writing to the cache, with the way out.
+pub fn in_cache(error: std::io::Error) -> Error {
+    Error::from(error).hint("make adlc's cache writable, or move it with XDG_CACHE_HOME")
+}
+
 /// A variable that names a folder. An empty one counts as unset.
 pub fn variable(name: &str) -> Option<PathBuf> {
     std::path::absolute(env::var_os(name)?).ok()
@@ -124,14 +140,14 @@ pub fn follow_links(path: &Path) -> Result<PathBuf> {
                 Component::Prefix(_) | Component::RootDir => real.push(part),
                 Component::Normal(_) => {
                     real.push(part);
-                    if if_present(real.symlink_metadata())?
+                    if if_present(fs_err::symlink_metadata(&real))?
                         .is_some_and(|metadata| metadata.is_symlink())
                     {
                         *links += 1;
                         if *links > MOST_LINKS {
                             return Err(Error::new("its links go round in a circle"));
                         }
-                        let target = real.read_link()?;
+                        let target = fs_err::read_link(&real)?;
                         real.pop();
                         real = walk(real, &target, links)?;
                     }

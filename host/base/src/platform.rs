@@ -57,6 +57,22 @@ mod imp {
         file.set_permissions(PermissionsExt::from_mode(mode | (mode & 0o444) >> 2))
     }
 
+    pub fn is_executable(file: &Path) -> bool {
+        file.metadata()
+            .is_ok_and(|metadata| metadata.mode() & 0o100 != 0)
+    }
+
+    /// Whether the file is another user's than the one who runs adlc.
+    pub fn is_anothers(metadata: &Metadata) -> bool {
+        // SAFETY: the call takes nothing, and cannot fail.
+        metadata.uid() != unsafe { libc::geteuid() }
+    }
+
+    /// Gives `file` the owner of the one that it replaces, where this user may.
+    pub fn keep_owner(file: &File, old: &Metadata) {
+        _ = std::os::unix::fs::fchown(file, Some(old.uid()), Some(old.gid()));
+    }
+
     /// What to lock to have `folder` to oneself. The folder itself leaves no file behind.
     pub fn lock_handle(folder: &Path) -> io::Result<File> {
         File::open(folder)
@@ -175,6 +191,16 @@ mod imp {
     pub fn make_executable(_: &File) -> io::Result<()> {
         Ok(())
     }
+
+    pub fn is_executable(_: &Path) -> bool {
+        false
+    }
+
+    pub fn is_anothers(_: &Metadata) -> bool {
+        false
+    }
+
+    pub fn keep_owner(_: &File, _: &Metadata) {}
 
     /// A folder cannot be locked here, so a file named after it stands in.
     pub fn lock_handle(folder: &Path) -> io::Result<File> {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::err;
 use crate::error::{Error, Result};
@@ -82,13 +82,18 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 pub fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T> {
     limits::NESTING.check(json_depth(text))?;
-    serde_json::from_str(text).map_err(Error::new)
+    serde_json::from_str(text).map_err(|error| {
+        if error.is_syntax() && parse_jsonc::<IgnoredAny>(text).is_ok() {
+            return err!("{error}: this file takes no comments, trailing commas or single quotes");
+        }
+        Error::of_parser(error)
+    })
 }
 
 /// JSON that a person wrote, with comments and trailing commas as editors allow them.
 pub fn parse_jsonc<T: DeserializeOwned>(text: &str) -> Result<T> {
     limits::NESTING.check(json_depth(text))?;
-    jsonc_parser::parse_to_serde_value(text, &Default::default()).map_err(Error::new)
+    jsonc_parser::parse_to_serde_value(text, &Default::default()).map_err(Error::of_parser)
 }
 
 fn json_depth(text: &str) -> usize {
@@ -113,6 +118,34 @@ fn json_depth(text: &str) -> usize {
 pub fn slashed(path: &Path) -> String {
     path.to_string_lossy()
         .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The text as commit hooks leave it: with LF line ends, no spaces before them, and one at its end.
+pub fn tidy(text: &str) -> String {
+    let lines = text.trim_end().lines();
+    lines.flat_map(|line| [line.trim_end(), "\n"]).collect()
+}
+
+/// Our side and theirs of a text in which a merge has left conflict markers.
+pub fn sides(text: &str) -> Option<[String; 2]> {
+    let mut sides = [String::new(), String::new()];
+    // Which of the two the next line belongs to.
+    let (mut takers, mut has_conflict) = ([true, true], false);
+    for line in text.split_inclusive('\n') {
+        let is_inside = takers != [true, true];
+        match line.get(..7) {
+            Some("<<<<<<<") => (takers, has_conflict) = ([true, false], true),
+            Some("|||||||") if is_inside => takers = [false, false],
+            Some("=======") if is_inside => takers = [false, true],
+            Some(">>>>>>>") if is_inside => takers = [true, true],
+            _ => {
+                for (side, _) in sides.iter_mut().zip(takers).filter(|(_, takes)| *takes) {
+                    side.push_str(line);
+                }
+            }
+        }
+    }
+    (has_conflict && takers == [true, true]).then_some(sides)
 }
 
 /// "1 skill", "2 skills".

@@ -1,7 +1,7 @@
 //! The files of one skill, and the hash that stands for them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
@@ -18,26 +18,23 @@ const CHUNK: usize = 64 * 1024;
 #[derive(Debug, Clone)]
 enum Content {
     File(PathBuf),
-    Text(String),
+    Bytes(Vec<u8>),
 }
 
 impl Content {
     /// A stray byte must not hide the rest of a file from whoever reviews it.
     fn text(&self) -> Option<String> {
-        match self {
-            Self::File(file) => {
-                let bytes = text::read_bytes(file, &limits::SKILL_FILE).ok()??;
-                Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-                    .filter(|text| !text.contains('\0'))
-            }
-            Self::Text(text) => Some(text.clone()),
-        }
+        let bytes = match self {
+            Self::File(file) => &text::read_bytes(file, &limits::SKILL_FILE).ok()??,
+            Self::Bytes(bytes) => bytes,
+        };
+        Some(encoding_rs::UTF_8.decode(bytes).0.into_owned()).filter(|text| !text.contains('\0'))
     }
 
     fn digest(&self, buffer: &mut Vec<u8>) -> Result<Option<[u8; 32]>> {
         match self {
             Self::File(file) => digest(fs_err::File::open(file)?, buffer),
-            Self::Text(text) => digest(text.as_bytes(), buffer),
+            Self::Bytes(bytes) => digest(&bytes[..], buffer),
         }
     }
 }
@@ -51,6 +48,22 @@ pub struct Tree {
     pub generated: Vec<PathBuf>,
     /// What was left out, and why.
     pub skipped: Vec<String>,
+}
+
+/// The same files in memory.
+pub type Contents = BTreeMap<PathBuf, Vec<u8>>;
+
+impl From<Contents> for Tree {
+    fn from(contents: Contents) -> Self {
+        let mut tree = Self::default();
+        for (path, bytes) in contents {
+            tree.bytes += bytes.len() as u64;
+            tree.files.push((path, Content::Bytes(bytes)));
+        }
+        tree.files
+            .sort_by_cached_key(|(path, _)| text::slashed(path));
+        tree
+    }
 }
 
 /// What a walk may read.
@@ -74,7 +87,7 @@ impl Tree {
                 .iter_mut()
                 .find(|(path, _)| path == Path::new(SKILL_FILE)),
         ) {
-            *content = Content::Text(text);
+            *content = Content::Bytes(text.into());
         }
         Ok(tree)
     }
@@ -153,11 +166,20 @@ impl Tree {
         self.files.iter().find(|(other, _)| other == path)?.1.text()
     }
 
+    pub fn contents(&self) -> Result<Contents> {
+        limits::MERGE.check(self.bytes)?;
+        let read = |(path, content): &(PathBuf, Content)| match content {
+            Content::File(file) => Ok((path.clone(), fs_err::read(file)?)),
+            Content::Bytes(bytes) => Ok((path.clone(), bytes.clone())),
+        };
+        self.files.iter().map(read).collect()
+    }
+
     /// Where one of its files is read from.
     pub fn origin(&self, path: &Path) -> Option<PathBuf> {
         match &self.files.iter().find(|(other, _)| other == path)?.1 {
             Content::File(file) => Some(file.clone()),
-            Content::Text(_) => None,
+            Content::Bytes(_) => None,
         }
     }
 
@@ -179,9 +201,7 @@ impl Tree {
             }
             match content {
                 Content::File(file) => _ = fs_err::copy(file, folder.join(path))?,
-                Content::Text(text) => {
-                    fs_err::File::create(folder.join(path))?.write_all(text.as_bytes())?
-                }
+                Content::Bytes(bytes) => fs_err::write(folder.join(path), bytes)?,
             }
         }
         Ok(())
@@ -278,7 +298,7 @@ impl Walk<'_> {
                 ));
             } else {
                 // adlc installs no links, so this one is the user's and must count as an edit.
-                self.tree.files.push((relative, Content::Text("\0".into())));
+                self.tree.files.push((relative, Content::Bytes(vec![0])));
             }
         }
         self.open.pop();
@@ -289,7 +309,14 @@ impl Walk<'_> {
         self.bounds.is_some_and(|bounds| {
             name == ".git"
                 || folder == bounds.project
-                    && (name.starts_with('.') || [paths::MANIFEST, paths::LOCK].contains(&name))
+                    && (name.starts_with('.')
+                        || [
+                            paths::MANIFEST,
+                            paths::LOCK,
+                            paths::PERSONAL_MANIFEST,
+                            paths::PERSONAL_LOCK,
+                        ]
+                        .contains(&name))
         })
     }
 

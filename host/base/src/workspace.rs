@@ -64,14 +64,30 @@ impl Workspace {
         let project = Self::nearest(Path::new("."), |project| {
             project.root.join(MANIFEST).exists()
         });
-        let project = project.unwrap_or(otherwise);
-        if Self::user().is_ok_and(|user| user.root == project.root) {
+        project.unwrap_or(otherwise).unless_home()
+    }
+
+    /// The current folder as a project of its own, whatever lies around it.
+    pub fn this_folder() -> Result<Self> {
+        Self::project(fs_err::canonicalize(".")?).unless_home()
+    }
+
+    fn unless_home(self) -> Result<Self> {
+        if Self::user().is_ok_and(|user| user.root == self.root) {
             return Err(Error::new(
                 "this is your home folder, where agents keep their settings for all projects",
             )
             .hint("change to a project, or pass `-g` to mean all projects"));
         }
-        Ok(project)
+        Ok(self)
+    }
+
+    /// The project that this one lies in.
+    pub fn parent(&self) -> Option<Self> {
+        let mut above = paths::upwards(&self.root).skip(1);
+        let root =
+            above.find(|folder| self.scope == Scope::Project && folder.join(MANIFEST).exists());
+        root.map(Self::project)
     }
 
     /// The flag that makes a suggested command act here.

@@ -103,6 +103,11 @@ impl Dialect {
             .is_some_and(|own| serde_json::json!(self) == **own)
     }
 
+    /// The agent's own, if it has one.
+    pub fn of(agent: &adlc_adapter_api::Description) -> Option<Self> {
+        serde_json::from_value(agent.dialect.clone()?.into()).ok()
+    }
+
     pub(crate) fn is_claude(&self) -> bool {
         *self == Self::Claude
     }

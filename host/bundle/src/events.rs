@@ -1,12 +1,13 @@
 //! Handlers, and the `.events.json` in which a source says which skills to run on which events.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use adlc_adapter_api::{Event, HookEvent};
 use adlc_base::limits::LONGEST_TIMEOUT;
 use adlc_base::name::folder_name;
 use adlc_base::{Result, bail, error, text};
-use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
 use crate::dialect::Dialect;
@@ -145,8 +146,13 @@ pub fn parse(json: &str, warnings: &mut Vec<String>) -> Result<Vec<Handler>> {
             skill,
             matcher,
             timeout,
+            others,
         } in entries
         {
+            let slips = others
+                .keys()
+                .filter_map(|key| error::misspelt(key, ["matcher", "timeout"]));
+            warnings.extend(slips.map(|slip| format!("{FILE}: {slip}")));
             let matcher = matcher.filter(|matcher| !matcher::matches_all(matcher));
             if let Some(Err(cause)) = matcher.as_deref().map(matcher::compile) {
                 return Err(cause.within(format_args!("the matcher of `{skill}` on {event}")));
@@ -190,6 +196,8 @@ struct Entry {
     skill: String,
     matcher: Option<String>,
     timeout: Option<f64>,
+    #[serde(flatten)]
+    others: BTreeMap<String, IgnoredAny>,
 }
 
 /// In the file's order. An event that is written twice keeps both lists.

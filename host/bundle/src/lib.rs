@@ -25,6 +25,7 @@ pub use self::events::{Handler, Manner, OwnHook};
 pub use self::kind::Kind;
 pub use self::left_out::LeftOut;
 pub use self::package::{Artefact, Package};
+pub use self::plugin::manifest_file;
 pub use self::prompt::Prompt;
 pub use self::server::Server;
 pub use self::skill::SkillFile;

@@ -143,6 +143,16 @@ impl Entry {
         }
     }
 
+    /// The words under which its marketplace files it.
+    pub fn keywords(&self) -> String {
+        let fields = ["category", "keywords", "tags"].map(|key| self.json.get(key));
+        let words = fields
+            .iter()
+            .flat_map(Json::items)
+            .filter_map(|word| word.value().as_str().map(String::from));
+        words.collect::<Vec<_>>().join(" ")
+    }
+
     /// What kind of place it has, in a word.
     pub fn kind(&self) -> &'static str {
         match self.place {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use adlc_adapter_api::kit::Hazard;
 use adlc_adapter_api::quote;
-use adlc_base::{Error, Result, bail, limits, paths, text, tree};
+use adlc_base::{Error, Result, bail, error, limits, paths, text, tree};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -353,6 +353,14 @@ impl Prompt {
                 Reach::Always
             },
         )
+    }
+
+    /// The keys of a rule that were meant to say when it applies, and do not.
+    pub fn slips(&self) -> impl Iterator<Item = String> {
+        let known = ["paths", "globs", "applyTo", "alwaysApply"];
+        self.fields
+            .keys()
+            .filter_map(move |key| error::misspelt(key, known))
     }
 
     /// The lines by which its own agent would run a command, or may do so unasked.

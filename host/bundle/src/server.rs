@@ -40,6 +40,12 @@ pub struct Server {
     pub native: Option<String>,
 }
 
+/// Whether a variable or a header looks like a secret that is written out.
+pub fn is_secret(name: &str, value: &str) -> bool {
+    const WORDS: [&str; 6] = ["token", "secret", "password", "key", "auth", "credential"];
+    !value.contains("${") && WORDS.iter().any(|word| name.to_lowercase().contains(word))
+}
+
 impl Server {
     /// The name under which every agent takes a server.
     pub fn safe_name(name: &str) -> Result<String> {

@@ -12,7 +12,9 @@ use adlc_install::{Goal, State, user_guard};
 
 use super::report::{AgentReport, Check};
 use super::subject::{AgentUnderTest, Scripts};
-use super::{config, drift, guard, handlers, mcp, programs, servers, settings, skills, trial};
+use super::{
+    config, drift, guard, handlers, mcp, nesting, programs, servers, settings, skills, trial,
+};
 use crate::cli::planning;
 
 #[derive(Default)]
@@ -144,10 +146,8 @@ impl AgentUnderTest<'_> {
                 self.examine_user_guard(finds_this_adlc, report)
             });
         }
-        let entries = self
-            .table
-            .map_or(Ok(Vec::new()), |table| table.entries(self.agent));
-        let entries = attempt(&mut report, Check::Config, |_| entries);
+        nesting::check(self, &mut report);
+        let entries = attempt(&mut report, Check::Config, |_| Ok(self.wiring()?.entries));
         if entries.is_empty() {
             return report;
         }

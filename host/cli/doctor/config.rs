@@ -27,13 +27,12 @@ pub fn check(
     let text = text::read(&path, &limits::CONFIG_FILE).map_err(|error| error.within(&shown))?;
     let text = text.ok_or_else(|| err!("{shown} is missing").hint(sync(workspace)))?;
     let merge = |text: &str| {
-        let tools = subject
-            .has_lifecycle()
+        let wiring = subject.wiring()?;
+        let tools = wiring
+            .has_builtin
             .then(adlc_lifecycle::prompts::tools::definitions);
         let mut request = merge_request(workspace.scope, text, entries, tools);
-        if let Some(table) = subject.table {
-            request.native = table.native(agent)?;
-        }
+        request.native = wiring.native;
         agent.merge_hooks(&shown, &request)
     };
     let merged = merge(&text)?;

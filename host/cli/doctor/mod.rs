@@ -6,6 +6,7 @@ mod drift;
 mod guard;
 mod handlers;
 mod mcp;
+mod nesting;
 mod programs;
 mod report;
 mod servers;
@@ -24,6 +25,7 @@ use serde_json::json;
 
 use self::checks::Report;
 use self::report::{AgentReport, Found};
+pub use self::settings::hooks_switched_off;
 use self::subject::Scripts;
 use super::options::Target;
 use super::report::block;

@@ -1,20 +1,50 @@
 //! Reads the files that an adapter names, and asks it whether they let hooks run.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use adlc_adapter_api::{Checkup, HookEntry, Scope, Settings, SettingsFile, Syntax};
+use adlc_adapter_api::{
+    Checkup, Finding, HookEntry, Scope, Settings, SettingsFile, Severity, Syntax,
+};
 use adlc_base::{Error, Result, limits, text};
+use adlc_install::State;
 use jsonc_parser::ParseOptions;
 use serde_json::Value;
 
 use super::report::{AgentReport, Check};
-use super::subject::AgentUnderTest;
+use super::subject::{AgentUnderTest, Scripts};
 
-pub fn check(
-    subject: AgentUnderTest,
-    entries: &[HookEntry],
-    report: &mut AgentReport,
-) -> Result<()> {
+/// Each of the workspace's own settings that keeps one of the agents from running its hooks, with the file's name.
+pub fn hooks_switched_off(state: &State, agents: &BTreeSet<String>) -> Vec<(String, Finding)> {
+    let mut found = Vec::new();
+    for agent in agents.iter().filter_map(|id| state.registry.get(id)) {
+        let subject = AgentUnderTest {
+            workspace: &state.workspace,
+            agent,
+            table: state.table.as_ref(),
+            scripts: Scripts::Skip,
+        };
+        let entries = subject.wiring().unwrap_or_default().entries;
+        if entries.is_empty() {
+            continue;
+        }
+        let checkup = gather(subject, &entries, &mut AgentReport::default())
+            .only(|file| file.scope == state.workspace.scope);
+        for finding in agent.diagnose(&checkup).unwrap_or_default() {
+            let file = checkup
+                .files
+                .iter()
+                .find(|file| finding.message.contains(&file.shown));
+            if let (Some(file), Severity::Error) = (file, finding.severity) {
+                found.push((file.shown.clone(), finding));
+            }
+        }
+    }
+    found
+}
+
+/// The files that decide, as far as they can be read.
+fn gather(subject: AgentUnderTest, entries: &[HookEntry], report: &mut AgentReport) -> Checkup {
     let AgentUnderTest {
         workspace, agent, ..
     } = subject;
@@ -60,7 +90,16 @@ pub fn check(
             }
         }
     }
-    for finding in agent.diagnose(&checkup)? {
+    checkup
+}
+
+pub fn check(
+    subject: AgentUnderTest,
+    entries: &[HookEntry],
+    report: &mut AgentReport,
+) -> Result<()> {
+    let agent = subject.agent;
+    for finding in agent.diagnose(&gather(subject, entries, report))? {
         report.note(Check::Settings, finding);
     }
     if !agent.can("diagnose") {

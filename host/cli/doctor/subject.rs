@@ -2,7 +2,8 @@
 
 use adlc_adapter_api::Scope;
 use adlc_agents::Agent;
-use adlc_base::Workspace;
+use adlc_base::{Result, Workspace};
+use adlc_hooks::nested::{self, Wiring};
 use adlc_hooks::{Row, Table};
 
 /// Whether trying an entry runs skills' scripts and plugins' commands.
@@ -25,6 +26,16 @@ impl<'a> AgentUnderTest<'a> {
     pub fn has_lifecycle(self) -> bool {
         self.table
             .is_some_and(|table| table.builtin.contains_key(&self.agent.id))
+    }
+
+    /// What the agent's config here must hold.
+    pub fn wiring(self) -> Result<Wiring> {
+        let none = Table::new(self.workspace.scope);
+        Wiring::of(
+            self.table.unwrap_or(&none),
+            &nested::around(self.workspace, self.agent),
+            self.agent,
+        )
     }
 
     pub fn rows(self) -> impl Iterator<Item = &'a Row> {

@@ -16,8 +16,6 @@ use crate::ui;
 
 const USAGE: &str =
     "adlc mcp add [OPTIONS] <NAME> <URL>\n       adlc mcp add [OPTIONS] <NAME> -- <COMMAND>...";
-/// What the name of a secret usually has in it.
-const SECRET_WORDS: [&str; 6] = ["token", "secret", "password", "key", "auth", "credential"];
 
 #[derive(clap::Args)]
 #[command(override_usage = USAGE)]
@@ -82,7 +80,13 @@ pub fn add(mut args: Add, libraries: &AdapterArgs) -> Result<Verdict> {
         Some(agents)
     } else if let Some(before) = before {
         before.agents.clone()
-    } else if !state.manifest.sources.is_empty() {
+    } else if state.manifest.usual_agents.is_some()
+        || state
+            .manifest
+            .sources
+            .values()
+            .any(|source| !source.is_personal)
+    {
         None
     } else if state.agents_in_use().is_empty() {
         Some(options::pick_agents(&state, &args.writing)?)
@@ -90,11 +94,7 @@ pub fn add(mut args: Add, libraries: &AdapterArgs) -> Result<Verdict> {
         Some(state.agents_in_use().into_iter().collect())
     };
     for (key, value) in server.env.iter().chain(&server.headers) {
-        if !value.contains("${")
-            && SECRET_WORDS
-                .iter()
-                .any(|word| key.to_lowercase().contains(word))
-        {
+        if adlc_bundle::server::is_secret(key, value) {
             ui::warn(format_args!(
                 "the value of `{key}` goes into {MANIFEST} and each agent's config; for a secret, write '${{NAME}}' in single quotes"
             ));

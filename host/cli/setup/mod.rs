@@ -2,7 +2,6 @@
 //!
 //! These files are the user's from then on, so they are only ever added to.
 
-mod jsonc;
 pub mod toolkit;
 
 use adlc_base::{Result, Workspace, files};
@@ -12,7 +11,11 @@ use adlc_lifecycle::config::{self, USUAL_DENY_CALLS};
 use adlc_lifecycle::ticket::{Location, SHARDED, shards};
 use serde_json::{Value, json};
 
+use crate::cli::jsonc;
+
 const IGNORE_ALL: &str = ".adlc/*";
+/// What a killed write leaves, until the next command sweeps it away.
+const TEMP_FILES: &str = ".adlc-*.tmp";
 const TRACKED: [&str; 7] = [
     "config.json",
     "tickets.json",
@@ -138,6 +141,9 @@ fn with_ignore_rules(old: &str) -> String {
     missing.extend(
         exceptions.filter(|rule| last(IGNORE_ALL).is_none() || last(rule) < last(IGNORE_ALL)),
     );
+    if last(TEMP_FILES).is_none() {
+        missing.push(TEMP_FILES.to_owned());
+    }
     if missing.is_empty() {
         return old.into();
     }

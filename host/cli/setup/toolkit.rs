@@ -5,7 +5,7 @@ use adlc_base::{Error, Result, limits, text};
 use adlc_install::State;
 use serde_json::{Map, Value};
 
-use super::jsonc;
+use crate::cli::jsonc;
 
 pub struct Entry {
     pub agent: String,

@@ -97,6 +97,8 @@ pub fn access(line: &Line) -> Access {
 
 pub fn run(Args { verb, options }: Args) -> Result<Verdict> {
     let project = &Workspace::here()?;
+    // For its warnings, which in a hook nobody sees.
+    _ = adlc_lifecycle::Config::load(project);
     match verb {
         Verb::List => list(project, &options)?,
         Verb::Show { id } => {

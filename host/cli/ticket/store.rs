@@ -114,7 +114,7 @@ pub fn doctor(project: &Workspace, options: &Options) -> Verdict {
     let store = options.store(project);
     let known = store.as_ref().ok();
     let count = |store: &Store| text::count(store.tickets.len(), "ticket");
-    let ledger = Ledger::of(project).entries();
+    let ledger = Ledger::of(project).entries(|_| false);
     let checks = [
         ("store", store.as_ref().map(count).map_err(Error::clone)),
         ("archive", check_archive(project, known)),

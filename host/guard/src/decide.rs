@@ -117,7 +117,7 @@ impl Session {
         Some(Denial::BuildGate {
             ticket: ticket.id().into(),
             risk: ticket.high_risk()?,
-            usage: status.usage.degradation(self.config.handoff)?,
+            usage: status.usage.degradation(self.config.handoff.clone())?,
             failed_override: None,
         })
     }

@@ -16,11 +16,12 @@ use adlc_bundle::SkillFile;
 use serde_json::Value;
 
 use crate::held::Held;
+use crate::nested::Found;
 use crate::plugin::folders::{self, Folders};
 use crate::plugin::{self, Answer};
 use crate::run::Run;
 use crate::script::SEPARATOR;
-use crate::table::{Row, Table};
+use crate::table::Row;
 use crate::{parts, repeat};
 
 /// The variable of `adlc doctor`, whose calls must leave no trace. With `dry`, no script is run.
@@ -28,12 +29,6 @@ pub const DOCTOR_VARIABLE: &str = "ADLC_DOCTOR";
 
 /// The hook that is built into adlc. It is given where the call starts, and the project's table if there is one.
 pub type Builtin<'a> = &'a dyn Fn(Call, &Path, Option<&Found>, &HookEvent) -> Advice;
-
-/// A table that serves the calling agent, and the folder that it is for.
-pub struct Found {
-    pub root: PathBuf,
-    pub table: Table,
-}
 
 /// Which entry was run.
 #[derive(Clone, Copy)]
@@ -68,20 +63,15 @@ impl Call<'_> {
         }
         let start = start_folder(&input)?;
         let found = self
-            .find_table(&start)
+            .find_tables(&start)
             .inspect_err(|error| warn_of_failure(event, error))
-            .ok()
-            .flatten();
+            .unwrap_or_default();
 
         let advise = |input: &HookEvent| match self.scope {
-            Scope::Project => builtin(self, &start, found.as_ref(), input),
+            Scope::Project => builtin(self, &start, self.guarding(&found), input),
             Scope::User => {
-                let projects = Self {
-                    scope: Scope::Project,
-                    ..self
-                }
-                .find_table(&start);
-                builtin(self, &start, projects.ok().flatten().as_ref(), input)
+                let projects = Found::all(&start, agent).unwrap_or_default();
+                builtin(self, &start, self.guarding(&projects), input)
             }
         };
         let Advice {
@@ -95,14 +85,15 @@ impl Call<'_> {
         };
         let (mut rewritten, mut question) = (None, None);
         let mut reasons = Vec::from_iter(denial);
-        if let (Some(Found { root, table }), None) = (&found, input.interlude) {
-            let project = if self.scope == Scope::Project {
-                root
-            } else {
-                &start
+        if input.interlude.is_none() {
+            let runs = self.share(&found, support, &input);
+            let project_of = |folder: &Path| {
+                let mut roots = found.iter().map(|found| found.root.as_path());
+                roots
+                    .find(|root| self.scope == Scope::Project && folder.starts_with(root))
+                    .unwrap_or(&start)
             };
-            let runs = self.share(root, table, support, &input);
-            for answer in self.perform(runs, project, &native.payload, &input) {
+            for answer in self.perform(runs, project_of, &native.payload, &input) {
                 rewritten = answer.input.or(rewritten);
                 question = answer.question.or(question);
                 notices.extend(answer.notice);
@@ -162,19 +153,19 @@ impl Call<'_> {
             return Ok(0);
         };
         let missing = || err!("no table has the hook {key}").hint("run `adlc sync`");
-        let Found { root, table } = self.find_table(&start)?.ok_or_else(missing)?;
-        let row = table
-            .own
+        let found = self.find_tables(&start)?;
+        let mut rows = found
             .iter()
-            .find(|row| row.key() == key)
-            .ok_or_else(missing)?;
+            .flat_map(|found| found.table.own.iter().map(move |row| (&found.root, row)));
+        let (root, row) = rows.find(|(_, row)| row.key() == key).ok_or_else(missing)?;
         let project = if self.scope == Scope::Project {
-            &root
+            root
         } else {
             &start
         };
-        let folders = Folders::of(&row.source, &root.join(folders::kept(&row.source)), project)?;
         let line = row.hook.command.as_deref().unwrap_or_default();
+        let folders = Folders::of(&row.source, &root.join(folders::kept(&row.source)), project)?
+            .for_line(line);
         Ok(platform::hand_over(&mut plugin::shell(
             line,
             &folders,
@@ -242,25 +233,26 @@ impl Call<'_> {
     }
 
     /// What this entry is to do of all that the event's handlers ask for.
-    fn share(
-        self,
-        root: &Path,
-        table: &Table,
-        support: &EventSupport,
-        input: &HookEvent,
-    ) -> Vec<Run> {
-        let rows = table
-            .rows_for(&self.agent.id)
-            .filter(|row| row.handler.event == self.event);
-        let actions = rows
-            .filter_map(|row| self.action(row, root, input))
-            .collect();
+    fn share(self, found: &[Found], support: &EventSupport, input: &HookEvent) -> Vec<Run> {
+        let mut actions = Vec::new();
+        for Found { root, table, .. } in found.iter().rev() {
+            let rows = table
+                .rows_for(&self.agent.id)
+                .filter(|row| row.handler.event == self.event);
+            actions.extend(rows.filter_map(|row| self.action(row, root, input)));
+        }
+        let tables = || found.iter().map(|found| &found.table);
+        let has_builtin = tables().any(|table| table.builtin.contains_key(&self.agent.id));
+        let entries = tables()
+            .map(|table| table.parts(&self.agent.id, self.event))
+            .max()
+            .unwrap_or(1);
 
         // If a skill has grown since the entries were written, the last of them takes the excess.
-        let shares = parts::divide(actions, support, table.builtin.contains_key(&self.agent.id))
+        let shares = parts::divide(actions, support, has_builtin)
             .into_iter()
             .skip(self.part - 1);
-        let taken = match self.part.cmp(&table.parts(&self.agent.id, self.event)) {
+        let taken = match self.part.cmp(&entries) {
             std::cmp::Ordering::Less => 1,
             std::cmp::Ordering::Equal => usize::MAX,
             std::cmp::Ordering::Greater => 0,
@@ -273,10 +265,10 @@ impl Call<'_> {
     }
 
     /// Runs the scripts at once, and returns the replies in the handlers' order.
-    fn perform(
+    fn perform<'p>(
         self,
         actions: Vec<Run>,
-        project: &Path,
+        project_of: impl Fn(&Path) -> &'p Path + Sync,
         payload: &Value,
         input: &HookEvent,
     ) -> Vec<Answer> {
@@ -286,12 +278,15 @@ impl Call<'_> {
                 Run::Script(script) => (
                     &script.skill,
                     script
-                        .run(project, &self.script_input(payload, input))
+                        .run(
+                            project_of(&script.skill_folder),
+                            &self.script_input(payload, input),
+                        )
                         .map(Answer::from),
                 ),
                 Run::Plugin(hook) => (
                     &hook.handler.skill,
-                    hook.run(self.agent, project, payload, input),
+                    hook.run(self.agent, project_of(&hook.root), payload, input),
                 ),
             };
             result
@@ -315,22 +310,24 @@ impl Call<'_> {
         })
     }
 
-    /// The table for this entry. A global entry reads the user's only, and a project's never does.
-    fn find_table(self, start: &Path) -> Result<Option<Found>> {
-        let home = (self.scope == Scope::User).then(paths::home).transpose()?;
-        let most = if home.is_some() { 1 } else { usize::MAX };
-        for folder in paths::upwards(home.as_deref().unwrap_or(start)).take(most) {
-            if let Some(table) = Table::read(folder)?
-                && table.scope == self.scope
-                && table.serves(&self.agent.id)
-            {
-                return Ok(Some(Found {
-                    root: folder.into(),
-                    table,
-                }));
-            }
+    /// The tables for this entry. A global entry reads the user's only, and a project's never does.
+    fn find_tables(self, start: &Path) -> Result<Vec<Found>> {
+        match self.scope {
+            Scope::Project => Found::all(start, self.agent),
+            Scope::User => Ok(Vec::from_iter(Found::at(
+                &paths::home()?,
+                self.scope,
+                self.agent,
+            )?)),
         }
-        Ok(None)
+    }
+
+    /// The table that says whether the built-in hook runs. An inner project cannot lift an outer one's.
+    fn guarding(self, found: &[Found]) -> Option<&Found> {
+        let shared = || found.iter().filter(|found| !found.is_personal);
+        shared()
+            .find(|found| found.table.builtin.contains_key(&self.agent.id))
+            .or_else(|| shared().next_back())
     }
 
     fn action(self, row: &Row, root: &Path, input: &HookEvent) -> Option<Run> {

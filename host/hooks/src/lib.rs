@@ -2,6 +2,8 @@
 
 pub mod dispatch;
 mod held;
+mod line_ends;
+pub mod nested;
 pub mod parts;
 pub mod plugin;
 mod repeat;

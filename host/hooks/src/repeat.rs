@@ -12,7 +12,7 @@ const WINDOW: Duration = Duration::from_secs(10);
 pub fn is_repeat(agent: &str, key: &str) -> Result<bool> {
     let folder = paths::cache()?.join("last-event");
     fs_err::create_dir_all(&folder)?;
-    let mut file = std::fs::File::options()
+    let mut file = fs_err::OpenOptions::new()
         .read(true)
         .write(true)
         .create(true)

@@ -9,6 +9,8 @@ use adlc_adapter_api::Reply;
 use adlc_base::process::{End, Job, Output};
 use adlc_base::{Error, Result, err, limits};
 
+use crate::line_ends;
+
 /// The exit status by which a script refuses.
 const BLOCK: i32 = 2;
 
@@ -36,14 +38,15 @@ pub enum Outcome {
 
 impl Script {
     pub fn run(&self, project: &Path, stdin: &[u8]) -> Result<Reply> {
+        let folder = line_ends::runnable(&self.skill_folder, [self.skill_folder.join(&self.file)]);
         let prepare = |command: &mut Command| {
             command
-                .arg(self.skill_folder.join(&self.file))
+                .arg(folder.join(&self.file))
                 .args(&self.arguments)
                 .current_dir(project);
             command
                 .env("ADLC_PROJECT_DIR", project)
-                .env("ADLC_SKILL_DIR", &self.skill_folder);
+                .env("ADLC_SKILL_DIR", &folder);
         };
         Ok(
             match execute(&self.skill, self.interpreters, prepare, stdin, self.timeout)? {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::{Description, Event, HookEntry, NativeHook, Scope};
 use adlc_agents::{Agent, entry};
-use adlc_base::paths::{self, HANDLER_TABLE};
+use adlc_base::paths::{self, HANDLER_TABLE, PERSONAL_TABLE};
 use adlc_base::{Error, Result, bail, limits, text};
 use adlc_bundle::{Dialect, Handler, OwnHook};
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,9 @@ pub struct Table {
     /// projects that asked for that. The entries go with the last of them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub guarded: BTreeMap<String, BTreeSet<String>>,
+    /// In a personal table: the team's handlers that a linked checkout does not have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hides: Vec<Row>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,33 +89,50 @@ impl Table {
             parts: BTreeMap::new(),
             builtin: BTreeMap::new(),
             guarded: BTreeMap::new(),
+            hides: Vec::new(),
         }
     }
 
     pub fn read(root: &Path) -> Result<Option<Self>> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        let damaged = |cause| {
-            Error::new(cause)
-                .within(HANDLER_TABLE)
+        Self::read_file(root, HANDLER_TABLE)
+    }
+
+    pub fn read_personal(root: &Path) -> Result<Option<Self>> {
+        Self::read_file(root, PERSONAL_TABLE)
+    }
+
+    fn read_file(root: &Path, name: &str) -> Result<Option<Self>> {
+        let damaged = |cause: Error| {
+            cause
+                .within(name)
                 .hint("delete it and run `adlc upgrade` to have it made again")
         };
-        let Some(json) =
-            text::read(&root.join(HANDLER_TABLE), &limits::CONFIG_FILE).map_err(damaged)?
+        let parse = |json: &str| {
+            #[derive(Deserialize)]
+            struct Versioned {
+                version: u32,
+            }
+            match text::parse_json(json).map_err(damaged)? {
+                Versioned { version } if version > VERSION => Err(Error::too_new(name, version)),
+                _ => text::parse_json(json)
+                    .or_else(|error| Self::without_later_events(json).ok_or(error))
+                    .map_err(damaged),
+            }
+        };
+        let Some(json) = text::read(&root.join(name), &limits::CONFIG_FILE).map_err(damaged)?
         else {
             return Ok(None);
         };
-        match text::parse_json(&json).map_err(damaged)? {
-            Versioned { version } if version > VERSION => {
-                Err(Error::too_new(HANDLER_TABLE, version))
-            }
-            _ => text::parse_json(&json)
-                .or_else(|error| Self::without_later_events(&json).ok_or(error))
-                .map(Some)
-                .map_err(damaged),
-        }
+        // Until `sync` has settled a merge, our side's hooks go on running.
+        parse(&json)
+            .or_else(|error| parse(&text::sides(&json).ok_or(error)?[0]))
+            .map(Some)
+    }
+
+    /// Adds the handlers of a personal table, or of a project around this one.
+    pub fn join(&mut self, other: &Self) {
+        self.handlers.retain(|row| !other.hides.contains(row));
+        self.handlers.extend(other.handlers.iter().cloned());
     }
 
     /// A teammate's newer adlc may know more events, and the others must go on working.

@@ -33,6 +33,7 @@ pub fn remember(State { workspace, .. }: &State, goal: &Goal, plan: &Plan) -> Re
         .sources
         .iter()
         .filter(|name| !plan.missing_or_modified.contains_key(*name))
+        .filter(|name| !plan.behind.contains(*name) || before.source(name).is_none())
     {
         applied.sources.remove(name);
         applied.sources.extend(

@@ -21,6 +21,14 @@ pub struct Goal {
     pub fetched: BTreeMap<String, Bundle>,
     /// Those of them that were fetched as they are locked, and must have the locked hashes.
     pub pinned: BTreeSet<String>,
+    /// Skills that the lock lacks, and that it is to get from a pinned source all the same.
+    pub unhashed: BTreeSet<String>,
+    /// Skills that stay as they are locked, whatever their folder has now.
+    pub held: BTreeSet<String>,
+    /// The command is run as a habit, so a plan that changes nothing needs no report.
+    pub is_routine: bool,
+    /// The team's lock is not written.
+    pub is_frozen: bool,
     /// What the command was asked for, and has made no source of.
     pub left_out: Vec<LeftOut>,
     /// The agents whose folders are looked at.
@@ -57,6 +65,10 @@ impl Goal {
             sources: state.installed_sources(),
             fetched: BTreeMap::new(),
             pinned: BTreeSet::new(),
+            unhashed: BTreeSet::new(),
+            held: BTreeSet::new(),
+            is_routine: false,
+            is_frozen: false,
             left_out: Vec::new(),
             agents,
             unmanaged: Unmanaged::Leave,

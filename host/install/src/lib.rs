@@ -6,9 +6,17 @@
 pub mod applied;
 mod arrival;
 pub mod catalog;
+pub mod changes;
+mod edits;
+pub mod fetching;
+mod git;
 mod goal;
+pub mod ignoring;
 pub mod kinds;
 pub mod legacy;
+mod merge;
+pub mod originals;
+pub mod patch;
 pub mod plan;
 mod planner;
 pub mod records;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use adlc_adapter_api::Event;
 use adlc_base::transaction::{self, Change, Step};
 use adlc_base::{Error, Result, Transaction, Tree, Workspace};
+use adlc_bundle::source::Commit;
 use adlc_bundle::{Kind, LeftOut};
 use serde::Serialize;
 
@@ -15,18 +16,34 @@ use crate::records::lock::Lock;
 use crate::slots::file::{Existing, Files};
 use crate::slots::{self, Found, Reason, Slot, Verb};
 
+/// Why a personal source does not give something.
+pub(crate) const NOT_PERSONAL: &str =
+    "it would change a file that the team shares; `-g` installs it for you alone";
+
 #[derive(Default)]
 pub struct Plan {
     /// The changes. Those to the manifest and the lock come last.
     pub transaction: Transaction,
     /// The lock once the plan is applied.
     pub lock: Lock,
+    /// The goal is frozen, and the team's lock does not say what the manifest comes to.
+    pub is_lock_stale: bool,
     /// The user's work that stands in the way, and stays.
     pub kept: Vec<Conflict>,
     /// The user's work that `--force` discards.
     pub overwritten: Vec<Conflict>,
     /// The locked skills whose files are not as locked.
     pub edited_skills: BTreeSet<String>,
+    /// The folders that are brought up to date around the user's edits.
+    pub merged: Vec<Conflict>,
+    /// The sources with a folder that stays behind, because its edits could not be merged.
+    pub behind: BTreeSet<String>,
+    /// By source, the files of its skills and its plugin that change, each with how.
+    pub files: BTreeMap<String, Vec<FileChange>>,
+    /// By source, the commits between its old pin and its new, if the command has looked them up.
+    pub commits: BTreeMap<String, Vec<Commit>>,
+    /// By source, the skills of folders that have no history, to be kept for a later merge.
+    pub(crate) originals: BTreeMap<String, Vec<(String, Arc<Tree>)>>,
     /// By source, the folders that are missing or not as locked, where that source was not fetched.
     pub missing_or_modified: BTreeMap<String, Vec<PathBuf>>,
     /// The skills that the plan puts in place, with their files.
@@ -59,9 +76,19 @@ pub struct Conflict {
     /// For a folder, the files in it that are not as the source has them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
+    /// Where the source has changed the same lines, each as `FILE:LINE` or `FILE`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conflicts: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
+pub struct FileChange {
+    pub path: String,
+    /// `added`, `changed` or `removed`.
+    pub change: &'static str,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Script {
     /// What runs it: a `hook`, a `server` or a `command`.
     pub kind: &'static str,
@@ -134,6 +161,13 @@ impl Plan {
         }
     }
 
+    /// Has the user agree to a script, once for each thing that runs it.
+    pub(crate) fn show(&mut self, script: Script) {
+        if !self.scripts.contains(&script) {
+            self.scripts.push(script);
+        }
+    }
+
     pub(crate) fn outcome(&mut self, agent: &str) -> &mut Outcome {
         self.agents.entry(agent.to_owned()).or_default()
     }
@@ -156,6 +190,11 @@ impl Plan {
         self.kept.extend(other.kept);
         self.overwritten.extend(other.overwritten);
         self.edited_skills.extend(other.edited_skills);
+        self.merged.extend(other.merged);
+        self.behind.extend(other.behind);
+        for (source, files) in other.files {
+            self.files.entry(source).or_default().extend(files);
+        }
         self.incoming.extend(other.incoming);
         self.warnings.extend(other.warnings);
         for (source, paths) in other.missing_or_modified {
@@ -185,6 +224,7 @@ impl Plan {
             path: workspace.show(&path),
             reason,
             files,
+            conflicts: Vec::new(),
         };
         match slots::decide(found, !matches!(change, Change::Remove), force) {
             Verb::Nothing => return true,
@@ -247,6 +287,7 @@ impl Plan {
             path: shown,
             reason,
             files: Vec::new(),
+            conflicts: Vec::new(),
         };
         let verb = slots::decide(found, is_wanted, force);
         match verb {

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::Topic;
-use adlc_base::{Error, LOCK, MANIFEST, Result, SKILLS};
+use adlc_base::paths::PERSONAL_LOCK;
+use adlc_base::{Error, LOCK, Result, SKILLS, err};
 use adlc_hooks::Table;
 
 use crate::catalog::Catalog;
 use crate::goal::{Context, Goal};
 use crate::plan::Plan;
 use crate::records::lock::{self, Lock};
+use crate::records::manifest::Source;
 use crate::state::State;
 use crate::{kinds, selection, tally};
 
@@ -46,6 +48,11 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
         plan.lock.empty_files.extend(pending.empty_files.clone());
     }
 
+    if !goal.removes_only {
+        check_sources(context)?;
+    }
+    plan.lock.extends.clone_from(&state.layers.base);
+
     let selected = selection::select(context, &mut plan)?;
     let mut catalog = Catalog::leaving(context, &plan.lock);
     kinds::skill::plan(context, selected.skills, &mut catalog, &mut plan)?;
@@ -53,7 +60,7 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     kinds::command_skill::plan(context, &catalog, &mut plan)?;
     kinds::subagent::plan(context, &catalog, &mut plan)?;
     kinds::command::plan(context, &catalog, &mut plan)?;
-    let table = kinds::hook::plan(context, &catalog, &mut plan)?;
+    let (team_table, table) = kinds::hook::plan(context, &catalog, &mut plan)?;
     kinds::own_server::plan(context, &table, &mut plan)?;
     kinds::server::plan(context, &catalog, &mut plan)?;
     kinds::rule::plan(context, &catalog, &mut plan)?;
@@ -67,25 +74,91 @@ pub fn plan(state: &State, goal: &Goal) -> Result<Plan> {
     }
 
     if !keeps_other_render(context, &table, &plan.lock) {
-        plan.lock.render = state.render_of(Some(&table));
+        plan.lock.render = state.render_of(Some(&team_table));
     }
-    if goal.manifest != state.manifest || goal.manifest.is_empty() && goal.removes_only {
-        let text = goal
-            .manifest
-            .render(&state.manifest, state.manifest_text.as_deref())?;
-        plan.record(workspace, &workspace.records().join(MANIFEST), text)?;
+    for (file, text) in state
+        .layers
+        .render(&state.manifest, &goal.manifest, goal.removes_only)?
+    {
+        plan.record(workspace, &workspace.records().join(file), text)?;
     }
-    plan.lock.set_version();
-    if plan.lock != state.lock {
-        let text = plan.lock.render()?;
-        plan.transaction.pending.clone_from(&text);
-        plan.record(workspace, &workspace.records().join(LOCK), text)?;
+    record_locks(context, &mut plan)?;
+    for step in &plan.transaction.steps {
+        let warn = |cause| {
+            format!(
+                "{} {cause}, and is changed all the same",
+                workspace.show(&step.path)
+            )
+        };
+        plan.warnings.extend(step.surprise().map(warn));
     }
     if !plan.transaction.prune.is_empty() {
         plan.transaction.spared = link_targets(context);
     }
     plan.transaction.check(workspace)?;
     Ok(plan)
+}
+
+fn check_sources(
+    Context {
+        state,
+        workspace,
+        goal,
+    }: Context,
+) -> Result<()> {
+    for (name, source) in goal
+        .manifest
+        .sources
+        .iter()
+        .filter(|(name, _)| goal.sources.contains(*name))
+    {
+        let allowed = state
+            .layers
+            .check_allowed(&source.spec()?.origin, workspace);
+        allowed.map_err(|error| error.within(format_args!("source `{name}`")))?;
+    }
+    Ok(())
+}
+
+fn record_locks(
+    Context {
+        state,
+        workspace,
+        goal,
+    }: Context,
+    plan: &mut Plan,
+) -> Result<()> {
+    for (name, source) in goal
+        .manifest
+        .sources
+        .iter()
+        .filter(|(_, source)| source.link.is_some() && !source.is_personal)
+    {
+        let before = state.manifest.sources.get(name).map(|before| Source {
+            link: source.link.clone(),
+            ..before.clone()
+        });
+        if before.as_ref() != Some(source) || state.team_lock.source(name).is_none() {
+            return Err(err!(
+                "`{name}` is linked to a checkout, so {LOCK} cannot follow this change"
+            )
+            .hint(format!("first run `adlc remove --link {name}`")));
+        }
+    }
+    plan.lock.set_version();
+    if plan.lock != state.lock {
+        plan.transaction.pending = plan.lock.render()?;
+    }
+    let (team, personal) = state.split(&plan.lock);
+    if goal.is_frozen {
+        plan.is_lock_stale = !team.has_pins_of(&state.team_lock);
+    } else if team != state.team_lock || state.disputed.is_some() {
+        plan.record(workspace, &workspace.records().join(LOCK), team.render()?)?;
+    }
+    let text = personal
+        .render()?
+        .map(|text| text.replacen(lock::HEADER, lock::PERSONAL_HEADER, 1));
+    plan.record(workspace, &workspace.records().join(PERSONAL_LOCK), text)
 }
 
 pub fn missing_adapter(id: &str, error: &Error) -> String {

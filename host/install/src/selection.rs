@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use adlc_base::tree::Bounds;
-use adlc_base::{Error, LOCK, MANIFEST, Result, SKILLS, Tree, Workspace, err, error, limits};
+use adlc_base::{Error, LOCK, MANIFEST, Result, SKILLS, Tree, err, error, limits};
 use adlc_bundle::package::Offer;
-use adlc_bundle::source::Pin;
+use adlc_bundle::source::{Origin, Pin};
 use adlc_bundle::{Bundle, Kind, LeftOut, events};
 use rayon::prelude::*;
 
@@ -43,12 +43,15 @@ pub(super) fn select<'a>(context: Context<'a>, plan: &mut Plan) -> Result<Select
         .sources
         .retain(|name, _| !goal.sources.contains(name));
     let mut selected = Selected::default();
-    for (name, source) in goal
-        .manifest
-        .sources
-        .iter()
-        .filter(|(name, _)| goal.sources.contains(*name))
-    {
+    let mut sources = Vec::from_iter(
+        goal.manifest
+            .sources
+            .iter()
+            .filter(|(name, _)| goal.sources.contains(*name)),
+    );
+    // The team's come first, and so keep their names.
+    sources.sort_by_key(|(_, source)| source.is_personal);
+    for (name, source) in sources {
         let previous = state.lock.source(name);
         let mut locked = previous.cloned().unwrap_or_default();
         let mut incoming = BTreeMap::new();
@@ -67,7 +70,26 @@ pub(super) fn select<'a>(context: Context<'a>, plan: &mut Plan) -> Result<Select
                 if let Some(previous) = previous
                     && goal.pinned.contains(name)
                 {
-                    hold_to(previous, name, source, &mut locked, workspace)?;
+                    hold_to(previous, name, source, &mut locked, context)?;
+                } else {
+                    locked.followed = source.link.is_none() && source.is_followed(workspace);
+                }
+                for (skill, hash) in previous.iter().flat_map(|previous| &previous.skills) {
+                    if goal.held.contains(skill)
+                        && locked.skills.insert(skill.clone(), hash.clone()).as_ref() != Some(hash)
+                    {
+                        incoming.remove(skill.as_str());
+                    }
+                }
+                if let Some(entry) = locked.entry.as_ref().filter(|_| source.link.is_none()) {
+                    let origin = Origin {
+                        address: entry.source.clone(),
+                        ..Origin::default()
+                    };
+                    state
+                        .layers
+                        .check_allowed(&origin, workspace)
+                        .map_err(|error| error.within(format_args!("the plugin `{name}`")))?;
                 }
             }
             None if previous.is_none() => continue,
@@ -94,7 +116,10 @@ pub(super) fn select<'a>(context: Context<'a>, plan: &mut Plan) -> Result<Select
             .events
             .retain(|handler| locked.skills.contains_key(&handler.skill));
         locked.agents = source.agents.iter().cloned().collect();
-        locked.copy = source.copies();
+        (locked.copy, locked.personal) = (source.copies(), source.is_personal);
+        if source.is_personal && previous.is_some() {
+            give_way(name, &mut locked, plan);
+        }
         let dirs = source
             .agents
             .iter()
@@ -129,6 +154,30 @@ pub(super) fn select<'a>(context: Context<'a>, plan: &mut Plan) -> Result<Select
         plan.lock.sources.insert(name.clone(), locked);
     }
     Ok(selected)
+}
+
+/// Takes from a personal source what the team has come to have under the same name.
+fn give_way(name: &str, locked: &mut Locked, plan: &mut Plan) {
+    for (kind, own) in Vec::from_iter(locked.artefacts().map(|(kind, own)| (kind, own.to_owned())))
+    {
+        let Some(other) = plan.lock.source_of(kind.rivals(), &own) else {
+            continue;
+        };
+        plan.warnings.push(format!(
+            "the {} `{own}` now comes from `{other}`, and no longer from your `{name}`",
+            kind.word()
+        ));
+        match (kind, &mut locked.plugin) {
+            (Kind::Skill, _) => _ = locked.skills.remove(&own),
+            (Kind::Server, _) => _ = locked.servers.remove(&own),
+            (_, plugin) => plugin
+                .iter_mut()
+                .for_each(|plugin| _ = plugin.prompts_mut(kind).remove(&own)),
+        }
+    }
+    locked
+        .events
+        .retain(|handler| locked.skills.contains_key(&handler.skill));
 }
 
 fn refuse_clashes(name: &str, locked: &Locked, lock: &Lock) -> Result<()> {
@@ -172,7 +221,9 @@ fn hold_to(
     name: &str,
     source: &Source,
     locked: &mut Locked,
-    workspace: &Workspace,
+    Context {
+        workspace, goal, ..
+    }: Context,
 ) -> Result<()> {
     let is_reselected = previous.selection != locked.selection;
     let mismatch = |what: String, expected: &str, found: Option<&String>| {
@@ -215,8 +266,13 @@ fn hold_to(
     {
         return Err(mismatch("its plugin".into(), &plugin.hash, found));
     }
-    locked.skills.clone_from(&previous.skills);
-    locked.events.clone_from(&previous.events);
+    let is_unhashed = |skill: &String| goal.unhashed.contains(skill);
+    locked.skills.retain(|skill, _| is_unhashed(skill));
+    locked.skills.extend(previous.skills.clone());
+    locked
+        .events
+        .retain(|handler| is_unhashed(&handler.skill) && !previous.events.contains(handler));
+    locked.events.splice(..0, previous.events.clone());
     locked.plugin.clone_from(&previous.plugin);
     locked.digest.clone_from(&previous.digest);
     locked.renamed.clone_from(&previous.renamed);
@@ -383,11 +439,15 @@ fn take_from<'a>(
     locked.events.clone_from(&package.handlers);
     let Pin {
         commit,
+        tag,
+        parts,
         digest,
         entry,
     } = bundle.checkout.pin.clone();
     (locked.commit, locked.digest, locked.entry) = (commit, digest, entry);
+    (locked.tag, locked.parts) = (tag, parts);
     locked.renamed.clone_from(&package.renamed);
+    locked.link.clone_from(&source.link);
     locked.plugin_name = origin.plugin;
     locked.source = origin.address;
     locked.reference = origin.reference;

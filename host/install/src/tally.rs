@@ -7,7 +7,7 @@ use adlc_bundle::{Kind, LeftOut};
 use adlc_hooks::Table;
 
 use crate::goal::Context;
-use crate::plan::Plan;
+use crate::plan::{NOT_PERSONAL, Plan};
 use crate::records::lock::Locked;
 use crate::records::manifest::{Commands, Source};
 use crate::slots::Reason;
@@ -100,7 +100,7 @@ fn why_not(context: Context, source: &Source, agent: &Agent, kind: Kind, name: &
         "it is excluded there".into()
     } else if context.is_skills_only(&agent.id) {
         "the agent gets only skills".into()
-    } else if kind == Kind::Command && source.commands() == Commands::Never {
+    } else if kind == Kind::Command && context.goal.manifest.commands(source) == Commands::Never {
         "`commands` is `never`".into()
     } else {
         agent.lacks(kind.word())
@@ -125,6 +125,8 @@ fn count_hooks(
     let no_way = |agent: &Agent| {
         if context.is_skills_only(&agent.id) {
             "the agent gets only skills"
+        } else if context.goal.manifest.sources[name].is_private() {
+            NOT_PERSONAL
         } else {
             "adlc has no way to hook that there"
         }

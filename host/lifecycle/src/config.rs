@@ -1,8 +1,11 @@
 //! The options in `.adlc/config.json`, for all agents. The environment wins over them.
 
+use std::collections::BTreeMap;
+
 use adlc_base::process::variable;
-use adlc_base::{Error, Result, Workspace, limits, text};
+use adlc_base::{Error, Result, Workspace, error, limits, text};
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 pub const FILE: &str = ".adlc/config.json";
 pub const ADVISORY_VARIABLE: &str = "ADLC_ALLOW_ADVISORY_HOOKS";
@@ -12,6 +15,15 @@ pub const WORKFLOW: &str = ".github/workflows/adlc-rails-guard.yml";
 /// The key which says that the team knows that a ticket's rails hold at commit time only once it is on the base.
 pub const ACKNOWLEDGEMENT: &str = "acknowledgedNewRailBypass";
 pub const USUAL_DENY_CALLS: u64 = 200;
+const KEYS: [&str; 7] = [
+    "version",
+    "advisoryHooks",
+    "ungatedTools",
+    "handoff",
+    "warnCalls",
+    "denyCalls",
+    ACKNOWLEDGEMENT,
+];
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "an object")]
@@ -22,15 +34,20 @@ pub struct Config {
     pub ungated_tools: Vec<String>,
     pub handoff: Band,
     pub acknowledged_new_rail_bypass: Option<bool>,
+    /// The Node toolkit has options of its own here.
+    #[serde(flatten)]
+    others: BTreeMap<String, IgnoredAny>,
 }
 
 /// At how many tool calls a session counts as worn.
-#[derive(Debug, Clone, Copy, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "an object")]
 pub struct Band {
     pub warn_calls: u64,
     /// Only where this is set is a session ever locked out.
     pub deny_calls: Option<u64>,
+    #[serde(flatten)]
+    others: BTreeMap<String, IgnoredAny>,
 }
 
 impl Default for Band {
@@ -38,24 +55,38 @@ impl Default for Band {
         Self {
             warn_calls: 150,
             deny_calls: None,
+            others: BTreeMap::new(),
         }
     }
 }
 
 impl Band {
-    pub fn handoff_calls(self) -> u64 {
+    pub fn handoff_calls(&self) -> u64 {
         self.deny_calls.unwrap_or(USUAL_DENY_CALLS)
     }
+}
+
+/// An empty file says nothing.
+pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
+    text::parse_jsonc(if json.trim().is_empty() { "{}" } else { json })
 }
 
 impl Config {
     pub fn load(project: &Workspace) -> Result<Self> {
         let json = text::read(&project.root.join(FILE), &limits::CONFIG_FILE);
-        let stored: Result<Option<Self>> =
-            json.and_then(|json| json.map(|json| text::parse_jsonc(&json)).transpose());
-        let config = stored
-            .map_err(|cause| Error::syntax(FILE, cause))?
-            .unwrap_or_default();
+        let config: Self = json
+            .and_then(|json| parse(&json.unwrap_or_default()))
+            .map_err(|cause| Error::syntax(FILE, cause))?;
+        let in_band = config.handoff.others.keys();
+        for key in config.others.keys().chain(in_band) {
+            if KEYS.contains(&key.as_str()) {
+                log::warn!(
+                    "{FILE}: `{key}` is ignored there; only `warnCalls` and `denyCalls` belong in `handoff`"
+                );
+            } else if let Some(slip) = error::misspelt(key, KEYS) {
+                log::warn!("{FILE}: {slip}");
+            }
+        }
         if config.version > 1 {
             Err(Error::too_new(FILE, config.version))
         } else {

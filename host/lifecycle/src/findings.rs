@@ -143,5 +143,5 @@ pub fn append(project: &Workspace, findings: &[Finding]) -> Result<()> {
     if before.starts_with(&[0xff, 0xfe]) || before.starts_with(&[0xfe, 0xff]) {
         return Err(err!("{FILE} is in UTF-16").hint("save it as UTF-8"));
     }
-    files::append_line(&path, &before, &lines)
+    files::append_line(&path, &before[..], &lines)
 }

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
 
-use adlc_base::files::Listing;
+use adlc_base::files::{self, Listing};
 use adlc_base::{Result, Workspace, err};
 
 const USUAL_BASES: [&str; 4] = ["main", "master", "origin/main", "origin/master"];
@@ -182,6 +182,7 @@ impl Git<'_> {
     }
 
     /// The files that are not as HEAD has them, untracked ones included, relative to the project.
+    /// What a killed write has left is swept away instead.
     pub fn uncommitted(self) -> Result<Vec<String>> {
         let prefix = self.text(&["rev-parse", "--show-prefix"])?;
         let lines = self.fields(&[
@@ -193,10 +194,17 @@ impl Git<'_> {
             "--",
             ".",
         ])?;
-        Ok(lines
+        let mut paths = Vec::new();
+        for path in lines
             .iter()
             .filter_map(|line| line.get(3..)?.strip_prefix(&prefix))
-            .map(String::from)
-            .collect())
+        {
+            if files::is_temp_file(path.rsplit('/').next().unwrap_or(path)) {
+                files::sweep(&self.0.root.join(path));
+            } else {
+                paths.push(path.to_owned());
+            }
+        }
+        Ok(paths)
     }
 }

@@ -61,7 +61,9 @@ impl<'a> Progress<'a> {
         Ok(Self {
             project,
             ticket,
-            entries: ledger.entries()?,
+            entries: ledger.newest_by(|entry| {
+                Some((entry.kind().to_owned(), entry.text("ticket") == ticket))
+            })?,
         })
     }
 

@@ -33,7 +33,14 @@ pub struct Report {
 pub fn install_warnings(skill: &str, tree: &Tree) -> Vec<String> {
     const SHOWN: usize = 3;
     let mut findings = Vec::new();
+    let mut pointers = Vec::new();
     for (path, text) in tree.texts() {
+        if text.starts_with(adlc_bundle::source::LFS_POINTER) {
+            pointers.push(format!(
+                "{skill}/{} is a pointer into Git LFS, and not the file; `git-lfs` fetches that",
+                text::slashed(path)
+            ));
+        }
         check_dangers(
             path,
             &text,
@@ -55,6 +62,7 @@ pub fn install_warnings(skill: &str, tree: &Tree) -> Vec<String> {
             "{skill}: {more}; `adlc lint` on the skill's folder lists all"
         ));
     }
+    warnings.extend(pointers.into_iter().take(SHOWN));
     warnings
 }
 

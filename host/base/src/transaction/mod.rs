@@ -16,7 +16,7 @@ pub use self::stage::STAGE;
 use self::stage::Stages;
 pub use self::step::{Before, Change, Step};
 use crate::error::{Error, Result};
-use crate::paths::{self, LOCK, MANIFEST};
+use crate::paths::{self, LOCK, MANIFEST, PERSONAL_LOCK, PERSONAL_MANIFEST};
 use crate::workspace::Workspace;
 use crate::{err, limits, text};
 
@@ -204,9 +204,11 @@ impl Transaction {
         }
 
         // Without the manifest and the lock, a second run would not know which folders are left to prune.
-        let first_record = moves
-            .iter()
-            .position(|one| one.target.ends_with(MANIFEST) || one.target.ends_with(LOCK));
+        let first_record = moves.iter().position(|one| {
+            [MANIFEST, LOCK, PERSONAL_MANIFEST, PERSONAL_LOCK]
+                .iter()
+                .any(|name| one.target.ends_with(name))
+        });
         for (index, one) in moves.iter().enumerate() {
             if first_record == Some(index) {
                 self.prune(workspace);

@@ -59,6 +59,22 @@ impl Step {
         }
     }
 
+    /// Why the user may not expect this file to be replaced, which a rename does whatever its mode.
+    pub fn surprise(&self) -> Option<&'static str> {
+        let Before::File(bytes) = &self.before else {
+            return None;
+        };
+        let old = self.path.metadata().ok()?;
+        let cause = if old.permissions().readonly() {
+            "is read-only"
+        } else if platform::is_anothers(&old) {
+            "belongs to another user"
+        } else {
+            return None;
+        };
+        (marker::owner(&String::from_utf8_lossy(bytes)) == Owner::User).then_some(cause)
+    }
+
     /// Builds the new content at `staged`.
     pub(super) fn stage(&self, staged: &Path, is_durable: bool) -> Result<()> {
         match &self.change {
@@ -67,7 +83,9 @@ impl Step {
                 let replaces = matches!(self.before, Before::File(_));
                 // The mode comes first, since settings may hold secrets.
                 if replaces {
-                    file.set_permissions(self.path.metadata()?.permissions())?;
+                    let old = self.path.metadata()?;
+                    platform::keep_owner(&file, &old);
+                    file.set_permissions(old.permissions())?;
                 } else if bytes.starts_with(b"#!") {
                     platform::make_executable(&file)?;
                 }

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use self::layout::Layout;
 use self::manifest::Manifest;
-use crate::dialect::VARIABLES;
+use crate::dialect::{Dialect, VARIABLES};
 use crate::discovery;
 use crate::kind::Kind;
 use crate::left_out::LeftOut;
@@ -220,6 +220,12 @@ fn add_spellings(package: &mut Package) {
             _ => package.spellings.insert(format!("{plugin}:{name}"), name),
         }
     }
+}
+
+/// Where a plugin in this dialect has its manifest.
+pub fn manifest_file(dialect: Dialect) -> &'static str {
+    let layout = layout::ALL.iter().find(|layout| layout.dialect == dialect);
+    layout.unwrap_or(&layout::CLAUDE).manifests[0]
 }
 
 /// The folders in which Claude Code's manifest and marketplace say that skills are.

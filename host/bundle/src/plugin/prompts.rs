@@ -149,6 +149,9 @@ fn add(
     let prompt = Prompt::read(&package.folder, path, dialect)?;
     if kind == Kind::Rule {
         prompt.reach()?;
+        package
+            .warnings
+            .extend(prompt.slips().map(|slip| format!("{path}: {slip}")));
         if prompt.body.trim().is_empty() {
             bail!("it has no text");
         }

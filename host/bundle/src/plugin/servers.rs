@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use adlc_adapter_api::Piece;
-use adlc_base::{Result, bail, err, limits, paths};
+use adlc_base::{Error, Result, bail, err, limits, paths};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -212,7 +212,7 @@ fn take<T: DeserializeOwned + Default>(fields: &mut Map<String, Value>, key: &st
     let value = serde_json::from_value::<Option<T>>(fields.shift_remove(key).unwrap_or_default());
     value
         .map(Option::unwrap_or_default)
-        .map_err(|error| err!("its `{key}`: {error}"))
+        .map_err(|error| Error::of_parser(error).within(format_args!("its `{key}`")))
 }
 
 /// People write a port or a switch without quotes.

@@ -42,9 +42,7 @@ pub fn verify(bytes: &[u8], expected: Option<&str>) -> Result<String> {
 }
 
 fn cache() -> Result<PathBuf> {
-    let cache = paths::cache()?.join("downloads");
-    fs_err::create_dir_all(&cache)?;
-    Ok(fs_err::canonicalize(cache)?)
+    paths::cache_folder("downloads")
 }
 
 /// The cache's folder for a digest, whether or not it is there.
@@ -54,7 +52,7 @@ pub fn folder_of(spelled: &str) -> Result<PathBuf> {
 
 /// A folder to fill, which goes again unless it is [kept](keep).
 pub fn scratch() -> Result<TempDir> {
-    Ok(tempfile::tempdir_in(cache()?)?)
+    tempfile::tempdir_in(cache()?).map_err(paths::in_cache)
 }
 
 pub fn keep(scratch: TempDir, digest: &str) -> Result<PathBuf> {

@@ -17,6 +17,10 @@ pub struct Checkout {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Pin {
     pub commit: Option<String>,
+    /// The release that a range came to.
+    pub tag: Option<String>,
+    /// The submodules and large files that came with the commit.
+    pub parts: Vec<String>,
     /// `sha256:` and the digest of an archive or an index.
     pub digest: Option<String>,
     pub entry: Option<EntryPin>,
@@ -29,6 +33,8 @@ pub struct EntryPin {
     /// Its repository, or its archive.
     pub source: String,
     pub commit: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<String>,
     pub digest: Option<String>,
 }
 

@@ -17,6 +17,13 @@ pub struct Embedded {
 inventory::collect!(Embedded);
 
 impl Embedded {
+    /// The tools of all of them.
+    pub fn all_tools() -> Vec<ToolDefinition> {
+        inventory::iter::<Self>()
+            .flat_map(|source| (source.tools)())
+            .collect()
+    }
+
     pub fn named(name: &str) -> Option<&'static Self> {
         inventory::iter::<Self>().find(|embedded| embedded.name == name)
     }
@@ -28,7 +35,7 @@ impl Embedded {
     /// Sets the files down in the cache, where they are read as any other source's are.
     pub fn unpack(&self) -> Result<PathBuf> {
         let hash = text::sha256(format!("{:?}", self.files));
-        let folder = paths::cache()?.join("builtin").join(&hash[..16]);
+        let folder = paths::cache_folder("builtin")?.join(&hash[..16]);
         for (path, text) in self.files {
             let path = folder.join(path);
             if !std::fs::read(&path).is_ok_and(|found| found == text.as_bytes()) {

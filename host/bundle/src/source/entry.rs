@@ -4,6 +4,7 @@ use adlc_base::{Result, bail, limits};
 
 use super::checkout::{Checkout, EntryPin, Pin};
 use super::download::{self, NamedBy};
+use super::git::{Fetched, Parts};
 use super::origin::{Origin, clone_url};
 use super::spec::SourceSpec;
 use super::{archive, git, npm};
@@ -22,8 +23,8 @@ impl Checkout {
                 None,
                 EntryPin {
                     source,
-                    commit: None,
                     digest: Some(digest),
+                    ..EntryPin::default()
                 },
             ))
         };
@@ -42,17 +43,28 @@ impl Checkout {
             } => {
                 let source = repository(url)?;
                 download::check_reach(&source, parent)?;
-                let locked = locked(&source).and_then(|entry| entry.commit.as_deref());
-                let (root, commit) = git::fetch(&source, locked.or(revision.as_deref()))?;
-                (
-                    root,
-                    path.as_deref(),
-                    EntryPin {
-                        source,
-                        commit: Some(commit),
-                        digest: None,
-                    },
-                )
+                let Fetched {
+                    folder,
+                    commit,
+                    parts,
+                } = match locked(&source) {
+                    Some(entry) => git::fetch(
+                        &source,
+                        entry.commit.as_deref(),
+                        Parts::Exactly(&entry.parts),
+                    )?,
+                    None => {
+                        let folder = path.as_deref().unwrap_or_default().trim_start_matches("./");
+                        git::fetch(&source, revision.as_deref(), Parts::Near(folder))?
+                    }
+                };
+                let entry = EntryPin {
+                    source,
+                    commit: Some(commit),
+                    parts,
+                    digest: None,
+                };
+                (folder, path.as_deref(), entry)
             }
             Place::Archive { url, sha256 } => {
                 let locked =

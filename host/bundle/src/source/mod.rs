@@ -11,7 +11,10 @@ mod npm;
 mod origin;
 mod spec;
 
+pub use self::archive::Unpacker;
 pub use self::checkout::{Checkout, EntryPin, Pin};
 pub use self::embedded::Embedded;
+pub use self::git::history::Commit;
+pub use self::git::{LFS_POINTER, refs};
 pub use self::origin::Origin;
 pub use self::spec::SourceSpec;

@@ -10,6 +10,9 @@ use adlc_base::{Result, Workspace, err, limits, paths, text};
 use super::checkout::{Checkout, Pin};
 use super::download::{self, NamedBy};
 use super::embedded::Embedded;
+use super::git::history::{self, Commit};
+use super::git::refs::{self, Refs};
+use super::git::{Fetched, Parts};
 use super::{archive, git, index};
 
 pub(super) const GITHUB: &str = "github.com";
@@ -74,7 +77,8 @@ impl Origin {
             .unwrap_or(stem.clone())
     }
 
-    fn folder(&self, workspace: &Workspace) -> Option<PathBuf> {
+    /// Where it is, if that is on this machine.
+    pub fn folder(&self, workspace: &Workspace) -> Option<PathBuf> {
         is_path(&self.address).then(|| workspace.expand(&self.address).ok())?
     }
 
@@ -84,26 +88,11 @@ impl Origin {
 
     /// Brings the source to disk, as far as `pin` says. `url` overrides the address for this one
     /// fetch, as it may hold a credential.
-    pub(crate) fn fetch(
-        &self,
-        workspace: &Workspace,
-        pin: &Pin,
-        url: Option<&str>,
-    ) -> Result<Checkout> {
+    pub fn fetch(&self, workspace: &Workspace, pin: &Pin, url: Option<&str>) -> Result<Checkout> {
         let Self {
             address, reference, ..
         } = self;
-        let revision = pin.commit.as_deref().or(reference.as_deref());
         let digest = pin.digest.as_deref().or(reference.as_deref());
-        let by_commit = |(root, commit)| {
-            (
-                root,
-                Pin {
-                    commit: Some(commit),
-                    ..Pin::default()
-                },
-            )
-        };
         let by_digest = |(root, digest)| {
             (
                 root,
@@ -122,15 +111,102 @@ impl Origin {
             Some(folder) if !folder.is_dir() => {
                 return Err(err!("{address} is not a folder").hint("check the source's path"));
             }
-            Some(folder) if revision.is_none() => (fs_err::canonicalize(folder)?, Pin::default()),
-            Some(folder) => by_commit(git::fetch(&slashed(&folder), revision)?),
-            None if is_git(address) => by_commit(git::fetch(&remote, revision)?),
+            Some(folder) if pin.commit.is_none() && reference.is_none() => {
+                (fs_err::canonicalize(folder)?, Pin::default())
+            }
+            Some(folder) => self.fetch_commit(&slashed(&folder), pin)?,
+            None if is_git(address) => self.fetch_commit(&remote, pin)?,
             None if is_download(address) => by_digest(archive::fetch(address, digest, || {
                 download::get(&remote, NamedBy::User, &limits::DOWNLOAD)
             })?),
             None => by_digest(index::fetch(&remote, pin.digest.as_deref())?),
         };
         Checkout::at(root, self.subpath.as_deref(), address, pin)
+    }
+
+    fn fetch_commit(&self, url: &str, pin: &Pin) -> Result<(PathBuf, Pin)> {
+        let near = Parts::Near(self.subpath.as_deref().unwrap_or_default());
+        let mut tag = pin.tag.clone();
+        let Fetched {
+            folder,
+            commit,
+            parts,
+        } = match (&pin.commit, &self.reference) {
+            (Some(commit), _) => git::fetch(url, Some(commit), Parts::Exactly(&pin.parts))?,
+            (None, Some(range)) if refs::is_range(range) => {
+                let refs = Refs::of(url)?;
+                let release = refs
+                    .highest(range)
+                    .map_err(|error| error.within(&self.address))?;
+                tag = Some(release.into());
+                git::fetch(url, Some(&format!("refs/tags/{release}")), near)?
+            }
+            (None, reference) => git::fetch(url, reference.as_deref(), near)?,
+        };
+        Ok((
+            folder,
+            Pin {
+                commit: Some(commit),
+                tag,
+                parts,
+                ..Pin::default()
+            },
+        ))
+    }
+
+    /// What git is given for it, if it is fetched by git.
+    fn git_url(&self, workspace: &Workspace) -> Option<String> {
+        match self.folder(workspace) {
+            Some(folder) => (folder.is_dir() && self.reference.is_some()).then(|| slashed(&folder)),
+            None => (!self.is_local() && is_git(&self.address)).then(|| clone_url(&self.address)),
+        }
+    }
+
+    /// Its branches and tags, if it is fetched by git.
+    pub fn refs(&self, workspace: &Workspace) -> Result<Option<Refs>> {
+        self.git_url(workspace)
+            .map(|url| Refs::of(&url))
+            .transpose()
+    }
+
+    pub fn commits_between(
+        &self,
+        workspace: &Workspace,
+        old: &str,
+        new: &str,
+    ) -> Result<Vec<Commit>> {
+        self.git_url(workspace)
+            .map_or(Ok(Vec::new()), |url| history::between(&url, old, new))
+    }
+
+    /// A browser's URL does not show where a branch such as `feature/next` ends. This is the source with
+    /// the start of its path taken for more of its ref, if the repository has such a ref.
+    pub fn with_longer_ref(&self, url: Option<&str>) -> Option<Self> {
+        let whole = format!("{}/{}", self.reference.as_ref()?, self.subpath.as_ref()?);
+        let refs = Refs::of(&url.map_or_else(|| clone_url(&self.address), String::from)).ok()?;
+        let ends = whole
+            .match_indices('/')
+            .map(|(end, _)| end)
+            .chain([whole.len()]);
+        let end = ends
+            .skip(1)
+            .find(|end| refs.commit(&whole[..*end]).is_some())?;
+        Some(Self {
+            reference: Some(whole[..end].into()),
+            subpath: whole.get(end + 1..).map(String::from),
+            ..self.clone()
+        })
+    }
+
+    /// Whether it is a folder in the project's own repository, which moves with each of that one's commits.
+    pub fn is_in_repository(&self, workspace: &Workspace) -> bool {
+        let top = paths::work_tree(&workspace.root).unwrap_or(&workspace.root);
+        let folder = self
+            .folder(workspace)
+            .map(|folder| paths::normalised(&folder));
+        workspace.scope == Scope::Project
+            && self.reference.is_none()
+            && folder.is_some_and(|folder| folder.starts_with(top) && folder.is_dir())
     }
 }
 

@@ -66,6 +66,25 @@ impl SourceSpec {
         Self::remote(typed, github.as_deref().unwrap_or(GITHUB))
     }
 
+    /// Goes down into the folder `path`, as `--path` gives it.
+    pub fn narrow(&mut self, path: Option<&str>) -> Result<()> {
+        let typed = path.unwrap_or_default().replace('\\', "/");
+        let parts = self
+            .origin
+            .subpath
+            .iter()
+            .map(String::as_str)
+            .chain(typed.split('/'));
+        let whole = Vec::from_iter(parts.filter(|part| !matches!(*part, "" | "."))).join("/");
+        if !whole.is_empty() && !paths::stays_below(&whole) {
+            return Err(
+                err!("the path `{typed}` leads out of the source").hint("name a folder within it")
+            );
+        }
+        self.origin.subpath = Some(whole).filter(|whole| !whole.is_empty());
+        Ok(())
+    }
+
     /// A source in a manifest, which means the same on every machine.
     pub fn stored(address: &str) -> Result<Self> {
         if !is_path(address) && Embedded::at(address).is_none() {

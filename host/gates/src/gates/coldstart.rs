@@ -84,7 +84,8 @@ impl ModelGate for Coldstart {
         let entries = if self.force || model.is_manual() {
             Vec::new()
         } else {
-            Ledger::of(&context.project).entries()?
+            Ledger::of(&context.project)
+                .entries(|entry| entry.kind() == Evidence::Coldstart.kind())?
         };
         let known: Vec<Option<Answer>> = tickets
             .iter()

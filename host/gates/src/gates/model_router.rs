@@ -49,7 +49,7 @@ impl Gate for ModelRouter {
 
     fn run(&self, context: &Context) -> Result<Routing> {
         let backlog = context.backlog()?;
-        let entries = Ledger::of(&context.project).entries()?;
+        let entries = Ledger::of(&context.project).entries(|entry| entry.kind() == "build")?;
         let mut routing = Routing {
             assignments: Vec::new(),
             p3_findings: Vec::new(),

@@ -141,14 +141,15 @@ impl Gate for Prosecute {
 
 /// The ticket, and the spec that was approved for it.
 fn background(project: &Workspace, ticket: Option<&Ticket>) -> Result<Vec<(&'static str, String)>> {
-    let entries = Ledger::of(project).entries()?;
+    let id = ticket.map(Ticket::id);
+    let approval = Ledger::of(project).newest_by(|entry| {
+        (entry.kind() == Evidence::SpecApproval.kind() && entry.text("ticket") == id).then_some(())
+    })?;
     let Some(ticket) = ticket else {
         return Ok(Vec::new());
     };
-    let approval = entries.iter().rfind(|entry| {
-        entry.kind() == Evidence::SpecApproval.kind() && entry.text("ticket") == Some(ticket.id())
-    });
     let paths = approval
+        .first()
         .and_then(|entry| entry.get("files").as_object())
         .into_iter()
         .flat_map(|files| files.keys());

@@ -34,7 +34,7 @@ impl<'a> Workbench<'a> {
             .map_err(|error| error.hint("run this in a git repository"))?;
         let folder = PathBuf::from(folder).join("adlc");
         fs_err::create_dir_all(&folder)?;
-        let turn = File::create(folder.join("mutants.lock"))?;
+        let turn = File::from(fs_err::File::create(folder.join("mutants.lock"))?);
         turn.try_lock().map_err(|_| {
             Error::new("another adlc is mutating this work tree").hint("wait for it to end")
         })?;

@@ -2,6 +2,7 @@
 
 use adlc_base::{Workspace, text};
 use adlc_lifecycle::evidence::PROSECUTION;
+use adlc_lifecycle::ledger::Entry;
 use adlc_lifecycle::{Evidence, Git, Ledger};
 
 use super::memory::Memory;
@@ -25,20 +26,16 @@ const MOST_NAMED: usize = 5;
 /// Each warning is given once in a session.
 pub fn run(project: &Workspace, memory: &mut Memory) -> Vec<String> {
     let mut warnings = Vec::new();
-    let entries = Ledger::of(project)
-        .entries()
+    let active = adlc_lifecycle::ticket::active_id(project).ok().flatten();
+    let is_review = |entry: &Entry| {
+        let tickets = entry.text("ticket").zip(active.as_deref());
+        REVIEWS.contains(&entry.kind()) && tickets.is_none_or(|(its, active)| its == active)
+    };
+    let review = Ledger::of(project)
+        .newest_by(|entry| is_review(entry).then_some(()))
         .map_err(|error| warnings.push(error.in_full()))
         .unwrap_or_default();
-    let active = adlc_lifecycle::ticket::active_id(project).ok().flatten();
-    let mut reviews = entries
-        .iter()
-        .filter(|entry| REVIEWS.contains(&entry.kind()));
-    if !reviews.any(|entry| {
-        entry
-            .text("ticket")
-            .zip(active.as_deref())
-            .is_none_or(|(its, active)| its == active)
-    }) {
+    if review.is_empty() {
         let risky = changed_paths(project)
             .into_iter()
             .filter_map(|path| Some(format!("{path} ({})", risk(&path)?)));

@@ -122,7 +122,7 @@ impl Session {
             None => handoff::count_call(
                 &self.project,
                 self.id.as_ref(),
-                self.config.handoff,
+                self.config.handoff.clone(),
                 self.ticket_id(),
             ),
             Some(_) => self.status(),

@@ -6,7 +6,9 @@ use std::process::Command;
 
 use adlc_base::name::folder_name;
 use adlc_base::{Result, paths, text};
-use adlc_bundle::dialect::{Dialect, VARIABLES};
+use adlc_bundle::dialect::{Dialect, ROOT_VARIABLE, VARIABLES};
+
+use crate::line_ends;
 
 /// The copies' folder. It is not `.agents/plugins`, whose hooks some agents would run a second time.
 const KEPT: &str = ".agents/adlc-plugins";
@@ -27,6 +29,17 @@ fn below(folder: &str, source: &str) -> String {
         "" => format!("{folder}/source"),
         name => format!("{folder}/{name}"),
     }
+}
+
+/// The path that follows the plugin's variable in a word of shell, as in `${ROOT:-.}/path`.
+pub fn path_in_plugin(word: &str) -> Option<&str> {
+    let (before, after) = word.split_once(ROOT_VARIABLE)?;
+    let rest = if before.ends_with("${") {
+        after.split_once('}')?.1
+    } else {
+        after
+    };
+    Some(rest.strip_prefix('/')?.trim_end_matches([';', ')']))
 }
 
 pub struct Folders {
@@ -52,6 +65,17 @@ impl Folders {
             data,
             project: project.into(),
         })
+    }
+
+    /// Has `line` find its scripts with LF line ends.
+    pub fn for_line(mut self, line: &str) -> Self {
+        let words = shlex::split(line).unwrap_or_default();
+        let scripts = words
+            .iter()
+            .filter_map(|word| path_in_plugin(word))
+            .map(|path| self.root.join(path));
+        self.root = line_ends::runnable(&self.root, scripts);
+        self
     }
 
     /// Sets the variables that the dialect has. Scripts tell agents apart by them, so no other's are set.

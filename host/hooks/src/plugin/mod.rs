@@ -48,7 +48,8 @@ impl PluginHook {
             event,
             is_native: handler.manner.dialect.is_of(agent),
         };
-        let folders = Folders::of(&handler.skill, &self.root, project)?;
+        let folders = Folders::of(&handler.skill, &self.root, project)?
+            .for_line(handler.command.as_deref().unwrap_or_default());
         let loops = self.count_loops(&input, &folders)?;
         if handler
             .manner

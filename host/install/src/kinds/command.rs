@@ -278,9 +278,15 @@ impl Maker<'_> {
             if let Entry::Vacant(entry) = folders.entry(named) {
                 entry.insert(self.folder(named)?);
             }
-            match (skill.source.commands(), &folders[&named]) {
+            match (
+                context.goal.manifest.commands(skill.source),
+                &folders[&named],
+            ) {
                 (Commands::Never, _) => {}
-                (Commands::Auto, _) if support.unwanted_because.is_some() && named.is_none() => {
+                (Commands::Needed, _) if agent.skill_call.is_some() && named.is_none() => {}
+                (Commands::Auto | Commands::Needed, _)
+                    if support.unwanted_because.is_some() && named.is_none() =>
+                {
                     withheld = support.unwanted_because.as_ref();
                 }
                 (_, None) if agent.needs_commands_folder() && !context.goal.removes_only => {
@@ -332,9 +338,9 @@ impl Maker<'_> {
                 let mut takers = command_skill::takers(context, command).into_iter();
                 takers.any(|(_, folder)| folder == own).then_some(own)
             };
-            let is_wanted = match command.source.commands() {
+            let is_wanted = match context.goal.manifest.commands(command.source) {
                 Commands::Always => true,
-                Commands::Auto
+                Commands::Auto | Commands::Needed
                     if support.unwanted_only_beside_skill
                         && let Some(skills) = shared_skill() =>
                 {
@@ -349,7 +355,7 @@ impl Maker<'_> {
                     }
                     is_own
                 }
-                Commands::Auto => command_skill::reads_commands(context, agent),
+                Commands::Auto | Commands::Needed => command_skill::reads_commands(context, agent),
                 Commands::Never => false,
             };
             if is_wanted

@@ -35,7 +35,7 @@ pub fn takers<'a>(context: Context<'a>, command: &Installed) -> Vec<(&'a Agent, 
         let is_served =
             reads_commands(context, agent) && agent.commands.iter().all(|own| !own.needs_skill);
         if command.is_for(context, agent)
-            && command.source.commands() != Commands::Never
+            && context.goal.manifest.commands(command.source) != Commands::Never
             && !is_served
         {
             takers.extend(context.skills_folder(agent).map(|folder| (agent, folder)));

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use adlc_adapter_api::HookEntry;
 use adlc_agents::{Agent, entry, registry};
-use adlc_base::paths::HANDLER_TABLE;
+use adlc_base::paths::{HANDLER_TABLE, PERSONAL_TABLE};
 use adlc_base::transaction::{Change, written_twice};
 use adlc_base::{Result, limits, text};
+use adlc_bundle::source::Embedded;
+use adlc_hooks::nested::Wiring;
 use adlc_hooks::{Row, Table};
 
 use super::{scripts, table};
@@ -14,19 +15,20 @@ use crate::catalog::Catalog;
 use crate::goal::{Context, Unmanaged};
 use crate::legacy::node;
 use crate::plan::Plan;
-use crate::records::manifest::Source;
 use crate::slots::entry::{HookFile, has_ours};
 use crate::slots::file::Existing;
 
-pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<Table> {
+/// Returns the team's table, and the same with this user's own handlers.
+pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<(Table, Table)> {
     let Context {
         state,
         workspace,
         goal,
     } = context;
     let mut table = Table::new(workspace.scope);
-    table.handlers = table::managed_rows(context, &plan.lock);
-    table.own = table::own_rows(context, &plan.lock);
+    let (team_lock, _) = state.split(&plan.lock);
+    table.handlers = table::managed_rows(context, &team_lock);
+    table.own = table::own_rows(context, &team_lock);
     table.builtin = table::builtin_agents(context);
     table.guarded.clone_from(&goal.guarded);
     table
@@ -40,7 +42,9 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<Tabl
         .collect();
     let mut files = Vec::new();
     for agent in context.covered() {
-        let needs_hooks = table.serves(&agent.id) || has_ours(workspace, agent);
+        let needs_hooks = table.serves(&agent.id)
+            || has_ours(workspace, agent)
+            || !table::around(context, agent).is_empty();
         for path in HookFile::all(workspace, agent) {
             plan.shared.insert(workspace.show(&path), false);
             if needs_hooks {
@@ -55,12 +59,10 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<Tabl
             plan.sweep(goal, &folder);
         }
     }
+    let personal = table::personal(context, &table, &plan.lock);
     table
         .handlers
         .extend(table::unmanaged_rows(context, catalog, &plan.lock, found));
-    if !goal.removes_only {
-        scripts::review(context, catalog, &table, plan);
-    }
 
     table.parts = state
         .table
@@ -68,23 +70,30 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<Tabl
         .flat_map(|table| table.parts.clone())
         .collect();
     for agent in context.covered() {
-        let counts = table::count_parts(&workspace.root, catalog, plan, &table, agent);
+        let counts = table::count_parts(context, catalog, plan, &table, agent);
         table.parts.insert(agent.id.clone(), counts);
     }
     table.parts.retain(|_, counts| !counts.is_empty());
     table.set_version();
     // The table goes first: it must have the Node tool's handlers before their entries are gone.
-    if state.table.as_ref() != Some(&table) {
+    if state.table.as_ref() != Some(&table) || has_markers(context) {
         let text = table.agents().next().map(|_| table.to_json());
         plan.record(workspace, &workspace.root.join(HANDLER_TABLE), text)?;
     }
     for (agent, file) in files {
-        let mut entries = table.entries(agent)?;
-        entries
+        let mut wiring = Wiring::of(&table, &table::around(context, agent), agent)?;
+        wiring
+            .entries
             .retain(|entry| agent.hook_file(workspace, entry.event).as_ref() == Some(&file.place));
-        if !entries.is_empty() || file.teardown.is_some() {
-            settle(context, agent, &file, &entries, &table, plan)?;
+        if !wiring.entries.is_empty() || file.teardown.is_some() {
+            settle(context, agent, &file, &wiring, plan)?;
         }
+    }
+    settle_personal(context, &table, &personal, plan)?;
+    let mut whole = table.clone();
+    whole.join(&personal);
+    if !goal.removes_only {
+        scripts::review(context, catalog, &whole, plan);
     }
 
     let still_calls_node = |agent: &Agent| {
@@ -95,7 +104,49 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<Tabl
     if node::has_dispatcher(workspace) && !state.registry.agents.iter().any(still_calls_node) {
         node::remove_dispatcher(workspace, plan)?;
     }
-    Ok(table)
+    Ok((table, whole))
+}
+
+/// Whether a merge has left the table in conflict.
+fn has_markers(context: Context) -> bool {
+    let text = text::read(
+        &context.workspace.root.join(HANDLER_TABLE),
+        &limits::CONFIG_FILE,
+    );
+    text.is_ok_and(|text| text.as_deref().and_then(text::sides).is_some())
+}
+
+/// Writes this user's own table, and the entries that it needs beyond those for the team's.
+fn settle_personal(
+    context: Context,
+    team: &Table,
+    personal: &Table,
+    plan: &mut Plan,
+) -> Result<()> {
+    let Context {
+        state, workspace, ..
+    } = context;
+    let is_wanted = *personal != Table::new(workspace.scope);
+    if !is_wanted && state.personal_table.is_none() && state.layers.personal_text.is_none() {
+        return Ok(());
+    }
+    for agent in context.covered() {
+        let Some(path) = agent.personal_hook_file(workspace) else {
+            continue;
+        };
+        let shared = Wiring::of(team, &table::around(context, agent), agent)?.entries;
+        let mut wiring = Wiring::of(personal, &[], agent)?;
+        wiring.entries.retain(|entry| !shared.contains(entry));
+        let file = HookFile::read(workspace, agent, path)?;
+        if !wiring.entries.is_empty() || file.teardown.is_some() {
+            settle(context, agent, &file, &wiring, plan)?;
+        }
+    }
+    plan.record(
+        workspace,
+        &workspace.root.join(PERSONAL_TABLE),
+        is_wanted.then(|| personal.to_json()),
+    )
 }
 
 /// Makes `file` hold exactly these entries of ours.
@@ -103,8 +154,11 @@ fn settle(
     context: Context,
     agent: &Agent,
     file: &HookFile,
-    entries: &[HookEntry],
-    table: &Table,
+    Wiring {
+        entries,
+        native,
+        has_builtin,
+    }: &Wiring,
     plan: &mut Plan,
 ) -> Result<()> {
     let Context {
@@ -120,13 +174,9 @@ fn settle(
         if !is_wanted {
             return Ok(agent.teardown(shown, workspace.scope, text)?.text);
         }
-        let mut tools = None;
-        if table.builtin.contains_key(&agent.id) {
-            let embedded = goal.manifest.sources.values().filter_map(Source::embedded);
-            tools = Some(embedded.flat_map(|source| (source.tools)()).collect());
-        }
+        let tools = has_builtin.then(Embedded::all_tools);
         let mut request = entry::merge_request(workspace.scope, text, entries, tools);
-        request.native = table.native(agent)?;
+        request.native.clone_from(native);
         let merged = agent.merge_hooks(shown, &request)?;
         warnings = merged.warnings;
         Ok(Some(merged.text))

@@ -6,6 +6,7 @@ pub(crate) mod hook;
 pub(crate) mod own_server;
 pub(crate) mod plugin;
 pub(crate) mod plugin_files;
+pub mod reach;
 pub(crate) mod rule;
 mod rule_blocks;
 mod rule_imports;

@@ -12,9 +12,11 @@ use adlc_bundle::{Kind, LeftOut, Prompt, SkillFile};
 use adlc_hooks::plugin::folders;
 
 use crate::catalog::{Catalog, Installed};
+use crate::edits::{self, Outcome, Update};
 use crate::goal::Context;
+use crate::originals;
 use crate::plan::{Plan, Script};
-use crate::records::lock::Lock;
+use crate::records::lock::{Lock, Locked};
 use crate::slots::file::Existing;
 use crate::slots::tree::TreeSlot;
 
@@ -36,24 +38,56 @@ pub(crate) fn plan<'a>(
         if wanted.is_none() && ours.is_empty() {
             continue;
         }
-        let kept = TreeSlot::inspect(
+        let mut kept = TreeSlot::inspect(
             workspace.resolve(&workspace.root.join(folders::kept(name)))?,
             None,
             ours,
         )?;
         plan.sweep(goal, kept.path.parent().unwrap_or(&kept.path));
+        let tree = incoming.remove(name.as_str()).map(Arc::new);
+        let is_unsettled = kept.edited().is_some() && (tree.is_some() || wanted.is_none());
+        let sought = kept
+            .ours
+            .iter()
+            .filter(|hash| is_unsettled && Some(*hash) != wanted.as_ref());
+        let originals = originals::find(state, &Vec::from_iter(sought));
+        if let (Some(hash), Some(tree), true) = (
+            &wanted,
+            &tree,
+            plan.lock.source(name).is_some_and(Locked::is_folder),
+        ) {
+            plan.originals
+                .entry(name.clone())
+                .or_default()
+                .push((hash.clone(), tree.clone()));
+        }
         let mut files = kept.path.clone();
-        match (wanted, incoming.remove(name.as_str()).map(Arc::new)) {
+        // Prompts are read from a folder, and a merge is in none yet.
+        let scratch;
+        match (wanted, tree) {
             (Some(hash), _) if kept.holds(&hash) => {}
-            (_, Some(tree)) => {
-                if plan.settle(
-                    workspace,
-                    kept.slot(),
-                    Change::Tree(tree.clone(), Vec::new()),
-                    goal.force,
-                ) {
-                    catalog.incoming_plugins.insert(name.clone(), tree);
-                    files.clone_from(&goal.fetched[name].package.folder);
+            (Some(hash), Some(tree)) => {
+                let update = Update {
+                    context,
+                    source: name,
+                    slot: &kept,
+                    incoming: &tree,
+                    hash: &hash,
+                    originals: &originals,
+                    is_selection: true,
+                };
+                match update.settle(Vec::new(), plan)? {
+                    Outcome::Replaced => {
+                        catalog.incoming_plugins.insert(name.clone(), tree);
+                        files.clone_from(&goal.fetched[name].package.folder);
+                    }
+                    Outcome::Merged(merged) => {
+                        scratch = tempfile::tempdir()?;
+                        files = fs_err::canonicalize(scratch.path())?.join("plugin");
+                        merged.copy_to(&files)?;
+                        catalog.incoming_plugins.insert(name.clone(), merged);
+                    }
+                    Outcome::Kept => {}
                 }
             }
             (Some(_), None) => plan
@@ -61,7 +95,10 @@ pub(crate) fn plan<'a>(
                 .entry(name.clone())
                 .or_default()
                 .push(kept.path),
-            (None, None) => _ = plan.settle(workspace, kept.slot(), Change::Remove, goal.force),
+            (None, _) => {
+                edits::forgive(&mut kept, &originals);
+                plan.settle(workspace, kept.slot(), Change::Remove, goal.force);
+            }
         }
         read_prompts(context, name, &files, catalog, plan);
         settle_data_folder(context, name, plan)?;

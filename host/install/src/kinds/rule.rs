@@ -17,11 +17,11 @@ use super::rule_imports::{import_line, without_imports};
 use super::rule_readers::{self, Home, Reader};
 use crate::catalog::{Catalog, Installed};
 use crate::goal::Context;
-use crate::plan::Plan;
+use crate::plan::{NOT_PERSONAL, Plan};
 use crate::slots::file::{self, Existing, Files};
 
 /// Holds the text of the rules that some agent is only pointed at.
-const TEXTS: &str = ".agents/adlc-rules";
+pub const TEXTS: &str = ".agents/adlc-rules";
 
 /// Where the rules should stand.
 #[derive(Default)]
@@ -44,6 +44,7 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
     let ids = &goal.manifest.agents() | &goal.agents;
     let served = catalog
         .of(Kind::Rule)
+        .filter(|(_, rule)| !rule.source.is_personal)
         .flat_map(|(_, rule)| &rule.agents)
         .copied()
         .filter(|id| !context.is_skills_only(id));
@@ -115,8 +116,21 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> 
             plan.settle(workspace, slot, Change::to(wanted), force);
         }
     }
+    // A block is in a file of the team's, and so stays as the team has it while its source is linked.
+    let is_linked = |name: &str| {
+        let owner = state
+            .team_lock
+            .source_of(&[Kind::Rule], name)
+            .or(plan.lock.source_of(&[Kind::Rule], name));
+        owner
+            .and_then(|owner| goal.manifest.sources.get(owner))
+            .is_some_and(|source| source.link.is_some())
+    };
+    let mut decided = decided;
+    decided.retain(|name| !is_linked(name));
     for path in shared {
-        let wanted = layout.blocks.remove(&path).unwrap_or_default();
+        let mut wanted = layout.blocks.remove(&path).unwrap_or_default();
+        wanted.retain(|name, _| decided.contains(name.as_str()));
         rule_blocks::settle(context, &path, &wanted, &decided, plan)?;
         if !wanted.is_empty() {
             rule_blocks::warn_of_limits(context, &path, &readers, plan)?;
@@ -166,6 +180,10 @@ impl Rule<'_> {
                 (Some(found), _) => found,
                 (None, Err(reason)) => {
                     plan.denies(id, Kind::Rule, name, reason);
+                    continue;
+                }
+                (None, Ok(Home::File(_))) if installed.source.is_personal => {
+                    plan.denies(id, Kind::Rule, name, NOT_PERSONAL);
                     continue;
                 }
                 (None, Ok(home)) => {

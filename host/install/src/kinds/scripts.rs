@@ -1,21 +1,28 @@
 //! What to tell the user about a source's handlers: scripts that are about to run, and handlers
 //! that cannot.
 
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use adlc_base::{SKILLS, Tree, limits, text};
-use adlc_bundle::dialect::ROOT_VARIABLE;
-use adlc_bundle::{Handler, SkillFile};
+use adlc_base::{SKILLS, Tree, text};
+use adlc_bundle::{Handler, Kind, SkillFile};
 use adlc_hooks::plugin::folders;
 use adlc_hooks::{Run, Table, run};
 
+use super::reach;
 use crate::catalog::Catalog;
 use crate::goal::Context;
 use crate::plan::{Plan, Script};
 
 pub(super) fn review(context: Context, catalog: &Catalog, table: &Table, plan: &mut Plan) {
-    let old = || context.state.table.iter();
+    let old = || {
+        context
+            .state
+            .table
+            .iter()
+            .chain(&context.state.personal_table)
+    };
     for row in &table.own {
         let line = row.hook.command.as_ref().unwrap_or(&row.hook.fields);
         let what = if row.hook.command.is_some() {
@@ -65,53 +72,39 @@ pub(super) fn review(context: Context, catalog: &Catalog, table: &Table, plan: &
             ));
         }
 
-        let mut old_rows = context.state.table.iter().flat_map(|table| &table.handlers);
+        let mut old_rows = old().flat_map(|table| &table.handlers);
         let is_new = !old_rows.any(|row| row.handler.event == event && row.handler.skill == *skill);
-        if is_new || incoming.is_some() {
-            plan.scripts.extend(changed_scripts(
-                handler,
-                &installed.file,
-                incoming,
-                &folder,
-                is_new,
-            ));
+        if is_new || !plan.incoming.is_empty() {
+            review_skill(context, catalog, handler, &installed.file, is_new, plan);
         }
     }
 }
 
-/// Shows a plugin's `line` if it is new, and the changed files that it names.
+/// Shows a plugin's `line` if it is new, and the changed files that it reaches.
 fn review_line(context: Context, catalog: &Catalog, line: Script, is_new: bool, plan: &mut Plan) {
-    let words = shlex::split(&line.text).unwrap_or_default();
-    let named = words.iter().filter_map(|word| path_in_plugin(word));
-    let is_shown = |other: &Script| other.skill == line.skill && other.text == line.text;
-    if is_new
-        && !plan
-            .scripts
-            .iter()
-            .any(|other| is_shown(other) && other.event == line.event)
-    {
-        plan.scripts.push(line.clone());
+    if is_new {
+        plan.show(line.clone());
     }
-    review_files(context, catalog, &line, named.collect(), plan);
+    let words = shlex::split(&line.text).unwrap_or_default();
+    review_files(context, catalog, &line, &words, plan);
+    // A line that is new may reach files that have been here all along.
+    if is_new && !catalog.incoming_plugins.contains_key(&line.skill) {
+        let mut files = Files::default();
+        files.add(
+            "",
+            context.workspace.root.join(folders::kept(&line.skill)),
+            None,
+        );
+        files.review(&line, &line.text, true, plan);
+    }
 }
 
-/// The path that follows the plugin's variable in a word of shell, as in `${ROOT:-.}/path`.
-fn path_in_plugin(word: &str) -> Option<&str> {
-    let (before, after) = word.split_once(ROOT_VARIABLE)?;
-    let rest = if before.ends_with("${") {
-        after.split_once('}')?.1
-    } else {
-        after
-    };
-    rest.strip_prefix('/')
-}
-
-/// Shows the changed files among the `named` ones of a plugin, and those beside them, which they often call.
+/// Shows the changed files of a plugin that the `words` of a hook or a server reach.
 pub(super) fn review_files(
     context: Context,
     catalog: &Catalog,
     by: &Script,
-    named: Vec<&str>,
+    words: &[String],
     plan: &mut Plan,
 ) {
     let Script {
@@ -123,83 +116,150 @@ pub(super) fn review_files(
     let Some(tree) = catalog.incoming_plugins.get(source) else {
         return;
     };
-    let named: Vec<&Path> = named
+    for named in words
         .iter()
-        .map(|path| Path::new(path.trim_end_matches([';', ')'])))
-        .collect();
-    for missing in named
-        .iter()
-        .filter(|named| !tree.paths().any(|path| path.starts_with(named)))
+        .filter_map(|word| folders::path_in_plugin(word))
     {
-        plan.warnings.push(format!(
-            "the {event} {kind} of `{source}` names {}, which is missing",
-            missing.display()
-        ));
-    }
-    let is_near = |path: &&Path| {
-        let is_data = path
-            .extension()
-            .is_some_and(|end| end == "json" || end == "md");
-        named.contains(path)
-            || !is_data
-                && path.parent() != Some(Path::new(""))
-                && named.iter().any(|named| named.parent() == path.parent())
-    };
-    let kept = context.workspace.root.join(folders::kept(source));
-    for path in tree.paths().filter(is_near) {
-        let (shown, text) = (text::slashed(path), tree.text(path));
-        let is_same = text.is_some()
-            && text
-                == text::read(&kept.join(path), &limits::SKILL_FILE)
-                    .ok()
-                    .flatten();
-        if !is_same
-            && plan
-                .scripts
-                .iter()
-                .all(|script| script.skill != *source || script.command != shown)
-        {
-            let script = Script::new(
-                kind,
-                event,
-                source,
-                &shown,
-                text.unwrap_or_else(|| "(not text)".into()),
-            );
-            plan.scripts.push(Script {
-                file: tree.origin(path),
-                ..script
-            });
+        if !tree.paths().any(|path| path.starts_with(named)) {
+            plan.warnings.push(format!(
+                "the {event} {kind} of `{source}` names {named}, which is missing"
+            ));
         }
+    }
+    let mut files = Files::default();
+    files.add(
+        "",
+        context.workspace.root.join(folders::kept(source)),
+        Some(tree.clone()),
+    );
+    let is_new = plan.scripts.iter().any(|other| other == by);
+    files.review(by, &words.join(" "), is_new, plan);
+}
+
+/// Shows what has changed of all that a skill's hook reaches, in that skill and in those that it names.
+/// Every variant counts: a teammate's platform runs another one.
+fn review_skill(
+    context: Context,
+    catalog: &Catalog,
+    handler: &Handler,
+    skill: &SkillFile,
+    is_new: bool,
+    plan: &mut Plan,
+) {
+    let (name, skills) = (&handler.skill, context.workspace.root.join(SKILLS));
+    let (folder, incoming) = (skills.join(name), plan.incoming.get(name).cloned());
+    let old = SkillFile::read(&folder).ok();
+    for (variant, line) in &skill.scripts {
+        if run::locate(line, &folder, incoming.as_deref()).is_err() {
+            continue;
+        }
+        let mut files = Files::default();
+        files.add("", folder.clone(), incoming.clone());
+        let mut others: Vec<&String> = catalog
+            .of(Kind::Skill)
+            .map(|(other, _)| other)
+            .filter(|other| *other != name)
+            .collect();
+        loop {
+            let reached = reach::reached(line, &files.paths, |path| files.text(path));
+            let texts: String = reached
+                .into_iter()
+                .filter_map(|path| files.text(path))
+                .collect();
+            let named: Vec<_> = others
+                .extract_if(.., |other| texts.contains(&format!("/{other}/")))
+                .collect();
+            if named.is_empty() {
+                break;
+            }
+            for other in named {
+                files.add(
+                    &format!("../{other}"),
+                    skills.join(other),
+                    plan.incoming.get(other).cloned(),
+                );
+            }
+        }
+        let is_new = is_new
+            || old
+                .as_ref()
+                .is_none_or(|old| old.scripts.get(variant) != Some(line));
+        files.review(
+            &Script::new("hook", handler.event, name, line, String::new()),
+            line,
+            is_new,
+            plan,
+        );
     }
 }
 
-/// Every variant counts: a teammate's platform runs another one.
-fn changed_scripts(
-    handler: &Handler,
-    skill: &SkillFile,
-    incoming: Option<&Tree>,
-    folder: &Path,
-    is_new: bool,
-) -> Vec<Script> {
-    let old = SkillFile::read(folder).ok();
-    let script = |(variant, command): (&String, &String)| {
-        let (file, _) = run::locate(command, folder, incoming).ok()?;
-        let on_disk = text::read(&folder.join(&file), &limits::SKILL_FILE)
-            .ok()
-            .flatten();
-        let text = incoming.map_or(on_disk.clone(), |tree| tree.text(&file));
-        let is_same = text.is_some()
-            && text == on_disk
-            && old
-                .as_ref()
-                .is_some_and(|old| old.scripts.get(variant) == Some(command));
-        let text = text.unwrap_or_else(|| "(not text)".into());
-        let file = incoming.map_or(Some(folder.join(&file)), |tree| tree.origin(&file));
-        (is_new || !is_same).then(|| Script {
-            file,
-            ..Script::new("hook", handler.event, &handler.skill, command, text)
-        })
-    };
-    skill.scripts.iter().filter_map(script).collect()
+/// Some folders' files as they stand and as they will be, by their paths from the first of those folders.
+#[derive(Default)]
+struct Files {
+    paths: BTreeSet<PathBuf>,
+    places: BTreeMap<PathBuf, Place>,
+}
+
+struct Place {
+    /// Its path within `tree`, which is what its folder will hold.
+    inner: PathBuf,
+    tree: Arc<Tree>,
+    is_changed: bool,
+}
+
+impl Files {
+    fn add(&mut self, prefix: &str, folder: PathBuf, incoming: Option<Arc<Tree>>) {
+        let old = Arc::new(Tree::installed(&folder).unwrap_or_default());
+        let tree = incoming.unwrap_or(old.clone());
+        let changed: BTreeSet<&Path> = old.differences(&tree).into_iter().collect();
+        for inner in old.paths().chain(tree.paths()) {
+            let place = Place {
+                inner: inner.into(),
+                tree: tree.clone(),
+                is_changed: changed.contains(inner),
+            };
+            self.paths.insert(Path::new(prefix).join(inner));
+            self.places.insert(Path::new(prefix).join(inner), place);
+        }
+    }
+
+    fn text(&self, path: &Path) -> Option<String> {
+        let Place { inner, tree, .. } = self.places.get(path)?;
+        tree.text(inner)
+    }
+
+    /// Shows the files that `line` reaches: all if it `is_new`, and else those that change.
+    fn review(&self, by: &Script, line: &str, is_new: bool, plan: &mut Plan) {
+        for path in reach::reached(line, &self.paths, |path| self.text(path)) {
+            let Place {
+                inner,
+                tree,
+                is_changed,
+            } = &self.places[path];
+            if !is_new && !is_changed {
+                continue;
+            }
+            let is_gone = tree.paths().all(|own| own != inner);
+            let text = self
+                .text(path)
+                .unwrap_or_else(|| if is_gone { "(removed)" } else { "(not text)" }.into());
+            // A skill's script is shown with its arguments.
+            let is_named = shlex::split(&by.command).is_some_and(|words| {
+                words
+                    .first()
+                    .is_some_and(|first| Path::new(first.trim_start_matches("./")) == path)
+            });
+            let command = if is_named {
+                by.command.clone()
+            } else {
+                text::slashed(path)
+            };
+            plan.show(Script {
+                command,
+                text,
+                file: tree.origin(inner),
+                ..by.clone()
+            });
+        }
+    }
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use adlc_adapter_api::Scope;
 use adlc_agents::{Agent, Rendered};
 use adlc_base::{MANIFEST, Result};
+use adlc_bundle::dialect::ROOT_VARIABLE;
 use adlc_bundle::{Kind, LeftOut, Server, server};
 use serde_json::Value;
 
@@ -13,7 +14,7 @@ use super::scripts;
 use super::server_list::{self, Entry};
 use crate::catalog::Catalog;
 use crate::goal::Context;
-use crate::plan::{Plan, Script};
+use crate::plan::{NOT_PERSONAL, Plan, Script};
 use crate::records::lock::Lock;
 use crate::records::manifest::Manifest;
 
@@ -122,7 +123,17 @@ impl Wanted {
 
 pub(crate) fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<()> {
     let workspace = context.workspace;
-    let wanted = wanted(&context.goal.manifest, &plan.lock);
+    let (team_lock, personal) = context.state.split(&plan.lock);
+    for locked in personal.sources.values() {
+        for (name, agent) in locked
+            .servers
+            .keys()
+            .flat_map(|name| locked.agents.iter().map(move |agent| (name, agent)))
+        {
+            plan.denies(agent, Kind::Server, name, NOT_PERSONAL);
+        }
+    }
+    let wanted = wanted(&context.goal.manifest, &team_lock);
     let mut files = place(context, &wanted, plan)?;
     let mut seen = BTreeSet::new();
     let mut written = BTreeSet::new();
@@ -162,10 +173,12 @@ pub(crate) fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Resu
         if written.contains(name) {
             plan.scripts.push(script.clone());
         }
-        let paths = server
-            .values()
-            .filter_map(|value| value.split_once(server::ROOT)?.1.strip_prefix('/'));
-        scripts::review_files(context, catalog, &script, paths.collect(), plan);
+        if server.needs_files() {
+            let words = server
+                .values()
+                .map(|value| value.replace(server::ROOT, &format!("${{{ROOT_VARIABLE}}}")));
+            scripts::review_files(context, catalog, &script, &words.collect::<Vec<_>>(), plan);
+        }
         if source.is_none() {
             report_own(context, name, agents, plan);
         }
@@ -201,7 +214,7 @@ fn report_own(context: Context, name: &str, agents: &BTreeSet<String>, plan: &mu
 }
 
 /// All that a person should see of a server before it runs.
-fn describe(server: &Server) -> String {
+pub fn describe(server: &Server) -> String {
     let mut lines = vec![server.summary()];
     lines.extend(server.cwd.iter().map(|cwd| format!("in {cwd}")));
     lines.extend(

@@ -8,15 +8,18 @@ use std::sync::Arc;
 
 use adlc_adapter_api::File;
 use adlc_base::transaction::Change;
-use adlc_base::{Marker, Result, SKILLS, Tree, paths, text};
+use adlc_base::{Error, Marker, Result, SKILL_FILE, SKILLS, Tree, paths, text};
 use adlc_bundle::{Kind, LeftOut, SkillFile};
 use rayon::prelude::*;
 
 use crate::catalog::{Catalog, Installed};
+use crate::edits::{self, Outcome, Update};
 use crate::goal::Context;
+use crate::originals::{self, Originals};
 use crate::plan::Plan;
 use crate::records::lock::Locked;
 use crate::selection::Wanted;
+use crate::slots::Reason;
 use crate::slots::file::Existing;
 use crate::slots::tree::{self, Content, TreeSlot};
 
@@ -27,16 +30,40 @@ pub fn plan<'a>(
     plan: &mut Plan,
 ) -> Result<()> {
     let workspace = context.workspace;
-    let placer = Placer::new(context, &wanted)?;
+    let mut placer = Placer::new(context, &wanted)?;
     let leaving = catalog.decided(Kind::Skill);
-    let removals: Vec<Plan> = leaving
-        .par_iter()
-        .map(|skill| placer.take_out(skill))
-        .collect::<Result<_>>()?;
-    let placed: Vec<Placed> = wanted
-        .par_iter()
-        .map(|(skill, wanted)| placer.put_in(skill, wanted))
-        .collect::<Result<_>>()?;
+    let place_all = |placer: &Placer<'a>| {
+        let removals: Result<Vec<Plan>> = leaving
+            .par_iter()
+            .map(|skill| placer.take_out(skill))
+            .collect();
+        let placed: Result<Vec<Placed>> = wanted
+            .par_iter()
+            .map(|(skill, wanted)| placer.put_in(skill, wanted))
+            .collect();
+        Ok::<_, Error>((removals?, placed?))
+    };
+    let (mut removals, mut placed) = place_all(&placer)?;
+    // Edits are rare, so the originals are looked for only once there are some.
+    let plans = removals
+        .iter()
+        .chain(placed.iter().map(|placed| &placed.plan));
+    let edited = plans
+        .flat_map(|plan| plan.kept.iter().chain(&plan.merged))
+        .filter(|kept| kept.reason == Reason::Edited);
+    let names: BTreeSet<&str> = edited
+        .filter_map(|kept| kept.path.rsplit('/').next())
+        .collect();
+    let claimed = placer.claims.iter().flat_map(|locked| &locked.skills);
+    let is_incoming =
+        |skill: &str, hash: &str| wanted.get(skill).is_some_and(|wanted| wanted.hash == hash);
+    let sought =
+        claimed.filter(|(skill, hash)| names.contains(skill.as_str()) && !is_incoming(skill, hash));
+    placer.originals =
+        originals::find(context.state, &Vec::from_iter(sought.map(|(_, hash)| hash)));
+    if !placer.originals.is_empty() {
+        (removals, placed) = place_all(&placer)?;
+    }
     for removal in removals.into_iter() {
         plan.absorb(removal);
     }
@@ -53,12 +80,18 @@ pub fn plan<'a>(
             continue;
         };
         locked.borrowed.extend(placed.borrowed);
+        if let Some((_, tree)) = wanted.incoming.as_ref().filter(|_| locked.is_folder()) {
+            let kept = plan.originals.entry(wanted.source_name.into()).or_default();
+            kept.push((wanted.hash.clone(), tree.clone()));
+        }
         if placed.is_blocked {
             plan.left_out.push(
                 LeftOut::new("skill", &skill, "a skill of yours has its name")
                     .of(wanted.source_name),
             );
             locked.skills.remove(&skill);
+            // The manifest still asks for it, so every `sync` tries again.
+            locked.selection.exclude.insert(skill.clone());
             locked.events.retain(|handler| handler.skill != skill);
         }
         let Some(file) = placed.file else { continue };
@@ -105,6 +138,7 @@ struct Placer<'a> {
     /// Every other folder than the canonical one that has links, with the agents that they are for.
     mirrors: BTreeMap<PathBuf, Mirror<'a>>,
     claims: Vec<&'a Locked>,
+    originals: Originals,
 }
 
 #[derive(Default)]
@@ -168,6 +202,7 @@ impl<'a> Placer<'a> {
             folders,
             mirrors,
             claims,
+            originals: Originals::new(),
         })
     }
 
@@ -208,7 +243,14 @@ impl<'a> Placer<'a> {
             }
         }
         let original = mirror.map(|_| self.canonical.join(skill));
-        TreeSlot::inspect(path, original.as_deref(), ours)
+        let mut slot = TreeSlot::inspect(path, original.as_deref(), ours)?;
+        let is_linked =
+            |locked: &&Locked| locked.link.is_some() && locked.skills.contains_key(skill);
+        slot.is_checkout = mirror.is_none()
+            && slot.is_claimed()
+            && self.claims.iter().any(is_linked)
+            && slot.path.is_symlink();
+        Ok(slot)
     }
 
     fn settle(&self, slot: &TreeSlot, change: Change, plan: &mut Plan) -> bool {
@@ -223,7 +265,9 @@ impl<'a> Placer<'a> {
     fn take_out(&self, skill: &str) -> Result<Plan> {
         let mut plan = Plan::default();
         for folder in self.mirrors.keys().chain([&self.canonical]) {
-            self.vacate(&self.inspect(folder, skill)?, &mut plan)?;
+            let mut slot = self.inspect(folder, skill)?;
+            edits::forgive(&mut slot, &self.originals);
+            self.vacate(&slot, &mut plan)?;
         }
         Ok(plan)
     }
@@ -247,7 +291,13 @@ impl<'a> Placer<'a> {
         let mut placed = Placed::default();
         let plan = &mut placed.plan;
         let home = self.inspect(&self.canonical, skill)?;
-        let is_as_locked = home.holds(&wanted.hash);
+        let is_as_locked = match (&wanted.source.link, &wanted.incoming) {
+            (Some(_), Some((offer, _))) => {
+                home.is_checkout && home.path.read_link().is_ok_and(|link| link == offer.folder)
+            }
+            (Some(_), None) => home.is_checkout,
+            (None, _) => !home.is_checkout && home.holds(&wanted.hash),
+        };
         let is_source = |slot: &TreeSlot| {
             wanted
                 .incoming
@@ -266,16 +316,31 @@ impl<'a> Placer<'a> {
             !slot.is_claimed() && !is_taken_over
         };
 
-        let mut is_placed = false;
+        let (mut is_placed, mut merged) = (false, None);
         if let Some((offer, tree)) = &wanted.incoming
             && !is_source(&home)
             && !is_as_locked
         {
-            let added =
-                self.added_files(skill, wanted, &offer.file, &self.canonical, tree, plan)?;
-            is_placed = self.settle(&home, Change::Tree(tree.clone(), added), plan);
+            if wanted.source.link.is_some() {
+                let link = Change::Link {
+                    target: offer.folder.clone(),
+                    fallback: tree.clone(),
+                };
+                is_placed = self.settle(&home, link, plan);
+            } else {
+                let added =
+                    self.added_files(skill, wanted, &offer.file, &self.canonical, tree, plan)?;
+                match self.update(wanted, tree, &home).settle(added, plan)? {
+                    Outcome::Replaced => is_placed = true,
+                    Outcome::Merged(tree) => merged = Some(tree),
+                    Outcome::Kept => {}
+                }
+            }
             if is_placed {
                 plan.incoming.insert(skill.into(), tree.clone());
+            } else if let Some(merged) = &merged {
+                plan.incoming
+                    .extend((!plan.steps().is_empty()).then(|| (skill.into(), merged.clone())));
             } else if !home.is_claimed() && !self.was_borrowed(&home) {
                 placed.is_blocked = true;
                 return Ok(placed);
@@ -294,13 +359,20 @@ impl<'a> Placer<'a> {
 
         placed.file = match &wanted.incoming {
             Some((offer, _)) if is_placed || is_as_locked => Some(Cow::Borrowed(&offer.file)),
+            _ if let Some(text) = merged
+                .as_ref()
+                .and_then(|tree| tree.text(Path::new(SKILL_FILE))) =>
+            {
+                SkillFile::parse(text.as_bytes()).ok().map(Cow::Owned)
+            }
             _ => self.read(&home, plan).map(Cow::Owned),
         };
         let mut tree = wanted.incoming.as_ref().map(|(_, tree)| tree.clone());
         if let (Some(file), Content::Folder { tree: on_disk, .. }, false) =
             (&placed.file, &home.content, is_placed)
         {
-            let added = self.added_files(skill, wanted, file, &self.canonical, on_disk, plan)?;
+            let files = merged.as_deref().unwrap_or(on_disk);
+            let added = self.added_files(skill, wanted, file, &self.canonical, files, plan)?;
             self.settle_added_files(&home, added, plan)?;
             if !self.mirrors.is_empty() {
                 tree.get_or_insert_with(|| Arc::new(on_disk.clone()));
@@ -385,16 +457,40 @@ impl<'a> Placer<'a> {
             self.settle_added_files(slot, added, plan)?;
             return Ok(false);
         }
+        // With nothing fetched, `tree` is the real folder, edits and all, and so no original to merge from.
+        if copies && wanted.incoming.is_none() {
+            return Ok(self.settle(slot, Change::Tree(tree.clone(), added), plan));
+        }
+        if copies {
+            let outcome = self.update(wanted, tree, slot).settle(added, plan)?;
+            return Ok(!matches!(outcome, Outcome::Kept));
+        }
         let target = tree::link_target(&slot.path, &self.canonical.join(skill));
-        let change = if copies {
-            Change::Tree(tree.clone(), added)
-        } else {
+        Ok(self.settle(
+            slot,
             Change::Link {
                 target,
                 fallback: tree.clone(),
-            }
-        };
-        Ok(self.settle(slot, change, plan))
+            },
+            plan,
+        ))
+    }
+
+    fn update<'u>(
+        &'u self,
+        wanted: &'u Wanted,
+        incoming: &'u Arc<Tree>,
+        slot: &'u TreeSlot,
+    ) -> Update<'u> {
+        Update {
+            context: self.context,
+            source: wanted.source_name,
+            slot,
+            incoming,
+            hash: &wanted.hash,
+            originals: &self.originals,
+            is_selection: false,
+        }
     }
 
     /// The files that the agents which read `folder` need in the skill, and that it lacks.
@@ -459,6 +555,9 @@ impl<'a> Placer<'a> {
         );
         for (name, wanted) in files {
             let path = self.context.workspace.resolve(&slot.path.join(name))?;
+            if plan.steps().iter().any(|step| step.path == path) {
+                continue;
+            }
             plan.settle_file(self.context, path.clone(), Existing::at(&path)?, wanted);
         }
         Ok(())

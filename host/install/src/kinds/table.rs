@@ -1,12 +1,13 @@
 //! Works out the rows of the handler table.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use adlc_adapter_api::{Event, Scope};
+use adlc_adapter_api::{Event, Nesting, Scope};
 use adlc_agents::Agent;
 use adlc_bundle::{Kind, SkillFile};
+use adlc_hooks::nested::{self, Found};
 use adlc_hooks::plugin::folders;
 use adlc_hooks::{OwnRow, Row, Run, Table, parts};
 
@@ -78,6 +79,50 @@ pub fn managed_rows(context: Context, lock: &Lock) -> Vec<Row> {
         }
     }
     rows
+}
+
+/// This user's table: how the handlers of `lock` differ from the `team`'s. A handler runs only where that takes no
+/// change to a file of the team's.
+pub fn personal(context: Context, team: &Table, lock: &Lock) -> Table {
+    let mut personal = Table::new(context.workspace.scope);
+    let rows = managed_rows(context, lock);
+    personal.hides = team
+        .handlers
+        .iter()
+        .filter(|row| !rows.contains(row))
+        .cloned()
+        .collect();
+    for mut row in rows.into_iter().filter(|row| !team.handlers.contains(row)) {
+        let event = row.handler.event;
+        row.agents.retain(|id| {
+            context.state.registry.get(id).is_some_and(|agent| {
+                let carrier = agent.event(event).and_then(|support| support.carrier);
+                let needed = BTreeSet::from_iter(carrier.into_iter().chain([event]));
+                agent.personal_hook_file(context.workspace).is_some()
+                    || needed.is_subset(&team.events(agent))
+            })
+        });
+        if !row.agents.is_empty() {
+            personal.handlers.push(row);
+        }
+    }
+    personal.set_version();
+    personal
+}
+
+/// The tables of the projects around this one, if this one has the agent.
+pub fn around(context: Context, agent: &Agent) -> Vec<Found> {
+    let mut shared = context
+        .goal
+        .manifest
+        .sources
+        .values()
+        .filter(|source| !source.is_personal);
+    if context.is_skills_only(&agent.id) || !shared.any(|source| source.agents.contains(&agent.id))
+    {
+        return Vec::new();
+    }
+    nested::around(context.workspace, agent)
 }
 
 /// The rows for the hooks that the lock has for their own agents alone.
@@ -189,22 +234,27 @@ pub fn unmanaged_rows(
 
 /// The events for which the agent needs more than one entry to pass all the context on.
 pub fn count_parts(
-    root: &Path,
+    context: Context,
     catalog: &Catalog,
     plan: &Plan,
     table: &Table,
     agent: &Agent,
 ) -> BTreeMap<Event, usize> {
-    let run = |row: &Row| {
+    let own_root = &context.workspace.root;
+    let run = |(root, row): (&PathBuf, &Row)| {
         let Row { handler, .. } = row;
         let folder = row.skill_folder(root).ok()?;
         let incoming = plan.incoming.get(&handler.skill).map(Arc::as_ref);
-        match catalog.skill(&handler.skill) {
+        match catalog.skill(&handler.skill).filter(|_| root == own_root) {
             _ if handler.command.is_some() => Run::of_plugin(handler, &folder),
             Some(installed) => Run::of(handler, &installed.file, &folder, incoming).0,
             None => Run::of(handler, &SkillFile::read(&folder).ok()?, &folder, None).0,
         }
     };
+    let mut around = around(context, agent);
+    around.retain(|_| table.serves(&agent.id) && agent.nesting() != Nesting::Apart);
+    let outer = around.iter().rev().map(|found| (&found.root, &found.table));
+    let tables: Vec<_> = outer.chain([(own_root, table)]).collect();
     let mut counts = BTreeMap::new();
     for support in agent
         .hooks
@@ -212,14 +262,14 @@ pub fn count_parts(
         .flat_map(|hooks| &hooks.events)
         .filter(|support| support.limit_per_entry)
     {
-        let rows = table
-            .rows_for(&agent.id)
-            .filter(|row| row.handler.event == support.event);
-        let shares = parts::divide(
-            rows.filter_map(run).collect(),
-            support,
-            table.builtin.contains_key(&agent.id),
-        );
+        let rows = tables
+            .iter()
+            .flat_map(|(root, table)| table.rows_for(&agent.id).map(move |row| (*root, row)));
+        let rows = rows.filter(|(_, row)| row.handler.event == support.event);
+        let has_builtin = tables
+            .iter()
+            .any(|(_, table)| table.builtin.contains_key(&agent.id));
+        let shares = parts::divide(rows.filter_map(run).collect(), support, has_builtin);
         if shares.len() > 1 {
             counts.insert(support.event, shares.len());
         }

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use adlc_base::name::folder_name;
-use adlc_base::{Error, Result};
+use adlc_base::{Error, Result, error, text};
 use adlc_bundle::source::{Embedded, EntryPin, Origin, Pin};
 use adlc_bundle::spelling::Spellings;
-use adlc_bundle::{Dialect, Handler, Kind, OwnHook, Server};
+use adlc_bundle::{Dialect, Handler, Kind, OwnHook, Package, Server};
 use serde::{Deserialize, Serialize};
 
+use super::base::Base;
 use super::manifest::Source;
 use super::toml_file;
 
@@ -18,13 +19,18 @@ const VERSION: u32 = 2;
 /// Goes up whenever the same skills give some agent other hook entries or plugins. A lock has the
 /// highest `render` of the agents that have hooks there.
 pub const RENDER: u32 = 2;
-const HEADER: &str = "# Written by adlc. Commit it, and edit adlc.toml instead.\n";
+const KEYS: &str = "sources extends servers source ref path commit tag digest agents copy borrowed events selection skills plugin";
+pub(crate) const PERSONAL_HEADER: &str =
+    "# Written by adlc, for adlc.local.toml. Git ignores this file.\n";
+pub(crate) const HEADER: &str = "# Written by adlc. Commit it, and edit adlc.toml instead.\n";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Lock {
     version: u32,
     pub render: u32,
+    #[serde(default)]
+    pub extends: Option<Base>,
     #[serde(default)]
     pub sources: BTreeMap<String, Locked>,
     /// The text of settings files that held nothing before our hooks, such as `{}`. They get it
@@ -60,8 +66,21 @@ pub struct Locked {
     pub plugin_name: Option<String>,
     /// A local folder has none.
     pub commit: Option<String>,
+    /// The release that a range came to.
+    pub tag: Option<String>,
+    /// The submodules and large files that came with the commit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<String>,
     /// An archive or an index has this instead.
     pub digest: Option<String>,
+    /// It is a folder in this repository that was read whole, so whatever it has beyond this is new.
+    /// An older adlc may drop this key, which claims nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub followed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub personal: bool,
+    /// The checkout that was read in its place.
+    pub link: Option<String>,
     pub agents: BTreeSet<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub copy: bool,
@@ -95,9 +114,9 @@ pub struct Locked {
 pub struct Selection {
     skills: Option<BTreeSet<String>>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    exclude: BTreeSet<String>,
+    pub exclude: BTreeSet<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    full_depth: bool,
+    pub full_depth: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     no_events: bool,
 }
@@ -189,6 +208,7 @@ impl Default for Lock {
             version: 1,
             servers: BTreeMap::new(),
             render: 1,
+            extends: None,
             sources: BTreeMap::new(),
             empty_files: BTreeMap::new(),
         }
@@ -197,7 +217,20 @@ impl Default for Lock {
 
 impl Lock {
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let lock: Self = toml_file::parse(name, text, VERSION)?;
+        Ok(Self::parse_with_slips(name, text)?.0)
+    }
+
+    /// The second value says of each key that is one of ours but for a slip, which that is.
+    pub fn parse_with_slips(name: &str, text: &str) -> Result<(Self, Vec<String>)> {
+        let (mut lock, unknown): (Self, _) = toml_file::parse_leniently(name, text, VERSION)?;
+        let slips = unknown
+            .iter()
+            .filter_map(|key| error::misspelt(key, KEYS.split(' ')));
+        let mut next = lock.extends.as_mut();
+        while let Some(base) = next {
+            base.text = text::tidy(&base.text);
+            next = base.extends.as_deref_mut();
+        }
         // These names become paths that are deleted.
         let names = lock.sources.values().flat_map(Locked::artefacts);
         let unsafe_name = names
@@ -208,13 +241,51 @@ impl Lock {
                 name,
                 format!("`{skill}` is not the name of a skill"),
             )),
-            None => Ok(lock),
+            None => Ok((lock, slips.collect())),
         }
     }
 
+    /// The team's lock and this user's, which were read as one. `team` answers for a source that is linked.
+    pub fn split(&self, team: &Self, is_personal_file: impl Fn(&str) -> bool) -> (Self, Self) {
+        let (mut shared, mut personal) = (self.clone(), Self::default());
+        let is_private = |_: &String, locked: &mut Locked| locked.personal || locked.link.is_some();
+        personal.sources = shared.sources.extract_if(.., is_private).collect();
+        personal.empty_files = shared
+            .empty_files
+            .extract_if(.., |file, _| is_personal_file(file))
+            .collect();
+        for (name, _) in personal
+            .sources
+            .iter()
+            .filter(|(_, locked)| !locked.personal)
+        {
+            shared.sources.extend(
+                team.source(name)
+                    .map(|locked| (name.clone(), locked.clone())),
+            );
+        }
+        shared.set_version();
+        personal.set_version();
+        (shared, personal)
+    }
+
+    /// Whether the two differ in no more than what is true of one clone, or of one release of adlc.
+    pub fn has_pins_of(&self, other: &Self) -> bool {
+        let pins = |lock: &Self| {
+            let mut sources = lock.sources.clone();
+            sources
+                .values_mut()
+                .for_each(|locked| locked.borrowed.clear());
+            let servers = lock.servers.values().map(|placed| placed.entries.clone());
+            (lock.extends.clone(), sources, Vec::from_iter(servers))
+        };
+        pins(self) == pins(other)
+    }
+
     pub fn set_version(&mut self) {
-        let fits_version_1 =
-            self.servers.is_empty() && self.sources.values().all(Locked::fits_version_1);
+        let fits_version_1 = self.extends.is_none()
+            && self.servers.is_empty()
+            && self.sources.values().all(Locked::fits_version_1);
         self.version = if fits_version_1 { 1 } else { VERSION };
     }
 
@@ -229,7 +300,11 @@ impl Lock {
 
     /// The file's text, or `None` if there is nothing to record.
     pub fn render(&self) -> Result<Option<String>> {
-        if self.sources.is_empty() && self.empty_files.is_empty() && self.servers.is_empty() {
+        if self.extends.is_none()
+            && self.sources.is_empty()
+            && self.empty_files.is_empty()
+            && self.servers.is_empty()
+        {
             return Ok(None);
         }
         Ok(Some(format!("{HEADER}{}", toml_file::write(self)?)))
@@ -258,6 +333,11 @@ impl Lock {
 impl Locked {
     pub fn is_embedded(&self) -> bool {
         Embedded::at(&self.source).is_some()
+    }
+
+    /// Whether it was copied from a folder that has no versions.
+    pub fn is_folder(&self) -> bool {
+        self.pin() == Pin::default() && !self.is_embedded() && self.link.is_none()
     }
 
     pub fn has(&self, kind: Kind, name: &str) -> bool {
@@ -292,9 +372,23 @@ impl Locked {
         })
     }
 
+    /// What its source calls a skill, which may have been renamed here.
+    pub fn own_name(&self, skill: &str, package: &Package) -> String {
+        let is_it =
+            |own: &&String| self.renamed.contains(skill) && skill.ends_with(&format!("-{own}"));
+        let own = package
+            .skills()
+            .into_keys()
+            .filter(is_it)
+            .max_by_key(|own| own.len());
+        own.map_or(skill, String::as_str).into()
+    }
+
     pub fn pin(&self) -> Pin {
         Pin {
             commit: self.commit.clone(),
+            tag: self.tag.clone(),
+            parts: self.parts.clone(),
             digest: self.digest.clone(),
             entry: self.entry.clone(),
         }
@@ -302,6 +396,8 @@ impl Locked {
 
     fn fits_version_1(&self) -> bool {
         self.plugin_name.is_none()
+            && self.tag.is_none()
+            && self.parts.is_empty()
             && self.digest.is_none()
             && self.renamed.is_empty()
             && self.servers.is_empty()
@@ -310,7 +406,7 @@ impl Locked {
 
     /// Whether this is the record of that address, ref and path.
     pub fn is_of(&self, source: &Source) -> bool {
-        source.spec().is_ok_and(|spec| spec.origin == self.origin())
+        source.spec().is_ok_and(|spec| spec.origin == self.origin()) && self.link == source.link
     }
 
     pub fn origin(&self) -> Origin {

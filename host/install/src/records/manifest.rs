@@ -6,28 +6,104 @@ use adlc_adapter_api::Mode;
 use adlc_agents::Registry;
 use adlc_base::name::folder_name;
 use adlc_base::{MANIFEST, Result, Workspace, bail, err};
-use adlc_bundle::source::{Embedded, Pin, SourceSpec};
+use adlc_bundle::source::{Embedded, Origin, Pin, SourceSpec};
 use adlc_bundle::{Bundle, Reading, Server};
 use serde::{Deserialize, Serialize};
 
-use super::toml_file;
-
 /// Among a source's `skills`, stands for all that are not internal.
 pub const ALL: &str = "*";
-/// Version 2 has `mcp`, and a source's `plugin` and `exclude-servers`.
-const VERSION: u32 = 2;
-const HEADER: &str = "# The skills that adlc installs here. Edit it freely: comments are kept.";
 
+/// One manifest, or what several come to: see [`layers`](super::layers).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Manifest {
-    version: u32,
+    pub(super) version: u32,
+    min_version: Option<String>,
+    pub extends: Option<Extends>,
+    /// Those of a source or a server that names none.
+    #[serde(rename = "agents")]
+    pub usual_agents: Option<Vec<String>>,
+    pub(super) allow: Option<Vec<String>>,
+    /// For a source that does not say.
+    commands: Option<Commands>,
+    pub gitignore: Option<Ignored>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) marketplaces: Vec<String>,
     /// Agents that get nothing but skills.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub skills_only: BTreeSet<String>,
     pub sources: BTreeMap<String, Source>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub mcp: BTreeMap<String, McpServer>,
+}
+
+/// Where a base manifest is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "`extends` takes a source in quotes, or a table of `source`, `ref` and `path`"
+)]
+pub enum Extends {
+    Address(String),
+    Table {
+        source: String,
+        #[serde(rename = "ref")]
+        reference: Option<String>,
+        path: Option<String>,
+    },
+}
+
+impl Extends {
+    /// The same base at another ref.
+    pub fn at(&self, reference: Option<String>) -> Result<Self> {
+        let Origin {
+            address, subpath, ..
+        } = self.origin()?;
+        Ok(match (subpath, reference) {
+            (None, None) => Self::Address(address),
+            (None, Some(reference)) if matches!(self, Self::Address(_)) => {
+                Self::Address(format!("{address}#{reference}"))
+            }
+            (path, reference) => Self::Table {
+                source: address,
+                reference,
+                path,
+            },
+        })
+    }
+
+    pub fn origin(&self) -> Result<Origin> {
+        let mut whole = Source::default();
+        match self.clone() {
+            Self::Address(source) => match source
+                .split_once('#')
+                .filter(|_| source.starts_with(['.', '/', '~']))
+            {
+                Some((folder, reference)) => {
+                    (whole.source, whole.reference) = (folder.into(), Some(reference.into()))
+                }
+                None => whole.source = source,
+            },
+            Self::Table {
+                source,
+                reference,
+                path,
+            } => (whole.source, whole.reference, whole.path) = (source, reference, path),
+        }
+        Ok(whole.spec()?.origin)
+    }
+}
+
+/// What is kept out of git, for each clone's `sync` to make.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ignored {
+    Nothing,
+    /// Commands, subagents, rules' files and links.
+    Generated,
+    /// Those, the skills and the plugins' files.
+    All,
 }
 
 /// An MCP server of the team's own.
@@ -42,7 +118,7 @@ pub struct McpServer {
     pub url: Option<String>,
     #[serde(rename = "type")]
     pub transport: Option<Transport>,
-    /// Those of all the sources, if not given.
+    /// The usual ones, or those of all the sources, if not given.
     pub agents: Option<Vec<String>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
@@ -85,7 +161,7 @@ impl McpServer {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Source {
     pub source: String,
     #[serde(rename = "ref")]
@@ -96,10 +172,10 @@ pub struct Source {
     pub agents: Vec<String>,
     /// All of them, if not given.
     pub skills: Option<Vec<String>>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub exclude: Vec<String>,
     /// A server often has the name of a skill, and `exclude` would take both.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub exclude_servers: Vec<String>,
     pub prefix: Option<String>,
     pub mode: Option<Mode>,
@@ -107,8 +183,14 @@ pub struct Source {
     pub events: Option<bool>,
     pub copy: Option<bool>,
     pub full_depth: Option<bool>,
-    #[serde(default, rename = "for", skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(rename = "for", skip_serializing_if = "BTreeMap::is_empty")]
     pub per_agent: BTreeMap<String, Overrides>,
+    /// It is this user's alone.
+    #[serde(skip)]
+    pub is_personal: bool,
+    /// The checkout that stands in for it, for this user.
+    #[serde(skip)]
+    pub link: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -125,6 +207,8 @@ pub struct Overrides {
 pub enum Commands {
     /// Unless the agent would ignore them or be harmed by them
     Auto,
+    /// As `auto`, but not where the agent itself calls a skill by its name
+    Needed,
     /// Wherever the agent has a folder for them
     Always,
     /// Not at all
@@ -135,6 +219,13 @@ impl Default for Manifest {
     fn default() -> Self {
         Self {
             version: 1,
+            min_version: None,
+            extends: None,
+            usual_agents: None,
+            allow: None,
+            commands: None,
+            gitignore: None,
+            marketplaces: Vec::new(),
             mcp: BTreeMap::new(),
             skills_only: BTreeSet::new(),
             sources: BTreeMap::new(),
@@ -150,8 +241,8 @@ impl Manifest {
     }
 
     /// Aliases become ids, and skills' names become their folders'.
-    pub fn parse(text: &str, registry: &Registry) -> Result<Self> {
-        let mut manifest: Self = toml_file::parse(MANIFEST, text, VERSION)?;
+    pub(super) fn normalised(self, registry: &Registry) -> Result<Self> {
+        let mut manifest = self;
         let id = |name: String| registry.current_id(&name).map_or(name, String::from);
         let folders = |names: &mut Vec<String>| {
             names
@@ -160,6 +251,9 @@ impl Manifest {
                 .for_each(|name| *name = folder_name(name))
         };
         manifest.skills_only = manifest.skills_only.into_iter().map(id).collect();
+        for agent in manifest.usual_agents.iter_mut().flatten() {
+            *agent = id(agent.clone());
+        }
         for (name, source) in &mut manifest.sources {
             let checked = source
                 .spec()
@@ -238,32 +332,15 @@ impl Manifest {
             .collect()
     }
 
-    /// The file's text after the change from `before`, or `None` if it has no more reason to exist.
-    pub fn render(&self, before: &Self, saved: Option<&str>) -> Result<Option<String>> {
-        let version = match (before.needs_version_2(), self.needs_version_2()) {
-            (_, true) => VERSION,
-            (true, false) => 1,
-            (false, false) => self.version,
-        };
-        let new_file = format!("{HEADER}\nversion = 1\n");
-        let text = toml_file::edit(
-            saved.unwrap_or(&new_file),
-            before,
-            &Self {
-                version,
-                ..self.clone()
-            },
-        )?;
-        let has_remarks = toml_file::comments(&text).any(|comment| comment != HEADER);
-        Ok((!self.is_empty() || has_remarks).then_some(text))
-    }
-
-    fn needs_version_2(&self) -> bool {
-        !self.mcp.is_empty()
-            || self
-                .sources
-                .values()
-                .any(|source| source.plugin.is_some() || !source.exclude_servers.is_empty())
+    /// When to write the source's commands. A prefix or a mode would be pointless without them.
+    pub fn commands(&self, source: &Source) -> Commands {
+        let implied =
+            (source.prefix.is_some() || source.mode.is_some()).then_some(Commands::Always);
+        source
+            .commands
+            .or(implied)
+            .or(self.commands)
+            .unwrap_or(Commands::Auto)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -271,22 +348,21 @@ impl Manifest {
     }
 
     pub fn agents(&self) -> BTreeSet<String> {
-        let named = self
-            .mcp
-            .values()
-            .flat_map(|server| server.agents.iter().flatten());
-        self.agents_of_sources().chain(named).cloned().collect()
-    }
-
-    fn agents_of_sources(&self) -> impl Iterator<Item = &String> {
-        self.sources.values().flat_map(|source| &source.agents)
+        let served = self.mcp.values().flat_map(|server| self.agents_of(server));
+        let sources = self.sources.values();
+        sources
+            .flat_map(|source| &source.agents)
+            .chain(served)
+            .cloned()
+            .collect()
     }
 
     /// The agents that get one of its own servers.
     pub fn agents_of<'m>(&'m self, server: &'m McpServer) -> BTreeSet<&'m String> {
-        match &server.agents {
+        let shared = self.sources.values().filter(|source| !source.is_personal);
+        match server.agents.as_ref().or(self.usual_agents.as_ref()) {
             Some(agents) => agents.iter().collect(),
-            None => self.agents_of_sources().collect(),
+            None => shared.flat_map(|source| &source.agents).collect(),
         }
     }
 
@@ -310,7 +386,7 @@ impl Manifest {
 
     /// Names the agents of each server that had them from the sources of `before`, if no source is left.
     pub fn keep_servers_agents(&mut self, before: &Self) {
-        if self.sources.is_empty() && !before.sources.is_empty() {
+        if self.sources.is_empty() && !before.sources.is_empty() && self.usual_agents.is_none() {
             for server in self
                 .mcp
                 .values_mut()
@@ -346,6 +422,15 @@ impl Source {
         Ok(spec)
     }
 
+    pub fn set_origin(&mut self, origin: Origin) {
+        Origin {
+            address: self.source,
+            reference: self.reference,
+            subpath: self.path,
+            plugin: self.plugin,
+        } = origin;
+    }
+
     /// Fetches and reads the source, as far as `pin` says.
     pub fn fetch(
         &self,
@@ -353,7 +438,16 @@ impl Source {
         pin: &Pin,
         secret_url: Option<&str>,
     ) -> Result<Bundle> {
-        let spec = self.spec()?;
+        let mut spec = self.spec()?;
+        if let Some(link) = &self.link {
+            let checkout = workspace.expand(link)?;
+            spec.origin.address.clone_from(link);
+            spec.origin.reference = None;
+            // The checkout may be the repository, or the source's folder in it.
+            spec.origin
+                .subpath
+                .take_if(|path| !checkout.join(path).is_dir());
+        }
         let reading = Reading {
             full_depth: self.full_depth == Some(true),
             events: self.has_events(),
@@ -379,14 +473,17 @@ impl Source {
         self.copy == Some(true)
     }
 
-    /// A prefix or a mode would be pointless without commands.
-    pub fn commands(&self) -> Commands {
-        let implied = if self.prefix.is_some() || self.mode.is_some() {
-            Commands::Always
-        } else {
-            Commands::Auto
-        };
-        self.commands.unwrap_or(implied)
+    /// Whether its files here are not the team's.
+    pub fn is_private(&self) -> bool {
+        self.is_personal || self.link.is_some()
+    }
+
+    /// Whether it is read afresh on every `sync`, since it has no version of its own to hold to.
+    pub fn is_followed(&self, workspace: &Workspace) -> bool {
+        self.link.is_some()
+            || self
+                .spec()
+                .is_ok_and(|spec| spec.origin.is_in_repository(workspace))
     }
 
     pub fn commands_dir(&self, agent: &str) -> Option<&str> {

@@ -1,6 +1,9 @@
 //! `adlc.toml` and `adlc.lock`.
 
-pub mod changes;
+mod allow;
+pub mod base;
+pub mod layers;
 pub mod lock;
 pub mod manifest;
+pub mod merged;
 mod toml_file;

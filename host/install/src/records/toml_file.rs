@@ -1,28 +1,61 @@
 //! Reads adlc's own TOML files, and edits one that people write in.
 
 use adlc_base::{Error, Result, err};
+use adlc_bundle::source::refs;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 use toml_parser::lexer::TokenKind;
 
+/// Version 2 has all that adlc 1.0 did not know.
+pub const MANIFEST_VERSION: u32 = 2;
+
+/// Parses a manifest, unless it asks for a newer adlc, whose keys this one may not know.
+pub fn parse_manifest<T: DeserializeOwned>(name: &str, text: &str) -> Result<T> {
+    let fields: Value = parse(name, text, MANIFEST_VERSION)?;
+    if let Some(stated) = fields["min-version"].as_str() {
+        let least = refs::version(stated.trim_start_matches(['>', '=', ' ']));
+        let least = least.ok_or_else(|| {
+            Error::syntax(
+                name,
+                format!("`min-version` is `{stated}`, and should be such as `1.2`"),
+            )
+        })?;
+        let own = env!("CARGO_PKG_VERSION");
+        if refs::version(own).is_some_and(|own| own < least) {
+            return Err(
+                err!("{name} needs adlc {least} or newer, and this is {own}")
+                    .hint("install the latest adlc"),
+            );
+        }
+    }
+    parse(name, text, MANIFEST_VERSION)
+}
+
 /// Parses a file whose format is at most `version`.
 pub fn parse<T: DeserializeOwned>(name: &str, text: &str, version: u32) -> Result<T> {
+    Ok(parse_leniently(name, text, version)?.0)
+}
+
+/// The second value has the keys that nothing has read.
+pub fn parse_leniently<T: DeserializeOwned>(
+    name: &str,
+    text: &str,
+    version: u32,
+) -> Result<(T, Vec<String>)> {
     if let Some(index) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
-        return Err(err!(
-            "{name}: line {}: conflict markers from a merge",
-            index + 1
-        )
-        .hint(
-            "resolve the conflict; in the lock either side will do, if you then run `adlc sync`",
-        ));
+        return Err(
+            err!("{name}: line {}: conflict markers from a merge", index + 1).hint(
+                "resolve the conflict, and run `adlc sync`; in the lock, either side will do",
+            ),
+        );
     }
     let syntax = |span: Option<std::ops::Range<usize>>, message: &str| {
         let message = if message.contains("recurs") {
             adlc_base::limits::NESTING.exceeded().message
         } else {
-            message.to_owned()
+            Error::of_parser(message).message
         };
         Error::syntax(
             name,
@@ -35,8 +68,20 @@ pub fn parse<T: DeserializeOwned>(name: &str, text: &str, version: u32) -> Resul
         Some(stated) if stated > i64::from(version) => {
             Err(Error::too_new(name, stated.try_into().unwrap_or(u32::MAX)))
         }
-        _ => T::deserialize(toml_edit::de::Deserializer::from(document))
-            .map_err(|error| syntax(error.span(), error.message())),
+        _ => {
+            let mut unknown = Vec::new();
+            let note = |path: serde_ignored::Path| {
+                if let serde_ignored::Path::Map { key, .. } = path {
+                    unknown.push(key);
+                }
+            };
+            let value =
+                serde_ignored::deserialize(toml_edit::de::Deserializer::from(document), note);
+            Ok((
+                value.map_err(|error| syntax(error.span(), error.message()))?,
+                unknown,
+            ))
+        }
     }
 }
 
@@ -74,7 +119,7 @@ pub fn write(value: &impl Serialize) -> Result<String> {
     Ok(document.to_string())
 }
 
-fn fields(value: &impl Serialize) -> Result<Map<String, Value>> {
+pub fn fields(value: &impl Serialize) -> Result<Map<String, Value>> {
     serde_json::to_value(value)
         .and_then(serde_json::from_value)
         .map_err(Error::new)

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use adlc_adapter_api::Teardown;
 use adlc_agents::Agent;
-use adlc_base::{Owner, Result, Workspace, err, limits, marker, text};
+use adlc_base::{Owner, Result, Workspace, err, limits, text};
+
+use super::file;
 
 /// One of an agent's hook files.
 pub struct HookFile {
@@ -40,7 +42,7 @@ impl HookFile {
             .hint("save the file as UTF-8")
         })?;
         let may_be_ours = if agent.generates_hook_files() {
-            marker::owner(&text) != Owner::User
+            file::owner_of(&text) != Owner::User
         } else {
             text.contains("adlc")
         };

@@ -30,7 +30,7 @@ impl Existing {
             before,
             owner: Owner::User,
         };
-        existing.owner = existing.text().map_or(Owner::User, marker::owner);
+        existing.owner = existing.text().map_or(Owner::User, owner_of);
         Ok(existing)
     }
 
@@ -56,6 +56,18 @@ impl Existing {
             found,
         }
     }
+}
+
+/// A merge's conflict between two versions of ours is ours to settle.
+pub fn owner_of(text: &str) -> Owner {
+    let owner = marker::owner(text);
+    if !matches!(owner, Owner::Adlc(_))
+        && let Some([ours @ Owner::Adlc(_), Owner::Adlc(_)]) =
+            text::sides(text).map(|sides| sides.map(|side| marker::owner(&side)))
+    {
+        return ours;
+    }
+    owner
 }
 
 pub fn owner(path: &Path) -> Owner {

@@ -13,6 +13,10 @@ pub struct TreeSlot {
     pub content: Content,
     /// The hashes with which adlc put a folder here. There are none if it never did.
     pub ours: Vec<String>,
+    /// It is an agent's own, and the real files are elsewhere.
+    pub is_copy: bool,
+    /// It is a link that adlc made to a checkout.
+    pub is_checkout: bool,
 }
 
 pub enum Content {
@@ -41,7 +45,7 @@ impl TreeSlot {
             let content = text::read(&path, &limits::FRONTMATTER).ok().flatten();
             content == Some(text::slashed(&link_target(&path, original)))
         };
-        let content = match text::if_present(path.symlink_metadata())? {
+        let content = match text::if_present(fs_err::symlink_metadata(&path))? {
             None => Content::Nothing,
             Some(metadata) if metadata.is_symlink() && original.is_some_and(leads_to) => {
                 Content::Link
@@ -68,6 +72,8 @@ impl TreeSlot {
             path,
             content,
             ours,
+            is_copy: original.is_some(),
+            is_checkout: false,
         })
     }
 
@@ -83,8 +89,21 @@ impl TreeSlot {
         matches!(&self.content, Content::Folder { hash, .. } if hash == wanted)
     }
 
+    /// Its files, if it is a folder of ours that has been changed.
+    pub fn edited(&self) -> Option<&Tree> {
+        match &self.content {
+            Content::Folder {
+                tree,
+                is_linked: false,
+                ..
+            } if self.slot().found == Found::Users(Reason::Edited) => Some(tree),
+            _ => None,
+        }
+    }
+
     pub fn slot(&self) -> Slot {
         let is_ours = match &self.content {
+            _ if self.is_checkout => true,
             Content::Link => self.is_claimed(),
             Content::Folder {
                 hash,

@@ -52,7 +52,7 @@ impl SessionUsage {
                 .open(session.file(project, "calls"))
         };
         let mut tally: File =
-            open().or_else(|_| std::fs::create_dir_all(folder(project)).and_then(|()| open()))?;
+            open().or_else(|_| fs_err::create_dir_all(folder(project)).and_then(|()| open()))?;
         tally.write_all(b".")?;
         Ok(Self {
             calls: tally.stream_position()?,

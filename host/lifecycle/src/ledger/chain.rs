@@ -3,8 +3,10 @@
 use adlc_base::text;
 use serde::Serialize;
 use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
 
 use super::Key;
+use super::file::{File, Line};
 use crate::canonical;
 
 /// What a first-version signature covers, in its order.
@@ -62,25 +64,6 @@ impl Entry {
     }
 }
 
-pub struct Line<'a> {
-    pub number: usize,
-    pub bytes: &'a [u8],
-    /// `None` if it is no JSON object.
-    pub entry: Option<Entry>,
-}
-
-/// The lines that are not blank.
-pub fn lines(file: &[u8]) -> impl Iterator<Item = Line<'_>> {
-    let numbered = (1..)
-        .zip(file.split(|&byte| byte == b'\n'))
-        .filter(|(_, bytes)| !bytes.trim_ascii().is_empty());
-    numbered.map(|(number, bytes)| Line {
-        number,
-        bytes,
-        entry: serde_json::from_slice(bytes).ok().map(Entry),
-    })
-}
-
 /// Where a ledger stops being trustworthy.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -109,20 +92,30 @@ pub struct Scrutiny<'a> {
     pub allows_unsigned_start: bool,
 }
 
-/// The entries of one file up to its first break, with the hashes of their lines.
+/// What is to be known of one file's entries up to its first break.
 #[derive(Default)]
 pub struct Chain {
-    pub entries: Vec<Entry>,
-    pub hashes: Vec<String>,
+    pub first: Option<Entry>,
+    pub last: Option<Entry>,
+    /// Where the first anchor stands that is not in the first line.
+    pub late_anchor: Option<usize>,
+    pub has_unsigned: bool,
     pub broken: Option<Break>,
+    hashes: Vec<[u8; 32]>,
 }
 
 impl Chain {
-    pub fn verify(segment: &str, file: &[u8], scrutiny: Scrutiny) -> Self {
+    /// Shows each sound entry to `visit`.
+    pub fn verify(
+        segment: &str,
+        file: &File,
+        scrutiny: Scrutiny,
+        mut visit: impl FnMut(&Entry),
+    ) -> Self {
         let mut chain = Self::default();
-        let mut previous: &[u8] = &[];
-        for line in lines(file) {
-            if let Some(reason) = chain.fault(&line, previous, scrutiny) {
+        let mut previous = Vec::new();
+        for line in file.lines() {
+            if let Some(reason) = chain.fault(&line, &previous, scrutiny) {
                 let seq = line.entry.and_then(|entry| entry.get("seq").as_u64());
                 chain.broken = Some(Break {
                     seq,
@@ -132,16 +125,42 @@ impl Chain {
                 });
                 break;
             }
-            chain.entries.extend(line.entry);
-            chain.hashes.push(text::sha256(line.bytes));
+            if let Some(entry) = line.entry {
+                visit(&entry);
+                chain.push(entry, &line.bytes);
+            }
             previous = line.bytes;
         }
         chain
     }
 
+    fn push(&mut self, entry: Entry, line: &[u8]) {
+        if self.first.is_none() {
+            self.first = Some(entry.clone());
+        } else if entry.0.contains_key("anchor") {
+            self.late_anchor.get_or_insert(self.count());
+        }
+        self.has_unsigned |= !entry.is_signed();
+        self.hashes.push(Sha256::digest(line).into());
+        self.last = Some(entry);
+    }
+
+    pub fn count(&self) -> usize {
+        self.hashes.len()
+    }
+
+    /// That of the line of the entry `seq`.
+    pub fn hash(&self, seq: usize) -> Option<String> {
+        self.hashes.get(seq.checked_sub(1)?).map(hex::encode)
+    }
+
+    pub fn ends_signed(&self) -> bool {
+        self.last.as_ref().is_some_and(Entry::is_signed)
+    }
+
     fn fault(&self, line: &Line, previous: &[u8], scrutiny: Scrutiny) -> Option<String> {
         let Some(entry) = &line.entry else {
-            return Some(match line.bytes {
+            return Some(match line.bytes[..] {
                 [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] => {
                     "an editor has put a byte-order mark before it".into()
                 }
@@ -149,11 +168,7 @@ impl Chain {
                 _ => "it is malformed: not a JSON object".into(),
             });
         };
-        let seq = self.entries.len() + 1;
-        let prev = self
-            .hashes
-            .last()
-            .map_or(Value::Null, |hash| hash.as_str().into());
+        let (seq, prev) = (self.count() + 1, Value::from(self.hash(self.count())));
         if entry.get("seq").as_f64() != Some(seq as f64) {
             return Some(format!("`seq` is {}, where {seq} is due", entry.get("seq")));
         }
@@ -173,25 +188,21 @@ impl Chain {
             return (!entry.is_signed_by(key))
                 .then(|| "its signature is invalid: the entry or the key differs".into());
         }
-        let is_excused =
-            scrutiny.allows_unsigned_start && !self.entries.last().is_some_and(Entry::is_signed);
+        let is_excused = scrutiny.allows_unsigned_start && !self.ends_signed();
         (!is_excused).then(|| "it is unsigned".into())
     }
 
     /// Gives `entry` the next place, signs it, and returns its line.
     pub fn extend(&mut self, mut entry: Entry, key: Option<&Key>) -> String {
+        entry.0.insert("seq".into(), (self.count() + 1).into());
         entry
             .0
-            .insert("seq".into(), (self.entries.len() + 1).into());
-        entry
-            .0
-            .insert("prev".into(), self.hashes.last().cloned().into());
+            .insert("prev".into(), self.hash(self.count()).into());
         if let Some(key) = key {
             entry.sign(key);
         }
         let line = serde_json::to_string(&entry).expect("entries have string keys");
-        self.hashes.push(text::sha256(&line));
-        self.entries.push(entry);
+        self.push(entry, line.as_bytes());
         line + "\n"
     }
 }

@@ -1,11 +1,13 @@
 //! The hash-chained record of which gates have passed.
 
 pub mod chain;
+mod file;
 pub mod key;
 pub mod repair;
 pub mod segments;
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use adlc_base::files::{self, FileLock};
 use adlc_base::{Error, Result, Workspace, bail, limits, text};
@@ -13,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 pub use self::chain::{Entry, Scrutiny};
+pub use self::file::File;
 pub use self::key::Key;
 use self::segments::{LINEAGE, ROOT};
 pub use self::segments::{Segments, Verification};
@@ -124,13 +127,17 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn read(&self) -> Result<Segments> {
-        let path = self.path(ROOT);
-        let root = text::read_bytes(&path, &limits::LEDGER)
-            .map_err(|error| error.within(self.project.show(&path)))?;
-        Ok(Segments {
-            root: root.unwrap_or_default(),
-            folder: files::list(&self.path(""), &limits::LEDGER)?,
-        })
+        let open =
+            |path: &Path| File::at(path).map_err(|error| error.within(self.project.show(path)));
+        let mut folder = BTreeMap::new();
+        for (name, is_plain) in files::names(&self.path(""))? {
+            let file = is_plain
+                .then(|| open(&self.path("").join(&name)))
+                .transpose()?;
+            folder.insert(name, file);
+        }
+        let root = open(&self.path(ROOT))?;
+        Ok(Segments { root, folder })
     }
 
     pub fn scrutiny(&self, allows_unsigned_start: bool) -> Scrutiny<'_> {
@@ -144,21 +151,34 @@ impl<'a> Ledger<'a> {
         Ok(self.read()?.verify(self.scrutiny(allows_unsigned_start)))
     }
 
-    /// The entries of a sound ledger, oldest first.
-    pub fn entries(&self) -> Result<Vec<Entry>> {
-        let mut chains = self.sound(&self.read()?)?.chains;
-        let mut entries = chains.remove(ROOT).unwrap_or_default().entries;
-        let mut later: Vec<Entry> = chains
-            .into_values()
-            .flat_map(|chain| chain.entries)
-            .collect();
-        later.sort_by(|a, b| a.text("ts").cmp(&b.text("ts")));
-        entries.append(&mut later);
-        Ok(entries)
+    /// The entries of a sound ledger that are to be kept, oldest first.
+    pub fn entries(&self, is_kept: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
+        let mut numbers = 0..;
+        self.newest_by(|entry| numbers.next().filter(|_| is_kept(entry)))
     }
 
-    fn sound(&self, segments: &Segments) -> Result<Verification> {
-        let verification = segments.verify(self.scrutiny(true));
+    /// For each key, the newest entry of a sound ledger that has it. The oldest of them comes first.
+    pub fn newest_by<K: Ord>(
+        &self,
+        mut key_of: impl FnMut(&Entry) -> Option<K>,
+    ) -> Result<Vec<Entry>> {
+        let (mut newest, mut number) = (BTreeMap::<K, (_, Entry)>::new(), 0);
+        self.sound(&self.read()?, |segment, entry| {
+            let Some(key) = key_of(entry) else { return };
+            number += 1;
+            // The root comes first, and the segments by their entries' times.
+            let time = (segment != ROOT).then(|| entry.text("ts").map(String::from));
+            let age = (time, number);
+            if newest.get(&key).is_none_or(|(other, _)| *other < age) {
+                newest.insert(key, (age, entry.clone()));
+            }
+        })?;
+        let by_age: BTreeMap<_, Entry> = newest.into_values().collect();
+        Ok(by_age.into_values().collect())
+    }
+
+    fn sound(&self, segments: &Segments, visit: impl FnMut(&str, &Entry)) -> Result<Verification> {
+        let verification = segments.verify_each(self.scrutiny(true), visit);
         match verification.broken {
             None => Ok(verification),
             Some(_) => Err(Error::new(verification).hint(
@@ -184,14 +204,13 @@ impl<'a> Ledger<'a> {
         if segment != ROOT {
             segments = self.read()?;
         }
-        let mut chains = self.sound(&segments)?.chains;
+        let mut chains = self.sound(&segments, |_, _| {})?.chains;
         let mut chain = chains.remove(&segment).unwrap_or_default();
         let mut entry = draft.into_entry(self.project);
-        if segment != ROOT && chain.entries.is_empty() {
-            let root = &chains[ROOT].hashes;
-            let anchor = root
-                .last()
-                .map(|hash| json!({"segment": ROOT, "seq": root.len(), "lineHash": hash}));
+        if segment != ROOT && chain.count() == 0 {
+            let seq = chains[ROOT].count();
+            let hash = chains[ROOT].hash(seq);
+            let anchor = hash.map(|hash| json!({"segment": ROOT, "seq": seq, "lineHash": hash}));
             entry.0.extend([
                 ("anchor".into(), anchor.into()),
                 ("branch".into(), self.branch().into()),
@@ -200,15 +219,15 @@ impl<'a> Ledger<'a> {
                 .0
                 .extend(self.key.as_ref().map(|_| ("sigVersion".into(), 2.into())));
         }
-        if self.key.is_none() && chain.entries.last().is_some_and(Entry::is_signed) {
+        if self.key.is_none() && chain.ends_signed() {
             log::warn!(
                 "{} is not set, so this entry is unsigned in a signed ledger",
                 key::VARIABLE
             );
         }
         let line = chain.extend(entry, self.key.as_ref());
-        files::append_line(&self.path(&segment), segments.file(&segment), &line)?;
-        Ok(chain.entries.pop().expect("it was just added"))
+        files::append_line(&self.path(&segment), segments.file(&segment).open()?, &line)?;
+        Ok(chain.last.expect("it was just added"))
     }
 
     fn branch(&self) -> String {
@@ -231,12 +250,14 @@ impl<'a> Ledger<'a> {
         }
         let branch = self.branch();
         let is_ours = |segment: &str| {
-            let first = chain::lines(segments.file(segment))
+            let first = segments
+                .file(segment)
+                .lines()
                 .next()
                 .and_then(|line| line.entry);
             first.is_some_and(|entry| entry.text("branch") == Some(&branch))
         };
-        let open: Option<Lineage> = serde_json::from_slice(segments.file(LINEAGE)).ok();
+        let open: Option<Lineage> = serde_json::from_slice(&segments.file(LINEAGE).bytes()?).ok();
         if let Some(open) = open.filter(|open| open.branch == branch && is_ours(&open.segment)) {
             return Ok(open.segment);
         }

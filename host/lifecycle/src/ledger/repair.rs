@@ -4,7 +4,8 @@ use adlc_base::{Error, Result, files, text};
 use serde::Serialize;
 use serde_json::json;
 
-use super::chain::{self, Chain};
+use super::chain::Chain;
+use super::file::File;
 use super::segments::ROOT;
 use super::{Draft, Ledger, key};
 
@@ -33,7 +34,7 @@ impl Ledger<'_> {
         let Some(broken) = segments.verify(self.scrutiny(!attests_unsigned)).broken else {
             return Ok(None);
         };
-        let original = segments.file(&broken.segment).to_vec();
+        let original = segments.file(&broken.segment).bytes()?;
         let original_hash = text::sha256(&original);
         let backup = self
             .folder
@@ -47,11 +48,8 @@ impl Ledger<'_> {
             backup: self.project.show(&backup),
         };
         let (mut chain, mut file) = (Chain::default(), String::new());
-        for line in chain::lines(
-            text::decode(&original)
-                .map_or(original.clone(), String::into_bytes)
-                .as_slice(),
-        ) {
+        let decoded = text::decode(&original).map_or_else(|_| original.clone(), String::into_bytes);
+        for line in File::Bytes(decoded).lines() {
             let Some(entry) = line.entry else {
                 repair.dropped_lines.push(line.number);
                 continue;
@@ -85,11 +83,12 @@ impl Ledger<'_> {
             self.key.as_ref(),
         );
         if broken.segment == ROOT {
-            segments.root = file.clone().into();
+            segments.root = File::Bytes(file.clone().into());
         } else {
-            segments
-                .folder
-                .insert(broken.segment.clone(), Some(file.clone().into()));
+            segments.folder.insert(
+                broken.segment.clone(),
+                Some(File::Bytes(file.clone().into())),
+            );
         }
         if let Some(still) = segments.verify(self.scrutiny(true)).broken {
             return Err(

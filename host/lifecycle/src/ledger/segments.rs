@@ -3,23 +3,23 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use adlc_base::files::Listing;
 use adlc_base::text;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::chain::{self, Break, Chain, Entry, Scrutiny};
+use super::chain::{Break, Chain, Entry, Scrutiny};
+use super::file::{EMPTY, File};
 
 pub const ROOT: &str = "root";
 pub const MARKER: &str = ".store.json";
 pub const LINEAGE: &str = ".lineage";
 
-/// The bytes of a ledger, from the disk or from a commit.
-#[derive(Clone, Default)]
+/// The files of a ledger, from the disk or from a commit.
+#[derive(Clone)]
 pub struct Segments {
-    pub root: Vec<u8>,
-    /// All that is in `manifest.d/`.
-    pub folder: Listing,
+    pub root: File,
+    /// All that is in `manifest.d/`. `None` is an entry that is no plain file.
+    pub folder: BTreeMap<String, Option<File>>,
 }
 
 #[derive(Deserialize)]
@@ -58,30 +58,30 @@ pub struct Verification {
 }
 
 impl Segments {
-    pub fn segments(&self) -> impl Iterator<Item = (&str, Option<&[u8]>)> {
+    pub fn segments(&self) -> impl Iterator<Item = (&str, Option<&File>)> {
         let is_exempt = |name: &str| name == MARKER || name == LINEAGE || name.ends_with(".lock");
         self.folder
             .iter()
-            .map(|(name, bytes)| (name.as_str(), bytes.as_deref()))
+            .map(|(name, file)| (name.as_str(), file.as_ref()))
             .filter(move |(name, _)| !is_exempt(name))
     }
 
-    pub fn file(&self, segment: &str) -> &[u8] {
+    pub fn file(&self, segment: &str) -> &File {
         if segment == ROOT {
             &self.root
         } else {
             self.folder
                 .get(segment)
-                .and_then(Option::as_deref)
-                .unwrap_or_default()
+                .and_then(Option::as_ref)
+                .unwrap_or(&EMPTY)
         }
     }
 
-    /// Every file's name and bytes: the root, then the segments from the oldest.
-    pub fn files(&self) -> Vec<(&str, &[u8])> {
+    /// Every file with its name: the root, then the segments from the oldest.
+    pub fn files(&self) -> Vec<(&str, &File)> {
         let mut files: Vec<_> = self
             .segments()
-            .filter_map(|(name, bytes)| Some((name, bytes?)))
+            .filter_map(|(name, file)| Some((name, file?)))
             .collect();
         files.sort_by_key(|(name, _)| ulid_of(name));
         files.insert(0, (ROOT, &self.root));
@@ -90,15 +90,15 @@ impl Segments {
 
     /// Whether new entries belong in segments.
     pub fn is_segmented(&self) -> bool {
-        let last = || chain::lines(&self.root).last().and_then(|line| line.entry);
+        let last = || self.root.lines().last().and_then(|line| line.entry);
         self.folder.contains_key(MARKER)
             || last().is_some_and(|entry| entry.kind() == "manifest-cutover")
     }
 
     pub fn marker(&self) -> Result<Option<Marker>, Break> {
-        let parse = |bytes: &Option<Vec<u8>>| {
+        let parse = |file: &Option<File>| {
             let marker: Option<Marker> =
-                text::parse_json(&text::decode(bytes.as_ref()?).ok()?).ok();
+                text::parse_json(&text::decode(&file.as_ref()?.bytes().ok()?).ok()?).ok();
             marker.filter(|marker| marker.format == "adlc-manifest-segments" && marker.version == 1)
         };
         let unknown = || {
@@ -109,13 +109,24 @@ impl Segments {
         };
         self.folder
             .get(MARKER)
-            .map(|bytes| parse(bytes).ok_or_else(unknown))
+            .map(|file| parse(file).ok_or_else(unknown))
             .transpose()
     }
 
     pub fn verify(&self, scrutiny: Scrutiny) -> Verification {
-        let verify =
-            |(name, bytes): (&str, &[u8])| (name.to_owned(), Chain::verify(name, bytes, scrutiny));
+        self.verify_each(scrutiny, |_, _| {})
+    }
+
+    /// Also shows each sound entry to `visit`, with the name of its file.
+    pub fn verify_each(
+        &self,
+        scrutiny: Scrutiny,
+        mut visit: impl FnMut(&str, &Entry),
+    ) -> Verification {
+        let verify = |(name, file): (&str, &File)| {
+            let chain = Chain::verify(name, file, scrutiny, |entry| visit(name, entry));
+            (name.to_owned(), chain)
+        };
         let chains: BTreeMap<String, Chain> = self.files().into_iter().map(verify).collect();
         let broken = self.check(&chains).err();
         Verification {
@@ -127,19 +138,21 @@ impl Segments {
 
     fn check(&self, chains: &BTreeMap<String, Chain>) -> Result<(), Break> {
         let whole = |name: &str| chains[name].broken.clone().map_or(Ok(&chains[name]), Err);
-        let anchored = |entries: &[Entry]| {
-            entries
-                .iter()
-                .position(|entry| entry.0.contains_key("anchor"))
-        };
         let at = |segment: &str, index: usize, reason: &str| Break {
             seq: Some(index as u64 + 1),
-            line_no: chain::lines(self.file(segment))
+            line_no: self
+                .file(segment)
+                .lines()
                 .nth(index)
                 .map(|line| line.number),
             ..Break::of_file(segment, reason)
         };
-        if let Some(index) = anchored(&whole(ROOT)?.entries) {
+        let root = whole(ROOT)?;
+        let opens_anchored = root
+            .first
+            .iter()
+            .any(|first| first.0.contains_key("anchor"));
+        if let Some(index) = opens_anchored.then_some(0).or(root.late_anchor) {
             return Err(at(
                 ROOT,
                 index,
@@ -148,21 +161,20 @@ impl Segments {
         }
         self.marker()?;
         let mut parents = BTreeMap::new();
-        for (name, bytes) in self.segments() {
-            if bytes.is_none() || ulid_of(name).is_none() {
+        for (name, file) in self.segments() {
+            if file.is_none() || ulid_of(name).is_none() {
                 return Err(Break::of_file(
                     name,
                     "it is a stray entry, not a file named <slug>-<ULID>.jsonl",
                 ));
             }
-            let (first, rest) = whole(name)?
-                .entries
-                .split_first()
-                .ok_or(Break::of_file(name, "the segment is empty"))?;
-            if let Some(index) = anchored(rest) {
+            let chain = whole(name)?;
+            let first = chain.first.as_ref();
+            let first = first.ok_or(Break::of_file(name, "the segment is empty"))?;
+            if let Some(index) = chain.late_anchor {
                 return Err(at(
                     name,
-                    index + 1,
+                    index,
                     "only a segment's first line may have an anchor",
                 ));
             }
@@ -191,15 +203,15 @@ fn parent_of(first: &Entry, chains: &BTreeMap<String, Chain>) -> Result<String, 
         .get("anchor")
         .ok_or("a segment's first line must have an anchor")?
     {
-        Value::Null if chains[ROOT].entries.is_empty() => Ok(ROOT.into()),
+        Value::Null if chains[ROOT].count() == 0 => Ok(ROOT.into()),
         Value::Null => Err("its anchor is null, yet the root has entries"),
         anchor => {
             let anchor = Anchor::deserialize(anchor).map_err(|_| "its anchor is malformed")?;
             let hash = chains
                 .get(&anchor.segment)
-                .and_then(|chain| chain.hashes.get(anchor.seq.checked_sub(1)?));
+                .and_then(|chain| chain.hash(anchor.seq));
             match hash.ok_or("its anchor dangles: there is no such line")? {
-                hash if *hash == anchor.line_hash => Ok(anchor.segment),
+                hash if hash == anchor.line_hash => Ok(anchor.segment),
                 _ => Err("its anchor names a line that has another hash"),
             }
         }
@@ -218,16 +230,16 @@ pub fn ulid_of(name: &str) -> Option<&str> {
 }
 
 impl Verification {
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.chains.values().flat_map(|chain| &chain.entries)
+    fn count(&self) -> usize {
+        self.chains.values().map(Chain::count).sum()
     }
 
     /// Whether a key vouched for every entry.
     pub fn is_signed(&self) -> bool {
         self.had_key
             && self.broken.is_none()
-            && self.entries().next().is_some()
-            && self.entries().all(Entry::is_signed)
+            && self.count() > 0
+            && !self.chains.values().any(|chain| chain.has_unsigned)
     }
 }
 
@@ -245,7 +257,7 @@ impl fmt::Display for Break {
 
 impl fmt::Display for Verification {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = self.entries().count();
+        let count = self.count();
         let noun = if count == 1 { "entry" } else { "entries" };
         match &self.broken {
             Some(broken) => write!(f, "the ledger is broken at {broken}"),
@@ -266,7 +278,7 @@ impl Serialize for Verification {
         let summary = serde_json::json!({
             "valid": self.broken.is_none(),
             "message": self.to_string(),
-            "count": self.entries().count(),
+            "count": self.count(),
             "segments": self.chains.len() - 1,
             "signed": self.is_signed(),
             "break": self.broken,

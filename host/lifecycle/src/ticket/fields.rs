@@ -1,6 +1,6 @@
 //! One ticket, and what its fields must be.
 
-use adlc_base::{Error, Result, text};
+use adlc_base::{Error, Result, error, text};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -66,6 +66,14 @@ impl Ticket {
         };
         if !is_filled(ticket.get("title")) {
             return Err(fault("title", "text, and not empty"));
+        }
+        let known = || OPTIONAL_FIELDS.iter().map(|(field, ..)| *field);
+        for key in ticket.0.keys().filter(|key| {
+            !["id", "title"].contains(&key.as_str()) && !known().any(|field| field == *key)
+        }) {
+            if let Some(slip) = error::misspelt(key, known()) {
+                log::warn!("ticket {}: {slip}", ticket.id());
+            }
         }
         let is_broken =
             |(field, _, holds): &&Rule| !ticket.get(field).is_null() && !holds(ticket.get(field));

@@ -6,7 +6,7 @@ use adlc_base::files::{self, FileLock};
 use adlc_base::{Error, Result, Transaction, Workspace, limits, paths, text};
 use serde::{Deserialize, Serialize};
 
-use crate::ledger::{Draft, Ledger};
+use crate::ledger::{Draft, Entry, Ledger};
 
 const FOLDER: &str = ".adlc/ticket-transactions";
 const VERSION: u32 = 1;
@@ -42,14 +42,9 @@ pub fn lock(project: &Workspace) -> Result<FileLock> {
 }
 
 fn unfinished(project: &Workspace) -> Result<Vec<PathBuf>> {
-    let entries = text::if_present(fs_err::read_dir(project.root.join(FOLDER)))?
-        .into_iter()
-        .flatten()
-        .flatten();
-    Ok(entries
-        .filter(|entry| !files::is_temp_file(&entry.file_name().to_string_lossy()))
-        .map(|entry| entry.path())
-        .collect())
+    let folder = project.root.join(FOLDER);
+    let names = files::names(&folder)?.into_iter();
+    Ok(names.map(|(name, _)| folder.join(name)).collect())
 }
 
 /// Fails if a change was cut short. The caller holds the lock.
@@ -139,10 +134,8 @@ impl Journal {
     }
 
     fn is_recorded(&self, project: &Workspace) -> Result<bool> {
-        let entries = Ledger::of(project).entries()?;
-        Ok(entries
-            .iter()
-            .any(|entry| entry.get("data")["transactionId"] == self.id))
+        let is_it = |entry: &Entry| entry.get("data")["transactionId"] == self.id;
+        Ok(!Ledger::of(project).entries(is_it)?.is_empty())
     }
 
     pub fn finish(&self, project: &Workspace) -> Result<()> {

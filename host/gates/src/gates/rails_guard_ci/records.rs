@@ -5,7 +5,7 @@ use adlc_lifecycle::Ticket;
 use adlc_lifecycle::changes::Change;
 use adlc_lifecycle::config::{self, ACKNOWLEDGEMENT};
 use adlc_lifecycle::ledger::segments::{LINEAGE, MARKER, ROOT};
-use adlc_lifecycle::ledger::{self, Key, Scrutiny, Segments, chain};
+use adlc_lifecycle::ledger::{self, Key, Scrutiny, Segments};
 use adlc_lifecycle::ticket::{FLAT, Layout, SHARDED};
 use serde_json::Value;
 
@@ -72,7 +72,7 @@ pub fn is_migration(before: &Snapshot, after: &Snapshot, changes: &[Change]) -> 
         .ledger
         .files()
         .into_iter()
-        .flat_map(|(_, bytes)| chain::lines(bytes))
+        .flat_map(|(_, file)| file.lines())
         .filter_map(|line| line.entry);
     let is_related = |path: &str| {
         path == ".gitignore"
@@ -151,9 +151,10 @@ fn shown(segment: &str) -> String {
 
 /// Refuses a branch's own evidence while nothing is trusted yet.
 pub fn first_evidence(before: &Segments, after: &Segments) -> Vec<Violation> {
-    let grown = after.files().into_iter().filter(|(name, bytes)| {
-        chain::lines(bytes).next().is_some() && *bytes != before.file(name)
-    });
+    let grown = after
+        .files()
+        .into_iter()
+        .filter(|(name, file)| file.lines().next().is_some() && *file != before.file(name));
     grown
         .map(|(name, _)| {
             Violation::new(
@@ -171,8 +172,11 @@ pub fn ledger(trusted: &Segments, before: &Segments, after: &Segments) -> Vec<Vi
         violations.push(Violation::new("ledger", &shown(segment), message))
     };
     for (name, old) in before.files() {
-        let mut new = chain::lines(after.file(name));
-        if !chain::lines(old).all(|line| new.next().is_some_and(|kept| kept.bytes == line.bytes)) {
+        let mut new = after.file(name).lines();
+        if !old
+            .lines()
+            .all(|line| new.next().is_some_and(|kept| kept.bytes == line.bytes))
+        {
             refuse(
                 name,
                 "lines are rewritten or dropped, where they may only be added",

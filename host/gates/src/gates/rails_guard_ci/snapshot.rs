@@ -1,8 +1,8 @@
 //! The lifecycle's records as one commit has them.
 
-use adlc_base::files::Listing;
+use adlc_base::files::{Listing, is_litter};
 use adlc_base::{Error, Result, text};
-use adlc_lifecycle::ledger::{self, Segments};
+use adlc_lifecycle::ledger::{self, File, Segments};
 use adlc_lifecycle::ticket::{FLAT, Layout, SHARDED};
 use adlc_lifecycle::{Git, Store, Ticket, config};
 use serde_json::Value;
@@ -38,7 +38,9 @@ impl Snapshot {
             bytes(path)?;
             let mut listing = Listing::new();
             for (name, bytes) in &files {
-                if let Some(name) = name.strip_prefix(&format!("{path}/")) {
+                if let Some(name) = name.strip_prefix(&format!("{path}/"))
+                    && !is_litter(name)
+                {
                     let is_nested = name.contains('/');
                     listing.insert(name.into(), if is_nested { None } else { bytes.clone() });
                 }
@@ -58,14 +60,17 @@ impl Snapshot {
             )),
         };
         let config = text(config::FILE)?
-            .map(|json| text::parse_jsonc(&json).map_err(|error| error.within(config::FILE)));
+            .map(|json| config::parse(&json).map_err(|error| error.within(config::FILE)));
         Ok(Self {
             store,
             has_two_stores: flat.is_some() && !shards.is_empty(),
             config: config.transpose()?,
             ledger: Segments {
-                root: bytes(ledger::FILE)?.unwrap_or_default(),
-                folder: folder(ledger::SEGMENTS)?,
+                root: File::Bytes(bytes(ledger::FILE)?.unwrap_or_default()),
+                folder: folder(ledger::SEGMENTS)?
+                    .into_iter()
+                    .map(|(name, bytes)| (name, bytes.map(File::Bytes)))
+                    .collect(),
             },
             code_owners: CODEOWNERS
                 .iter()

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use adlc_bundle::Kind;
+use adlc_bundle::source::Commit;
+use adlc_bundle::{Handler, Kind, OwnHook};
 use serde::Serialize;
 
-use super::lock::{Lock, Locked};
+use crate::plan::{FileChange, Plan};
+use crate::records::lock::{Lock, Locked};
 
 #[derive(Serialize)]
 pub struct SourceChange {
@@ -17,27 +19,42 @@ pub struct SourceChange {
     pub added: Vec<String>,
     pub changed: Vec<String>,
     pub removed: Vec<String>,
-    /// Its hooks, or its plugin's files.
+    /// Its hooks, or a file that one of them reaches.
     pub hooks_changed: bool,
+    pub plugin_changed: bool,
+    /// The release that its range has come to.
+    pub tag: Option<String>,
+    /// Those between the two, if the command has looked them up.
+    pub commits: Vec<Commit>,
+    pub files: Vec<FileChange>,
 }
 
 impl SourceChange {
-    /// One for each of `names` that either lock has.
-    pub fn between<'n>(
-        old: &Lock,
-        new: &Lock,
+    /// One for each of `names` that the lock has before or after the plan.
+    pub fn all<'n>(
+        before: &Lock,
+        plan: &Plan,
         names: impl IntoIterator<Item = &'n String>,
     ) -> Vec<Self> {
         let change = |name: &String| {
-            let (old, new) = (old.sources.get(name), new.sources.get(name));
-            let source = new.or(old)?.source.clone();
-            let none = Locked::default();
-            Some(Self::of(
+            let (old, new) = (before.source(name), plan.lock.source(name));
+            let (source, none) = (new.or(old)?.source.clone(), Locked::default());
+            let mut change = Self::of(
                 name.clone(),
                 source,
                 old.unwrap_or(&none),
                 new.unwrap_or(&none),
-            ))
+            );
+            let is_its = |owner: &String| {
+                owner == name || new.is_some_and(|new| new.skills.contains_key(owner))
+            };
+            change.hooks_changed |= plan
+                .scripts
+                .iter()
+                .any(|script| script.kind == "hook" && is_its(&script.skill));
+            change.files = plan.files.get(name).cloned().unwrap_or_default();
+            change.commits = plan.commits.get(name).cloned().unwrap_or_default();
+            Some(change)
         };
         names.into_iter().filter_map(change).collect()
     }
@@ -61,7 +78,11 @@ impl SourceChange {
             added: only_in(&after, &before),
             changed: changed.map(|(name, _)| name.clone()).collect(),
             removed: only_in(&before, &after),
-            hooks_changed: old.events != new.events || old.plugin != new.plugin,
+            hooks_changed: hooks(old) != hooks(new),
+            plugin_changed: old.plugin != new.plugin,
+            tag: new.tag.clone(),
+            commits: Vec::new(),
+            files: Vec::new(),
         }
     }
 
@@ -71,7 +92,17 @@ impl SourceChange {
             && self.changed.is_empty()
             && self.removed.is_empty()
             && !self.hooks_changed
+            && !self.plugin_changed
     }
+}
+
+fn hooks(locked: &Locked) -> (Vec<&Handler>, Vec<&OwnHook>) {
+    let handlers = locked.plugin.iter().flat_map(|plugin| &plugin.hooks);
+    let own = locked.plugin.iter().flat_map(|plugin| &plugin.own_hooks);
+    (
+        locked.events.iter().chain(handlers).collect(),
+        own.collect(),
+    )
 }
 
 /// Each artefact, with what changes when it does. A prompt has no hash but its plugin's.
