@@ -11,7 +11,7 @@ use adlc_bundle::{Dialect, Handler, Kind, Prompt, SkillFile};
 use adlc_hooks::Run;
 use adlc_hooks::plugin::folders;
 use adlc_install::legacy::unmanaged;
-use adlc_install::{Locked, Source, State};
+use adlc_install::{Locked, Source, State, edits};
 use adlc_lifecycle::{Access, Line};
 use serde::Serialize;
 use serde_json::json;
@@ -211,6 +211,7 @@ fn skill_rows<'s>(state: &State, source: Option<&'s Source>, locked: &Locked) ->
             Ok(found) if found == *hash && locked.borrowed.iter().any(differs) => "clash",
             Ok(found) if found == *hash => "ok",
             Err(_) if !folder.exists() => "missing",
+            _ if edits::is_unedited(state, &folder, hash).unwrap_or(false) => "ok",
             _ => "edited",
         };
         let agents = source
@@ -223,7 +224,18 @@ fn skill_rows<'s>(state: &State, source: Option<&'s Source>, locked: &Locked) ->
             tokens: installed_tokens(name, &folder, handlers),
         }
     };
-    locked.skills.iter().map(row).collect()
+    // A skill that one of the user's is in the way of is excluded in the lock alone.
+    let blocked = locked.selection.exclude.iter().filter_map(|name| {
+        let agents = source?.agents_for(name);
+        let is_taken = state.workspace.root.join(SKILLS).join(name).exists();
+        (is_taken && !agents.is_empty()).then(|| SkillRow {
+            name: name.clone(),
+            agents,
+            state: "clash",
+            tokens: 0,
+        })
+    });
+    locked.skills.iter().map(row).chain(blocked).collect()
 }
 
 fn unmanaged_rows<'a>(state: &State, agents: &'a BTreeSet<String>) -> Vec<SkillRow<'a>> {

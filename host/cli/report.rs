@@ -289,6 +289,12 @@ pub fn conflicts(state: &State, plan: &Plan) {
     {
         ui::note(format_args!("hint: {hint}"));
     }
+    if plan.kept.iter().any(|kept| !kept.conflicts.is_empty()) {
+        ui::note(format_args!(
+            "hint: `adlc show SOURCE SKILL` has the new text; once those lines agree with it, `adlc sync{}` merges the rest",
+            state.workspace.flag()
+        ));
+    }
     if !plan.kept.is_empty() {
         ui::note("hint: `--force` overwrites or deletes what was kept");
     }

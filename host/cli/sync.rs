@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use adlc_agents::{AdapterArgs, Registry};
-use adlc_base::{Error, LOCK, MANIFEST, Result, Workspace, err, paths, text};
+use adlc_base::{Error, LOCK, MANIFEST, Result, Workspace, err, files, paths, text};
 use adlc_install::legacy::adopt;
 use adlc_install::records::base::Version;
-use adlc_install::records::layers::Layers;
+use adlc_install::records::layers::{self, Layers};
+use adlc_install::records::merged;
 use adlc_install::{Goal, State, applied};
 use serde_json::json;
 
@@ -42,6 +43,9 @@ pub fn run(args: Args, libraries: &AdapterArgs) -> Result<Verdict> {
 
 fn sync(args: &Args, workspace: Workspace, libraries: &AdapterArgs) -> Result<Verdict> {
     let writes = !args.check && !args.writing.dry_run;
+    if writes && !args.frozen {
+        join_manifest(&workspace)?;
+    }
     let mut state = State::open_as_merged(
         workspace,
         Registry::load(libraries)?,
@@ -141,6 +145,16 @@ fn sync(args: &Args, workspace: Workspace, libraries: &AdapterArgs) -> Result<Ve
     } else {
         verdict
     })
+}
+
+/// Settles the conflict that two branches have if each adds to the manifest's end.
+fn join_manifest(workspace: &Workspace) -> Result<()> {
+    let text = layers::read(workspace, MANIFEST)?.unwrap_or_default();
+    if let Some(joined) = merged::join_manifest(workspace, &text) {
+        files::replace(&workspace.records().join(MANIFEST), joined)?;
+        ui::note(format_args!("{MANIFEST} now has what both branches added"));
+    }
+    Ok(())
 }
 
 fn stale(state: &State, cause: &str) -> Error {

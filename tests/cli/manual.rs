@@ -139,7 +139,7 @@ fn the_schemas_take_what_adlc_takes() {
         ("copy = true", "copy = 1"),
         ("full-depth", "depth"),
         ("\"inline\" ", "\"other\" "),
-        ("\nagents", "\n#"),
+        ("\nagents", "\nagent"),
         ("commands-dir", "dir"),
     ] {
         let manifest = whole.replace(old, new);

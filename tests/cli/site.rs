@@ -50,6 +50,13 @@ impl Site {
         self.respond(path, head_of(&format!("302 Found\r\nlocation: {to}"), 0))
     }
 
+    pub fn ask_who(&self, path: &str) -> String {
+        self.respond(
+            path,
+            head_of("401 Unauthorized\r\nwww-authenticate: Basic", 0),
+        )
+    }
+
     fn respond(&self, path: &str, response: Vec<u8>) -> String {
         self.responses.lock().unwrap().insert(path.into(), response);
         format!("{}{path}", self.url)

@@ -28,11 +28,6 @@ fn keep_only_the_records(world: &World) {
     }
 }
 
-fn edit(folder: &Folder, file: &str, old: &str, new: &str) {
-    assert!(folder.read(file).contains(old), "no {old} in {file}");
-    folder.write(file, folder.read(file).replace(old, new));
-}
-
 #[test]
 fn a_new_clone_gets_the_locked_bytes_however_far_upstream_has_moved() {
     let (world, source) = team();
@@ -123,7 +118,7 @@ fn sync_follows_hand_edits_at_the_locked_commit() {
     world.commit(source.skill("b", "", "Newer."));
     let project = &world.project;
     let follow = |old: &str, new: &str| {
-        edit(project, "adlc.toml", old, new);
+        project.edit("adlc.toml", old, new);
         let manifest = project.read("adlc.toml");
         world.run("sync --check").exits(2);
         world.adlc("sync");
@@ -177,12 +172,9 @@ fn a_skill_that_the_source_lacks_is_named_with_the_nearest() {
     let world = World::new();
     world.source("team", &["plan", "review"]);
     world.adlc("add ../team -a amp -s plan");
-    edit(
-        &world.project,
-        "adlc.toml",
-        "\"plan\"",
-        "\"plan\", \"reveiw\"",
-    );
+    world
+        .project
+        .edit("adlc.toml", "\"plan\"", "\"plan\", \"reveiw\"");
     world
         .run("sync")
         .exits(1)

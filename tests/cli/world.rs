@@ -163,6 +163,57 @@ impl World {
         }
         self.git(folder, "rev-parse HEAD")
     }
+
+    /// Commits all that is in `folder`, and tags that.
+    pub fn release(&self, folder: &Folder, tag: &str) -> String {
+        let commit = self.commit(folder);
+        self.git(folder, &format!("tag -a {tag} -m {tag}"));
+        commit
+    }
+
+    /// Merges a branch of the project, which must end in a conflict.
+    #[track_caller]
+    pub fn merge(&self, branch: &str) {
+        let who = [
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+        ];
+        Run::of(self.command("git").args(who).args(["merge", branch]), "").says(&["CONFLICT"]);
+    }
+
+    /// Somebody else, with an empty home and a new clone of the project. `options` are for `git clone`.
+    pub fn teammate(&self, options: &str) -> Self {
+        let other = Self::new();
+        let from = self.project.0.display();
+        other.git(&other.project, &format!("clone -q {options} '{from}' ."));
+        other
+    }
+
+    /// Runs the first command in backticks that `run` has printed and that starts with `start`. It must succeed.
+    #[track_caller]
+    pub fn follow(&self, run: &Run, start: &str) -> Run {
+        let all = format!("{}{}", run.stderr, run.stdout);
+        let line = all.split('`').find(|part| part.starts_with(start));
+        let line = line.unwrap_or_else(|| panic!("no `{start}…` in\n{all}"));
+        Run::of(self.command("sh").args(["-c", line]), "").exits(0)
+    }
+
+    /// The commit that the lock has for a source.
+    #[track_caller]
+    pub fn pin(&self, source: &str) -> Value {
+        self.project.json("adlc.lock")["sources"][source]["commit"].clone()
+    }
+
+    /// The last line of an installed skill.
+    #[track_caller]
+    pub fn body(&self, skill: &str) -> String {
+        let text = self
+            .project
+            .read(&format!(".agents/skills/{skill}/SKILL.md"));
+        text.lines().last().unwrap().into()
+    }
 }
 
 impl Folder {
@@ -191,6 +242,12 @@ impl Folder {
 
     pub fn append(&self, name: &str, text: &str) -> &Self {
         self.write(name, self.read(name) + text)
+    }
+
+    #[track_caller]
+    pub fn edit(&self, name: &str, old: &str, new: &str) -> &Self {
+        assert!(self.read(name).contains(old), "no {old} in {name}");
+        self.write(name, self.read(name).replace(old, new))
     }
 
     pub fn link(&self, name: &str, target: impl AsRef<Path>) -> &Self {

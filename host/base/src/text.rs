@@ -122,8 +122,10 @@ pub fn slashed(path: &Path) -> String {
 
 /// The text as commit hooks leave it: with LF line ends, no spaces before them, and one at its end.
 pub fn tidy(text: &str) -> String {
-    let lines = text.trim_end().lines();
-    lines.flat_map(|line| [line.trim_end(), "\n"]).collect()
+    let lines = text.trim_ascii_end().lines();
+    lines
+        .flat_map(|line| [line.trim_ascii_end(), "\n"])
+        .collect()
 }
 
 /// Our side and theirs of a text in which a merge has left conflict markers.

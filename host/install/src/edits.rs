@@ -12,10 +12,11 @@ use adlc_base::{Result, Tree, Workspace, files, text};
 use crate::git;
 use crate::goal::Context;
 use crate::merge::{self, Merge};
-use crate::originals::Originals;
+use crate::originals::{self, Originals};
 use crate::plan::{Conflict, FileChange, Plan};
 use crate::slots::Reason;
 use crate::slots::tree::{Content, TreeSlot};
+use crate::state::State;
 
 /// A folder that is to hold a source's files.
 pub(crate) struct Update<'a> {
@@ -153,7 +154,7 @@ impl Update<'_> {
             plan.kept.push(conflict);
             return Ok(Some(Outcome::Kept));
         }
-        let is_changed = self.write(&ours, &merge.contents, plan)?;
+        let is_changed = write(&slot.path, &ours, &merge.contents, plan)?;
         if !conflict.files.is_empty() {
             match (goal.force, is_changed) {
                 (true, _) => plan.overwritten.push(Conflict {
@@ -168,23 +169,6 @@ impl Update<'_> {
         let merged = Arc::new(Tree::from(merge.contents));
         self.note_changes(&merged, plan);
         Ok(Some(Outcome::Merged(merged)))
-    }
-
-    /// Changes single files, so that all else in the folder stays as it is. Says whether there are any.
-    fn write(&self, old: &Contents, new: &Contents, plan: &mut Plan) -> Result<bool> {
-        let mut paths = BTreeSet::from_iter(old.keys().chain(new.keys()));
-        paths.retain(|path| old.get(*path) != new.get(*path));
-        for inner in &paths {
-            let path = self.slot.path.join(inner);
-            let before = match text::if_present(fs_err::symlink_metadata(&path))? {
-                None => Before::Nothing,
-                Some(metadata) if metadata.is_file() => Before::File(fs_err::read(&path)?),
-                Some(_) => Before::Other,
-            };
-            plan.transaction
-                .push(path, before, Change::to(new.get(*inner).cloned()));
-        }
-        Ok(!paths.is_empty())
     }
 
     /// Notes how a folder that was there changes. A new one goes by its name.
@@ -211,18 +195,65 @@ impl Update<'_> {
     }
 }
 
-/// Has a folder count as ours that differs from its original by no more than a commit hook's trimming.
-pub(crate) fn forgive(slot: &mut TreeSlot, originals: &Originals) {
-    let Some(Ok(found)) = slot.edited().map(Tree::contents) else {
-        return;
+/// Whether `found` differs from `original` by no more than a commit hook's trimming, or what git has ignored.
+fn is_trimmed(found: &Contents, original: &Contents) -> bool {
+    found
+        .iter()
+        .all(|(path, bytes)| merge::is_same(Some(bytes), original.get(path)))
+}
+
+/// Whether a skill's folder, which has another hash than the locked one, holds no edit all the same.
+pub fn is_unedited(state: &State, folder: &Path, hash: &String) -> Result<bool> {
+    let Some(original) = originals::find(state, &[hash]).remove(hash) else {
+        return Ok(false);
     };
-    let mut known = slot.ours.iter().filter_map(|hash| originals.get(hash));
-    let is_trimmed = |original: &Contents| {
-        found
-            .iter()
-            .all(|(path, bytes)| merge::is_same(Some(bytes), original.get(path)))
+    let mut found = Tree::installed(folder)?.contents()?;
+    take_private(&state.workspace, folder, &mut found, &[&original]);
+    Ok(found.len() == original.len() && is_trimmed(&found, &original))
+}
+
+/// Takes out a folder that holds no edit, but for the private files in it. Says whether there are such.
+pub(crate) fn take_out(
+    Context {
+        workspace, goal, ..
+    }: Context,
+    slot: &mut TreeSlot,
+    originals: &Originals,
+    plan: &mut Plan,
+) -> Result<bool> {
+    let Some(Ok(mut found)) = slot.edited().map(Tree::contents) else {
+        return Ok(false);
     };
-    if let (true, Content::Folder { hash, .. }) = (known.any(is_trimmed), &slot.content) {
-        slot.ours.push(hash.clone());
+    let known = Vec::from_iter(slot.ours.iter().filter_map(|hash| originals.get(hash)));
+    let private = take_private(workspace, &slot.path, &mut found, &known);
+    let is_unedited = known.iter().any(|original| is_trimmed(&found, original));
+    let Some(first) = private.keys().next() else {
+        if let (true, Content::Folder { hash, .. }) = (is_unedited, &slot.content) {
+            slot.ours.push(hash.clone());
+        }
+        return Ok(false);
+    };
+    if !is_unedited && !goal.force {
+        return Ok(false);
     }
+    let stays = workspace.show(&slot.path.join(first));
+    plan.warnings.push(format!("{stays} stays: it is yours"));
+    write(&slot.path, &found, &Contents::new(), plan)
+}
+
+/// Changes single files, so that all else in the folder stays as it is. Says whether there are any.
+fn write(folder: &Path, old: &Contents, new: &Contents, plan: &mut Plan) -> Result<bool> {
+    let mut paths = BTreeSet::from_iter(old.keys().chain(new.keys()));
+    paths.retain(|path| old.get(*path) != new.get(*path));
+    for inner in &paths {
+        let path = folder.join(inner);
+        let before = match text::if_present(fs_err::symlink_metadata(&path))? {
+            None => Before::Nothing,
+            Some(metadata) if metadata.is_file() => Before::File(fs_err::read(&path)?),
+            Some(_) => Before::Other,
+        };
+        plan.transaction
+            .push(path, before, Change::to(new.get(*inner).cloned()));
+    }
+    Ok(!paths.is_empty())
 }

@@ -88,7 +88,7 @@ pub fn update(state: &State, goal: &Goal, plan: &Plan) -> Result<()> {
         mark_tracked(workspace, &linked, "--skip-worktree");
         mark_tracked(workspace, &unlinked, "--no-skip-worktree");
     }
-    if is_changed && setting != Ignored::Nothing {
+    if is_changed && !goal.is_frozen && setting != Ignored::Nothing {
         ignored.retain(|path| !linked.contains(path));
         let count = tracked(workspace, &Vec::from_iter(ignored)).len();
         if count > 0 {
@@ -116,7 +116,7 @@ pub fn lost_in_clones(state: &State, goal: &Goal, plan: &Plan) -> Vec<String> {
             && goal.manifest.gitignore != Some(Ignored::All)
     };
     let mut files = BTreeMap::new();
-    if paths::work_tree(&workspace.root).is_some() {
+    if !goal.is_frozen && paths::work_tree(&workspace.root).is_some() {
         for (skill, tree) in plan.incoming.iter().filter(|(skill, _)| is_shared(skill)) {
             let folder = workspace.root.join(SKILLS).join(skill);
             files.insert(

@@ -7,7 +7,7 @@ pub mod applied;
 mod arrival;
 pub mod catalog;
 pub mod changes;
-mod edits;
+pub mod edits;
 pub mod fetching;
 mod git;
 mod goal;

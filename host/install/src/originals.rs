@@ -141,7 +141,19 @@ pub fn keep(state: &State, plan: &Plan) -> Result<()> {
         .keys()
         .filter(|name| plan.lock.source(name).is_none())
     {
-        text::if_present(fs_err::remove_file(archive(&state.workspace, name)?))?;
+        let path = archive(&state.workspace, name)?;
+        if text::if_present(fs_err::remove_file(&path))?.is_some() {
+            // These may be all that adlc has put in the user's home.
+            for (folder, name) in path
+                .ancestors()
+                .skip(1)
+                .zip(["originals", "adlc", ".cache"])
+            {
+                if folder.ends_with(name) {
+                    _ = std::fs::remove_dir(folder);
+                }
+            }
+        }
     }
     for (name, trees) in &plan.originals {
         let is_whole = plan.lock.source(name).is_some_and(|locked| {

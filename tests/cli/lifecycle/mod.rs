@@ -10,6 +10,7 @@ mod init;
 mod journey;
 mod learning;
 mod ledger;
+mod litter;
 mod mutation;
 mod planning;
 mod prosecution;

@@ -96,8 +96,9 @@ pub(crate) fn plan<'a>(
                 .or_default()
                 .push(kept.path),
             (None, _) => {
-                edits::forgive(&mut kept, &originals);
-                plan.settle(workspace, kept.slot(), Change::Remove, goal.force);
+                if !edits::take_out(context, &mut kept, &originals, plan)? {
+                    plan.settle(workspace, kept.slot(), Change::Remove, goal.force);
+                }
             }
         }
         read_prompts(context, name, &files, catalog, plan);

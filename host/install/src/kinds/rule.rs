@@ -182,7 +182,10 @@ impl Rule<'_> {
                     plan.denies(id, Kind::Rule, name, reason);
                     continue;
                 }
-                (None, Ok(Home::File(_))) if installed.source.is_personal => {
+                (None, Ok(home))
+                    if installed.source.is_personal
+                        && (matches!(home, Home::File(_)) || reader.support.loader.is_some()) =>
+                {
                     plan.denies(id, Kind::Rule, name, NOT_PERSONAL);
                     continue;
                 }

@@ -266,8 +266,11 @@ impl<'a> Placer<'a> {
         let mut plan = Plan::default();
         for folder in self.mirrors.keys().chain([&self.canonical]) {
             let mut slot = self.inspect(folder, skill)?;
-            edits::forgive(&mut slot, &self.originals);
-            self.vacate(&slot, &mut plan)?;
+            if edits::take_out(self.context, &mut slot, &self.originals, &mut plan)? {
+                self.settle_added_files(&slot, Vec::new(), &mut plan)?;
+            } else {
+                self.vacate(&slot, &mut plan)?;
+            }
         }
         Ok(plan)
     }

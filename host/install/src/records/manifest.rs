@@ -9,6 +9,7 @@ use adlc_base::{MANIFEST, Result, Workspace, bail, err};
 use adlc_bundle::source::{Embedded, Origin, Pin, SourceSpec};
 use adlc_bundle::{Bundle, Reading, Server};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// Among a source's `skills`, stands for all that are not internal.
 pub const ALL: &str = "*";
@@ -39,19 +40,32 @@ pub struct Manifest {
 
 /// Where a base manifest is.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(
-    untagged,
-    deny_unknown_fields,
-    expecting = "`extends` takes a source in quotes, or a table of `source`, `ref` and `path`"
-)]
+#[serde(untagged, try_from = "Value")]
 pub enum Extends {
     Address(String),
-    Table {
-        source: String,
-        #[serde(rename = "ref")]
-        reference: Option<String>,
-        path: Option<String>,
-    },
+    Table(BaseTable),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BaseTable {
+    source: String,
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+    path: Option<String>,
+}
+
+/// Serde's own choice between the two would not say what is wrong with a table.
+impl TryFrom<Value> for Extends {
+    type Error = serde_json::Error;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        if value.is_object() {
+            serde_json::from_value(value).map(Self::Table)
+        } else {
+            serde_json::from_value(value).map(Self::Address)
+        }
+    }
 }
 
 impl Extends {
@@ -65,11 +79,11 @@ impl Extends {
             (None, Some(reference)) if matches!(self, Self::Address(_)) => {
                 Self::Address(format!("{address}#{reference}"))
             }
-            (path, reference) => Self::Table {
+            (path, reference) => Self::Table(BaseTable {
                 source: address,
                 reference,
                 path,
-            },
+            }),
         })
     }
 
@@ -85,11 +99,11 @@ impl Extends {
                 }
                 None => whole.source = source,
             },
-            Self::Table {
+            Self::Table(BaseTable {
                 source,
                 reference,
                 path,
-            } => (whole.source, whole.reference, whole.path) = (source, reference, path),
+            }) => (whole.source, whole.reference, whole.path) = (source, reference, path),
         }
         Ok(whole.spec()?.origin)
     }

@@ -1,14 +1,70 @@
-//! Finds the pins that a merge has left in conflict, or has dropped from the lock.
+//! Joins the two sides of a merge in the manifest and the lock, and finds the pins that one has dropped.
 
-use adlc_base::{LOCK, Workspace};
+use adlc_base::{LOCK, MANIFEST, Workspace, text};
 use adlc_bundle::source::Origin;
+use serde_json::Value;
+use toml_edit::{DocumentMut, Table};
 
 use super::lock::Lock;
 use super::manifest::Manifest;
+use super::toml_file;
 use crate::git;
 
 /// How many versions of the lock to look through.
 const HISTORY: &str = "--max-count=20";
+
+/// A manifest in conflict, with the tables that each side has added. `None` if they differ in anything else, which
+/// is for a person to settle.
+pub fn join_manifest(workspace: &Workspace, conflicted: &str) -> Option<String> {
+    let [ours, theirs] = text::sides(conflicted)?;
+    // Only the version that they started from tells a table that one has added from one that the other has deleted.
+    let stage = |number: u8| {
+        let name = format!(":{number}:./{MANIFEST}");
+        git::run(workspace, &["cat-file", "blob", &name], String::new())
+    };
+    stage(2).and(stage(3))?;
+    let parse = |text: &str| toml_edit::de::from_str::<Value>(text).ok();
+    let (start, mut own, mut other) = (
+        parse(&stage(1).unwrap_or_default())?,
+        parse(&ours)?,
+        parse(&theirs)?,
+    );
+    let document: DocumentMut = theirs.parse().ok()?;
+    let mut joined = ours.clone();
+    for list in ["sources", "mcp"] {
+        let [mut own, mut other] = [&mut own, &mut other]
+            .map(|side| side[list].take().as_object().cloned().unwrap_or_default());
+        let is_new = |name: &String| start[list][name].is_null();
+        for name in other
+            .keys()
+            .filter(|name| is_new(name) && !own.contains_key(*name))
+        {
+            let mut tables = Table::new();
+            tables.set_implicit(true);
+            tables.insert(name, document[list][name].as_table()?.clone().into());
+            let mut added = DocumentMut::new();
+            added.insert(list, tables.into());
+            joined = format!(
+                "{}\n\n{}",
+                joined.trim_end(),
+                added.to_string().trim_start()
+            );
+        }
+        own.retain(|name, _| !is_new(name) || other.contains_key(name));
+        other.retain(|name, _| !is_new(name) || own.contains_key(name));
+        if own != other {
+            return None;
+        }
+    }
+    let has_comment = |comment| toml_file::comments(&joined).any(|kept| kept == comment);
+    if own != other || parse(&joined).is_none() || !toml_file::comments(&theirs).all(has_comment) {
+        return None;
+    }
+    if ours.contains("\r\n") {
+        joined = joined.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    Some(joined)
+}
 
 /// One lock with the pins of both sides, and the sources on which they differ. Git may have mixed those line by line,
 /// so only their pins can be trusted.

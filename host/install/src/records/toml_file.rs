@@ -15,7 +15,8 @@ pub const MANIFEST_VERSION: u32 = 2;
 pub fn parse_manifest<T: DeserializeOwned>(name: &str, text: &str) -> Result<T> {
     let fields: Value = parse(name, text, MANIFEST_VERSION)?;
     if let Some(stated) = fields["min-version"].as_str() {
-        let least = refs::version(stated.trim_start_matches(['>', '=', ' ']));
+        let number = stated.trim_start_matches(['>', '=', ' ']);
+        let least = refs::version(number).or_else(|| refs::version(&format!("{number}.0")));
         let least = least.ok_or_else(|| {
             Error::syntax(
                 name,
@@ -46,9 +47,8 @@ pub fn parse_leniently<T: DeserializeOwned>(
 ) -> Result<(T, Vec<String>)> {
     if let Some(index) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
         return Err(
-            err!("{name}: line {}: conflict markers from a merge", index + 1).hint(
-                "resolve the conflict, and run `adlc sync`; in the lock, either side will do",
-            ),
+            err!("{name}: line {}: conflict markers from a merge", index + 1)
+                .hint("run `adlc sync`; if that says this too, resolve the conflict by hand first"),
         );
     }
     let syntax = |span: Option<std::ops::Range<usize>>, message: &str| {

@@ -1,6 +1,7 @@
 //! The hash-chained record of which gates have passed.
 
 pub mod chain;
+mod entry;
 mod file;
 pub mod key;
 pub mod repair;
@@ -14,7 +15,8 @@ use adlc_base::{Error, Result, Workspace, bail, limits, text};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-pub use self::chain::{Entry, Scrutiny};
+pub use self::chain::Scrutiny;
+pub use self::entry::Entry;
 pub use self::file::File;
 pub use self::key::Key;
 use self::segments::{LINEAGE, ROOT};

@@ -7,7 +7,8 @@ use adlc_base::text;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::chain::{Break, Chain, Entry, Scrutiny};
+use super::chain::{Break, Chain, Scrutiny};
+use super::entry::Entry;
 use super::file::{EMPTY, File};
 
 pub const ROOT: &str = "root";

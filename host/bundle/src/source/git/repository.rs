@@ -97,7 +97,7 @@ pub fn with<T>(
                 "if it is private, give git a credential helper (for GitHub, `gh auth setup-git`) or use its SSH address; otherwise check the address".into()
             }
             None if shown.contains(".git/") || error.message.contains("does not appear to be a git repository") => {
-                "check the address; a folder within a repository goes in `--path DIR`".into()
+                format!("check the address with `git ls-remote {shown}`; a folder within a repository goes in `--path DIR`")
             }
             None => format!("check the address and the ref with `git ls-remote {shown}`"),
         };
@@ -196,7 +196,7 @@ impl Repository<'_> {
                     causes
                         .map(|line| line.trim_start_matches("fatal: ").trim())
                         .collect::<Vec<_>>()
-                        .join("; "),
+                        .join("\n  "),
                 ))
             }
             End::TimedOut => Err(err!("git took more than {} seconds", TIMEOUT.as_secs())),
