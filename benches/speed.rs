@@ -340,6 +340,42 @@ impl Bench {
             self.shell(CLEAR);
         }
     }
+
+    /// Thirty repositories, behind a stand-in for `ssh` that takes a quarter of a second to connect.
+    fn sources(&self) {
+        let mut manifest = String::from("version = 2\nagents = [\"claude-code\"]\n");
+        for number in 0..30 {
+            let name = format!("r{number}");
+            self.plugin(&name, &name, 4);
+            self.shell(&format!(
+                "cd ../{name} && git init -q && git add . && git -c user.name=bench -c user.email=bench@example.invalid commit -qm one"
+            ));
+            let folder = self.top.join(&name);
+            manifest += &format!("[sources.{name}]\nsource = \"ssh://git.example{}\"\n", folder.display());
+        }
+        fs::write(self.top.join("adlc.toml"), manifest).unwrap();
+        fs::write(self.top.join("ssh"), "sleep 0.25; exec sh -c \"$2\"\n").unwrap();
+        let ssh = format!("[ssh]\nvariant = simple\n[core]\nsshCommand = sh {}/ssh\n", self.top.display());
+        fs::write(self.top.join("home/.gitconfig"), ssh).unwrap();
+        self.shell("cp ../adlc.toml . && adlc sync && cp adlc.lock ..");
+
+        let warm = format!("{CLEAR}; git init -q; cp ../adlc.toml ../adlc.lock .");
+        let cold = format!("{warm}; mv ../home/.cache \"$(mktemp -d -p ../spent)\"");
+        let one_by_one = "for url in $(grep -o 'ssh:[^\"]*' adlc.toml); do git clone -q --depth=1 $url || exit; done";
+        // This git only leaves word that it was started.
+        let no_git = "mkdir -p ../bin; printf '#!/bin/sh\\ntouch ../started\\n' > ../bin/git; chmod +x ../bin/git";
+        self.shell(no_git);
+        let frozen = "PATH=../bin:$PATH adlc sync --frozen && test ! -e ../started";
+        let own = [
+            ("`git clone` of each in turn", &*warm, one_by_one),
+            ("`sync`, empty cache", &cold, "exec adlc sync"),
+            ("`outdated`", "", "exec adlc outdated"),
+            ("`sync --frozen` in a new clone, warm cache, no git", &warm, frozen),
+            ("`sync --frozen` again, no git", "", frozen),
+        ];
+        self.table("30 git sources", 5, &own);
+        self.shell(CLEAR);
+    }
 }
 
 /// Waits for `child`, which must succeed, and returns the most memory that it held, in bytes.
@@ -379,6 +415,7 @@ fn main() {
     let tables = [
         ("installs", Bench::installs as fn(&Bench)),
         ("set-ups", Bench::set_ups),
+        ("sources", Bench::sources),
         ("hooks", Bench::hooks),
         ("guard", Bench::guard),
         ("lessons", Bench::lessons),

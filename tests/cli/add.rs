@@ -155,7 +155,7 @@ fn every_agent_gets_every_skill_and_remove_leaves_nothing() {
             .find(|content| content.contains(top)),
         None
     );
-    assert_eq!(world.home.list(""), [""; 0]);
+    assert_eq!(world.home.list(""), [".cache"]);
 
     for line in [
         "add ../team -a '*' --commands-dir prompts",

@@ -324,7 +324,7 @@ fn generated_files_can_be_kept_out_of_git() {
 fn no_command_is_needed_where_the_agent_offers_the_skill_by_name() {
     let world = World::new();
     world.source("team", &["a"]);
-    world.adlc("add ../team -a claude-code goose roo");
+    world.adlc("add ../team -a claude-code opencode");
     world.project.edit(
         "adlc.toml",
         "version = 1",
@@ -332,6 +332,6 @@ fn no_command_is_needed_where_the_agent_offers_the_skill_by_name() {
     );
     world.run("sync --check").exits(2);
     world.adlc("sync");
-    assert!(!world.project.has(".claude/commands") && world.project.has(".roo/commands/a.md"));
+    assert!(!world.project.has(".claude/commands") && world.project.has(".opencode/commands/a.md"));
     world.changes_nothing("sync --check");
 }

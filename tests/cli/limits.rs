@@ -5,6 +5,7 @@ use std::fs::File;
 
 use serde_json::json;
 
+use crate::site::sha256;
 use crate::world::{ADLC, Run, World, skill_text};
 
 /// Runs adlc with 256 MiB of data and 20 seconds of processor time.
@@ -142,6 +143,23 @@ fn an_oversized_or_overly_nested_payload_is_refused() {
     capped(&world, "hook codex stop", &"[".repeat(100_000))
         .exits(0)
         .says(&["64 levels"]);
+}
+
+#[test]
+fn a_long_ledger_is_not_held_in_memory() {
+    let world = World::new();
+    let (mut ledger, mut prev) = (String::new(), None);
+    // Small numbers grow the most when they are parsed.
+    let data = json!({"samples": vec![0; 2000]});
+    for seq in 1..=2000 {
+        let line = json!({"seq": seq, "gate": "tests", "ts": "2026-01-01T00:00:00.000Z", "data": data, "files": {}, "prev": prev}).to_string();
+        prev = Some(sha256(&line));
+        ledger.extend([&line, "\n"]);
+    }
+    world.project.write(".adlc/manifest.jsonl", ledger);
+    for line in ["verify", "record lint", "attest"] {
+        capped(&world, &format!("gate-manifest {line}"), "").exits(0);
+    }
 }
 
 #[test]

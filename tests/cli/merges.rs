@@ -90,7 +90,9 @@ fn of_a_manifest_in_conflict_sync_settles_only_what_both_sides_have_added() {
         (with("b"), format!("{START}# A remark.\n"), false),
     ] {
         let world = World::new();
-        ["a", "b", "c"].map(|name| world.source(name, &[name]));
+        for name in ["a", "b", "c"] {
+            world.source(name, &[name]);
+        }
         let project = &world.project;
         world.commit(project.write("adlc.toml", START));
         for (branch, text) in [("theirs", &theirs), ("ours", &ours)] {

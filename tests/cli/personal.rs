@@ -61,7 +61,7 @@ fn a_personal_source_leaves_git_clean_and_goes_without_a_trace() {
             .read(".claude/settings.local.json")
             .contains("UserPromptSubmit")
     );
-    world.adlc("list").prints(&["personal"]);
+    world.adlc("list").prints(&["for you alone"]);
     world.changes_nothing("sync --check");
     world.changes_nothing("sync --frozen");
 

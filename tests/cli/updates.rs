@@ -199,7 +199,7 @@ fn on_a_conflict_the_edit_is_kept_and_its_line_is_named() {
             .project
             .edit(SKILL, "mine", "two")
             .edit(SKILL, "seven", "mine");
-        world.adlc("sync");
+        world.adlc("sync").says(&["merged"]);
         assert!(
             world
                 .project

@@ -59,7 +59,7 @@ def test_a_skill_is_still_called_by_name_with_only_the_needed_commands(project, 
     project.add(source, "-a", AGENTS[agent].id, "--commands", "needed")
     name = "skill:inspect" if agent == "pi" else "inspect"
 
-    sent = project.session(agent, LOADS[agent] if agent == "cline" else []).call(name, "MY-ARGUMENT").sent()
+    sent = project.session(agent, LOADS.get(agent, [])).call(name, "MY-ARGUMENT").sent()
 
     assert "SKILL-STEPS" in sent
     assert "MY-ARGUMENT" in sent

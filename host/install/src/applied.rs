@@ -26,32 +26,31 @@ pub fn read(workspace: &Workspace) -> Option<Lock> {
     .ok()
 }
 
-pub fn remember(State { workspace, .. }: &State, goal: &Goal, plan: &Plan) -> Result<()> {
+pub fn remember(state: &State, goal: &Goal, plan: &Plan) -> Result<()> {
+    let workspace = &state.workspace;
     let before = read(workspace).unwrap_or_default();
     let mut applied = before.clone();
-    for name in goal
-        .sources
-        .iter()
-        .filter(|name| !plan.missing_or_modified.contains_key(*name))
-        .filter(|name| !plan.behind.contains(*name) || before.source(name).is_none())
-    {
+    for name in &goal.sources {
+        // What a conflict has held back is still of the version before, and a later merge starts from that.
+        let earlier = before.source(name).or(state.lock.source(name));
+        let locked = match earlier {
+            _ if plan.missing_or_modified.contains_key(name) => before.source(name),
+            Some(_) if plan.behind.contains(name) => earlier,
+            _ => plan.lock.source(name),
+        };
         applied.sources.remove(name);
-        applied.sources.extend(
-            plan.lock
-                .sources
-                .get_key_value(name)
-                .map(|(name, locked)| (name.clone(), locked.clone())),
-        );
+        applied.sources.extend(locked.map(|locked| (name.clone(), locked.clone())));
     }
     applied.servers.clone_from(&plan.lock.servers);
     applied.set_version();
-    let is_shared = adlc_base::paths::work_tree(&workspace.root).is_some()
+    let is_needed = adlc_base::paths::work_tree(&workspace.root).is_some()
+        || !plan.behind.is_empty()
         || applied
             .sources
             .values()
             .any(|source| source.commit.is_some());
     let path = path(workspace)?;
-    let text = if is_shared { applied.render()? } else { None };
+    let text = if is_needed { applied.render()? } else { None };
     match text {
         Some(_) if applied == before => {}
         Some(text) => {

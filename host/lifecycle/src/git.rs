@@ -191,17 +191,18 @@ impl Git<'_> {
             "-z",
             "--no-renames",
             "--untracked-files=all",
+            "--ignored=matching",
             "--",
             ".",
         ])?;
         let mut paths = Vec::new();
-        for path in lines
-            .iter()
-            .filter_map(|line| line.get(3..)?.strip_prefix(&prefix))
-        {
+        for line in &lines {
+            let Some(path) = line.get(3..).and_then(|path| path.strip_prefix(&prefix)) else {
+                continue;
+            };
             if files::is_temp_file(path.rsplit('/').next().unwrap_or(path)) {
                 files::sweep(&self.0.root.join(path));
-            } else {
+            } else if !line.starts_with("!!") {
                 paths.push(path.to_owned());
             }
         }
