@@ -351,11 +351,17 @@ impl Bench {
                 "cd ../{name} && git init -q && git add . && git -c user.name=bench -c user.email=bench@example.invalid commit -qm one"
             ));
             let folder = self.top.join(&name);
-            manifest += &format!("[sources.{name}]\nsource = \"ssh://git.example{}\"\n", folder.display());
+            manifest += &format!(
+                "[sources.{name}]\nsource = \"ssh://git.example{}\"\n",
+                folder.display()
+            );
         }
         fs::write(self.top.join("adlc.toml"), manifest).unwrap();
         fs::write(self.top.join("ssh"), "sleep 0.25; exec sh -c \"$2\"\n").unwrap();
-        let ssh = format!("[ssh]\nvariant = simple\n[core]\nsshCommand = sh {}/ssh\n", self.top.display());
+        let ssh = format!(
+            "[ssh]\nvariant = simple\n[core]\nsshCommand = sh {}/ssh\n",
+            self.top.display()
+        );
         fs::write(self.top.join("home/.gitconfig"), ssh).unwrap();
         self.shell("cp ../adlc.toml . && adlc sync && cp adlc.lock ..");
 
@@ -370,7 +376,11 @@ impl Bench {
             ("`git clone` of each in turn", &*warm, one_by_one),
             ("`sync`, empty cache", &cold, "exec adlc sync"),
             ("`outdated`", "", "exec adlc outdated"),
-            ("`sync --frozen` in a new clone, warm cache, no git", &warm, frozen),
+            (
+                "`sync --frozen` in a new clone, warm cache, no git",
+                &warm,
+                frozen,
+            ),
             ("`sync --frozen` again, no git", "", frozen),
         ];
         self.table("30 git sources", 5, &own);

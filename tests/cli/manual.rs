@@ -42,6 +42,12 @@ fn world_for(page: &str) -> World {
     ]
     .map(|name| format!("insteadOf = https://github.com/{name}.git\n"));
     let user = "[user]\nname = test\nemail = test@example.invalid\n";
+    let notes = world.source("hub/notes", &["notes"]);
+    world.commit(&notes);
+    let user = format!(
+        "{user}[url \"{}\"]\ninsteadOf = https://github.com/owner/notes.git\n",
+        notes.url()
+    );
     world.home.write(
         ".gitconfig",
         format!("{user}[url \"{}\"]\n{}", source.url(), names.concat()),
@@ -55,6 +61,15 @@ fn world_for(page: &str) -> World {
         if page == "guard.md" {
             world.enforce(json!({"rails": ["tests/**"]}));
         }
+    }
+    if page == "authoring.md" {
+        world.source("skills-checkout", &["release-notes"]);
+    }
+    if page == "teams.md" {
+        world
+            .project
+            .write(".claude/commands/ship.md", "Ship it.\n")
+            .write("apps/web/README.md", "An app.\n");
     }
     world.branch_with(&[("src/tax.rs", "const IS_DUE: bool = 1 < 2;\n")]);
     world

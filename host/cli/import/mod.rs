@@ -9,7 +9,7 @@ use adlc_agents::{AdapterArgs, Agent};
 use adlc_base::name::folder_name;
 use adlc_base::{Error, Result, err, paths, text};
 use adlc_bundle::source::Pin;
-use adlc_install::records::manifest::include;
+use adlc_install::records::manifest::{Commands, include};
 use adlc_install::{Goal, Source, State};
 use serde_json::json;
 
@@ -18,7 +18,7 @@ use self::survey::{Fate, Item};
 pub use super::options::access;
 use super::options::{self, Target, Writing};
 use super::verdict::Verdict;
-use super::write;
+use super::{planning, write};
 use crate::ui::{self, sayln};
 
 /// The stage of the moves, beside that of the install which follows them.
@@ -72,6 +72,8 @@ pub fn run(
     let mut source = Source {
         source: format!("./{into}"),
         agents: options::usual_agents(&state),
+        // The agent has called these skills without commands so far.
+        commands: Some(Commands::Needed),
         ..Source::default()
     };
     for id in [agent.id.clone()].into_iter().chain(target.named(&state)?) {
@@ -108,11 +110,6 @@ pub fn run(
         if writing.may_ask() && !ui::confirm("Go ahead?")? {
             return Err(Error::new("nothing was written"));
         }
-        // The user's own hooks and servers need no consent, and the plan has been agreed to.
-        let writing = Writing {
-            yes: true,
-            ..writing
-        };
         let install = || {
             let mut goal = Goal::as_recorded(&state, BTreeSet::from_iter(source.agents.clone()));
             goal.manifest.sources.insert(name.clone(), source.clone());
@@ -121,8 +118,12 @@ pub fn run(
             goal.receive(&state, &name, goal.fetch(&state, &name, &Pin::default())?)?;
             let headline =
                 |_: &_| format!("\nImported into {into}; edit it there, and run `adlc sync`");
+            let mut plan = planning::plan(&state, &goal)?;
+            // These hooks and servers are the user's own, and need no consent.
+            plan.scripts.clear();
             let result;
-            (result, report) = ui::gather(|| write::carry_out(&state, &goal, &writing, headline));
+            (result, report) =
+                ui::gather(|| write::apply_and_report(&state, &goal, &plan, &writing, headline));
             verdict = result?;
             Ok(())
         };

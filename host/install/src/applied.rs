@@ -39,7 +39,9 @@ pub fn remember(state: &State, goal: &Goal, plan: &Plan) -> Result<()> {
             _ => plan.lock.source(name),
         };
         applied.sources.remove(name);
-        applied.sources.extend(locked.map(|locked| (name.clone(), locked.clone())));
+        applied
+            .sources
+            .extend(locked.map(|locked| (name.clone(), locked.clone())));
     }
     applied.servers.clone_from(&plan.lock.servers);
     applied.set_version();

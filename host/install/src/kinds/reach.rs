@@ -8,6 +8,11 @@ use std::path::{Path, PathBuf};
 
 /// Files that are read and never run, and so lead no further.
 const PROSE: [&str; 5] = ["md", "mdc", "mdx", "txt", "rst"];
+/// Words by which a line loads a module.
+const IMPORTS: &str = "import from require require_relative import_module use mod load -m";
+const INTERPRETERS: [&str; 6] = ["python", "uv run", "node", "bun", "deno", "ruby"];
+/// Words by which a line makes a path of a bare name.
+const JOINS: &str = "cd pushd -C --directory --prefix join joinpath resolve Path parent";
 /// Programs that run what a file says without being given its name.
 const BUILD_FILES: [(&str, &str); 6] = [
     (
@@ -33,7 +38,10 @@ pub fn reached<'f>(
     let mut found = BTreeSet::new();
     let mut pending = vec![(None, line.to_owned())];
     while let Some((reader, text)) = pending.pop() {
-        for mention in mentions(&text) {
+        // A shell script imports nothing, unless it has another language's code in it.
+        let can_import = reader.and_then(language).is_some()
+            || INTERPRETERS.iter().any(|name| text.contains(name));
+        for mention in mentions(&text, can_import) {
             for file in mention.among(files, reader) {
                 if found.insert(file) && !is_prose(file) {
                     pending.extend(read(file).map(|text| (Some(file), text)));
@@ -54,11 +62,13 @@ fn is_prose(file: &Path) -> bool {
 struct Mention {
     folder: Option<String>,
     name: String,
-    /// It has a `/`, where a bare word may be no path at all.
+    /// It has a `/`, or is joined to a path. A bare word counts only as a file's whole name.
     is_path: bool,
+    /// Its line loads code, and so may leave a file's ending out.
+    is_import: bool,
 }
 
-fn mentions(text: &str) -> BTreeSet<Mention> {
+fn mentions(text: &str, can_import: bool) -> BTreeSet<Mention> {
     let variable =
         regex_lite::Regex::new(r"\$\{[^}]*\}|\$\w+|\{\w*\}").expect("the pattern is sound");
     let is_comment = |line: &&str| {
@@ -76,7 +86,13 @@ fn mentions(text: &str) -> BTreeSet<Mention> {
             .replace("\"/", "/")
             .replace("/\"", "/")
             .replace('\\', "/");
-        for word in line.split(|c: char| !c.is_alphanumeric() && !"_-./*".contains(c)) {
+        let words = || line.split(|c: char| !c.is_alphanumeric() && !"_-./*".contains(c));
+        let has = |signs: &str| {
+            let mut parts = words().flat_map(|word| word.split('.'));
+            parts.any(|part| signs.split(' ').any(|sign| sign == part))
+        };
+        let (is_import, is_joined) = (can_import && has(IMPORTS), has(JOINS));
+        for word in words() {
             let mut parts = word
                 .rsplit('/')
                 .filter(|part| !["", ".", ".."].contains(part));
@@ -88,7 +104,8 @@ fn mentions(text: &str) -> BTreeSet<Mention> {
                 all.insert(Mention {
                     folder,
                     name: name.into(),
-                    is_path: word.contains('/'),
+                    is_path: word.contains('/') || is_joined && !word.contains('*'),
+                    is_import,
                 });
             }
             let implied = BUILD_FILES
@@ -99,6 +116,7 @@ fn mentions(text: &str) -> BTreeSet<Mention> {
                     folder: None,
                     name: name.into(),
                     is_path: true,
+                    is_import: false,
                 });
             }
         }
@@ -135,51 +153,65 @@ impl Mention {
             };
             return all.filter(fits).collect();
         }
-        let named: Vec<&Path> = all
-            .clone()
-            .filter(|file| name_of(file) == self.name)
-            .collect();
-        if named.iter().any(|file| is_in_folder(file)) {
-            return named
-                .into_iter()
-                .filter(|file| is_in_folder(file))
-                .collect();
-        }
-        let beside = |file: &&Path| reader.is_some_and(|reader| file.parent() == reader.parent());
-        if self.folder.is_none() && named.iter().any(beside) {
-            return named.into_iter().filter(beside).collect();
-        }
-        if !named.is_empty() {
-            return named;
-        }
-        // `import kit.util` and `require("./util")` leave the ending out, and `./util.js` may mean `util.ts`.
-        let is_shell = reader.is_some_and(|reader| {
-            reader
-                .extension()
-                .is_some_and(|ending| ending == "sh" || ending == "bash")
-        });
-        let is_module = |file: &Path| {
-            let is_data = file
-                .extension()
-                .is_some_and(|ending| ending == "json" || ending == "sh");
-            let mut names = self.name.split('.');
-            (self.is_path || !is_data)
-                && names.any(|name| file.file_stem().is_some_and(|stem| stem == name))
-        };
-        let is_below = |file: &Path| {
-            let is_entry = ["__init__", "__main__", "index", "mod"]
-                .iter()
-                .any(|stem| file.file_stem().is_some_and(|own| own == *stem));
-            let folder = file.with_file_name("");
-            if is_entry {
-                self.name.split('.').any(|name| folder.ends_with(name))
-            } else {
-                (self.is_path || is_shell || reader.is_none())
-                    && folder.iter().any(|part| part == self.name.as_str())
+        let named = || all.clone().filter(|file| name_of(file) == self.name);
+        let is_beside = |file: &Path| reader.is_some_and(|reader| file.parent() == reader.parent());
+        let is_above = |file: &Path| reader.unwrap_or(file).starts_with(file.with_file_name(""));
+        // Where the text does not say which file of that name it means, the nearest is taken.
+        let found: Vec<&Path> = match self.folder {
+            Some(_) if named().any(is_in_folder) => {
+                named().filter(|file| is_in_folder(file)).collect()
             }
+            Some(_) => named().filter(|file| is_above(file)).collect(),
+            None if named().any(is_beside) => named().filter(|file| is_beside(file)).collect(),
+            None if named().any(is_above) => named().filter(|file| is_above(file)).collect(),
+            None => named().collect(),
         };
-        all.filter(|file| !is_prose(file) && (is_module(file) || is_below(file)))
-            .collect()
+        if !found.is_empty() {
+            return found;
+        }
+        all.filter(|file| {
+            !is_prose(file) && (self.is_module(file, reader) || self.is_folder_of(file))
+        })
+        .collect()
+    }
+
+    /// `import kit.util` and `require("./util")` leave the ending out, and `./util.js` may mean `util.ts`.
+    fn is_module(&self, file: &Path, reader: Option<&Path>) -> bool {
+        let own = reader.and_then(language);
+        let is_loadable = match language(file) {
+            Some(language) => own.is_none_or(|own| own == language),
+            None => self.is_path && own.is_some(),
+        };
+        let stem = file.file_stem().unwrap_or_default();
+        let is_entry = ["__init__", "__main__", "index", "mod"]
+            .iter()
+            .any(|entry| stem == *entry);
+        let is_it =
+            |name: &str| stem == name || is_entry && file.with_file_name("").ends_with(name);
+        is_loadable
+            && (self.is_import || self.is_path)
+            && self
+                .name
+                .split('.')
+                .any(|name| !name.is_empty() && is_it(name))
+    }
+
+    fn is_folder_of(&self, file: &Path) -> bool {
+        let end = Path::new(self.folder.as_deref().unwrap_or_default()).join(&self.name);
+        self.is_path
+            && file
+                .ancestors()
+                .skip(1)
+                .any(|folder| folder.ends_with(&end))
+    }
+}
+
+/// The language of a file that can be loaded as a module.
+fn language(file: &Path) -> Option<&str> {
+    match file.extension()?.to_str()? {
+        "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => Some("js"),
+        ending @ ("py" | "rb" | "rs" | "lua" | "pm" | "php") => Some(ending),
+        _ => None,
     }
 }
 
@@ -201,15 +233,22 @@ mod tests {
         for (script, expected) in [
             ("echo $MESSAGE", ""),
             ("# see lib.sh", ""),
+            (
+                "echo 'Use your hooks from the web kit, and a util in lib'",
+                "",
+            ),
+            ("cat .cursor/config.json", ""),
+            ("python3 -m kit.util", "kit/__init__.py kit/util.py"),
+            ("cd lib && ./go", "lib/a.sh"),
             (r#". "$(dirname "$0")/lib.sh""#, "hooks/lib.sh"),
             (r#"for f in "$ROOT"/lib/*.sh; do . "$f"; done"#, "lib/a.sh"),
             (r#". "$HERE/$name.sh""#, "hooks/lib.sh hooks/other.sh"),
             (r#"PATH="${ROOT}/lib:$PATH""#, "lib/a.sh"),
-            ("from kit.util import go", "kit/__init__.py kit/util.py"),
             (
-                "require('../web'); require('../web/config')",
-                "web/config.json web/index.js",
+                "python3 -c 'from kit.util import go'",
+                "kit/__init__.py kit/util.py",
             ),
+            ("node ../web", "web/config.json web/index.js"),
             ("npm run check", "package.json"),
             (r#"cat "${ROOT}/skills/a/SKILL.md""#, "skills/a/SKILL.md"),
         ] {
