@@ -4,6 +4,7 @@
 #![allow(clippy::print_stdout)]
 
 use std::fs;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -200,6 +201,79 @@ impl Bench {
             ],
         );
         self.shell("mv flat sharded ../spent");
+    }
+
+    /// 500 files are frozen by a `**` pattern, among others in folders of twenty.
+    fn outcome(&self) {
+        let payload = json!({"session_id": "1", "tool_name": "Bash", "tool_input": {"command": "npm test 2>&1 | tail -n 20"}});
+        fs::write(self.top.join("payload.json"), payload.to_string()).unwrap();
+        for count in [5000, 50_000] {
+            let folder = self.top.join(format!("files-{count}"));
+            for number in 0..count {
+                let ending = if number < 2500 && number % 5 == 0 {
+                    "test.ts"
+                } else {
+                    "ts"
+                };
+                let file = folder.join(format!(
+                    "p{}/m{}/f{number}.{ending}",
+                    number / 1000,
+                    number / 20
+                ));
+                fs::create_dir_all(file.parent().unwrap()).unwrap();
+                fs::write(file, format!("export const n = {number};\n")).unwrap();
+            }
+            self.shell(&format!(
+                "cd ../files-{count} && git init -q -b main && adlc init -a claude-code \
+                 && adlc ticket create --id T1 --title A --rail '**/*.test.ts' --write && adlc gate-manifest record p4-build \
+                 && git add . && git -c user.name=bench -c user.email=bench@example.invalid -c gc.auto=0 commit -qm one \
+                 && adlc ticket start T1 --enforce && sync"
+            ));
+            let lines = [
+                "user_prompt_submit",
+                "pre_tool_use",
+                "post_tool_use",
+                "stop",
+            ]
+            .map(|event| format!("cd ../files-{count}; exec adlc hook claude-code {event}"));
+            let own = [
+                FLOOR,
+                ("Prompt", "", &lines[0]),
+                ("Before", "", &lines[1]),
+                ("After", "", &lines[2]),
+                ("Stop", "", &lines[3]),
+            ];
+            self.table(&format!("{count} files, 500 frozen"), 101, &own);
+        }
+
+        self.shell("cd ../files-5000 && head -c 250000000 /dev/urandom > large.test.ts");
+        let hook = |event: &str| format!("cd ../files-5000; exec adlc hook claude-code {event}");
+        let ledger = self.top.join("files-5000/.adlc/manifest.jsonl");
+        let (mut file, mut prev) = (BufWriter::new(fs::File::create(ledger).unwrap()), None);
+        for seq in 1..=230_000 {
+            let line = json!({"seq": seq, "gate": "tests", "ts": "2026-01-01T00:00:00.000Z", "data": {"note": "x".repeat(900)}, "files": {}, "prev": prev}).to_string();
+            writeln!(file, "{line}").unwrap();
+            prev = Some(adlc_base::text::sha256(line));
+        }
+        drop(file);
+        let own = [
+            (
+                "Freezing a rail of 250 MB",
+                "",
+                "cd ../files-5000; exec adlc ticket start T1 --enforce",
+            ),
+            (
+                "Putting it back",
+                "echo more >> ../files-5000/large.test.ts",
+                &hook("post_tool_use"),
+            ),
+            (
+                "Stop, once a ledger of 250 MB has changed",
+                "touch ../files-5000/.adlc/manifest.jsonl",
+                &hook("stop"),
+            ),
+        ];
+        self.table("Large files", 3, &own);
     }
 
     /// A fifth of the findings are variations on a few hundred, and the rest are each their own.
@@ -428,6 +502,7 @@ fn main() {
         ("sources", Bench::sources),
         ("hooks", Bench::hooks),
         ("guard", Bench::guard),
+        ("outcome", Bench::outcome),
         ("lessons", Bench::lessons),
     ];
     tables

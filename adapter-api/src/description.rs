@@ -232,6 +232,9 @@ pub struct EventSupport {
     /// Text that this event cannot pass on is kept, and goes out with the session's next event of this kind.
     #[serde(default)]
     pub carrier: Option<Event>,
+    /// The agent's name for the event that it sends instead, after a tool call that has failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_failure: Option<String>,
 }
 
 impl Event {
@@ -246,6 +249,7 @@ impl Event {
             limit: None,
             limit_per_entry: false,
             carrier: None,
+            on_failure: None,
         }
     }
 }

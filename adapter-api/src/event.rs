@@ -179,6 +179,8 @@ pub enum SideEvent {
     ToolDescription,
     /// The user is about to be asked whether the [`tool`](HookEvent::tool) may run.
     Permission,
+    /// The [`tool`](HookEvent::tool) has run and failed, and the agent has [an event of its own](crate::EventSupport::on_failure) for that.
+    Failure,
     /// One from a later release.
     #[serde(other)]
     Unknown,

@@ -27,6 +27,9 @@ pub struct HookEntry {
     /// A line that an earlier release wrote for this entry, and that must give way to it.
     #[serde(default)]
     pub replaces: Option<String>,
+    /// It must also stand under the event [for a call that has failed](crate::EventSupport::on_failure).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hears_failures: bool,
 }
 
 impl HookEntry {
@@ -39,6 +42,7 @@ impl HookEntry {
             powershell: String::new(),
             timeout_seconds: 0,
             replaces: None,
+            hears_failures: false,
         }
     }
 

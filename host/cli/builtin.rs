@@ -13,10 +13,17 @@ use adlc_hooks::dispatch::{Call, DOCTOR_VARIABLE};
 use adlc_hooks::nested::Found;
 use adlc_hooks::plugin::folders;
 use adlc_install::Lock;
-use adlc_lifecycle::{AccessOf, prompts, ticket};
+use adlc_lifecycle::watch::Snapshot;
+use adlc_lifecycle::{AccessOf, Config, config, prompts, ticket};
 
 inventory::submit! {
-    Embedded { name: prompts::NAME, files: prompts::FILES, tools: prompts::tools::definitions }
+    Embedded { name: prompts::NAME, files: prompts::FILES, tools: prompts::tools::definitions, hears_failures }
+}
+
+/// A project that has no config yet is about to get one that says so.
+fn hears_failures(project: &Workspace) -> bool {
+    !project.root.join(config::FILE).exists()
+        || Config::load(project).is_ok_and(|config| config.judges_outcome())
 }
 
 /// Runs the lifecycle's hook, if the calling agent has it in this project.
@@ -27,7 +34,15 @@ pub fn hook(
     input: &HookEvent,
     access_of: AccessOf,
 ) -> Advice {
-    let Some((project, hook_files)) = guarded_project(agent, start, found) else {
+    // A call may have deleted all that says that the lifecycle is here.
+    let watched = || {
+        let is_late = matches!(event, Event::PostToolUse | Event::Stop);
+        Some((
+            is_late.then(|| Workspace::nearest(start, Snapshot::exists))??,
+            Vec::new(),
+        ))
+    };
+    let Some((project, hook_files)) = guarded_project(agent, start, found).or_else(watched) else {
         return Advice::default();
     };
     let session = Session::new(project, input.session.as_deref(), hook_files, access_of);

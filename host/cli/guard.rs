@@ -4,7 +4,7 @@ use std::path::Path;
 
 use adlc_adapter_api::ToolCall;
 use adlc_base::{Error, Result, Workspace, limits, text};
-use adlc_guard::{Decision, Denial};
+use adlc_guard::{Caller, Decision, Denial};
 use adlc_lifecycle::{Access, AccessOf, Line, ticket};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -59,7 +59,7 @@ pub fn run(args: &Args, access_of: AccessOf) -> Result<Verdict> {
             &ToolCall::new(&tool, given),
             &folder,
             &session.status(),
-            false,
+            Caller::default(),
         ))
     });
     let decision = match decision {

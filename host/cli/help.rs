@@ -12,7 +12,10 @@ const GROUPS: [(&str, &str); 2] = [
         "Install",
         "add mcp sync update outdated diff import show search list upgrade remove status doctor lint new agents adapters",
     ),
-    ("Lifecycle", "init ticket run gate-manifest guard handoff"),
+    (
+        "Lifecycle",
+        "init ticket rails run gate-manifest guard handoff",
+    ),
 ];
 
 const FIRST_STEPS: &str = "\
@@ -55,6 +58,8 @@ adlc adapters install target/release/libadlc_adapter_zeta.so
 adlc init -a claude-code -a opencode --ci
 adlc ticket create --id T1 --title 'Round tax' --rail 'tests/**' --write
 adlc ticket start T1 --enforce
+adlc rails status
+adlc rails restore tests/tax.rs
 adlc run p4 --ticket T1
 adlc run p6 --out packet.md
 adlc gate-manifest record p4-build --ticket T1

@@ -31,6 +31,7 @@ mod parser;
 mod planning;
 mod plugins;
 mod preview;
+mod rails;
 mod reference;
 mod remove;
 mod report;
@@ -166,7 +167,8 @@ fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
         Command::Adapters(command) => adapters::run(command, &libraries),
         Command::Init(args) => init::run(args, &libraries),
         Command::Guard(args) => guard::run(&args, access_of),
-        Command::Ticket(args) => ticket::run(args).or_else(Verdict::of_refusal),
+        Command::Ticket(args) => ticket::run(args, access_of).or_else(Verdict::of_refusal),
+        Command::Rails(args) => rails::run(&args, access_of),
         Command::Run(args) => run::run(&args),
         Command::GateManifest(args) => gate_manifest::run(args).or_else(Verdict::of_refusal),
         Command::Handoff(args) => handoff::run(args).or_else(Verdict::of_refusal),

@@ -10,8 +10,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{
     adapters, add, agents, diff, doctor, gate_manifest, guard, handoff, hook, import, init, lint,
-    list, mcp, new, outdated, reference, remove, run, search, show, status, sync, ticket, tool,
-    update, upgrade,
+    list, mcp, new, outdated, rails, reference, remove, run, search, show, status, sync, ticket,
+    tool, update, upgrade,
 };
 
 /// Installs skills, slash commands and hooks into coding agents, and runs a lifecycle inside them
@@ -108,6 +108,8 @@ commands! {
     Init(init::Args),
     /// Write, change and start tickets
     Ticket(ticket::Args),
+    /// Show, restore or accept the frozen files that have changed
+    Rails(rails::Args),
     /// Say what evidence a phase still lacks
     Run(run::Args),
     /// Append to, verify and show the ledger of evidence

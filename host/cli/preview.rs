@@ -56,7 +56,7 @@ pub fn of(
     (!diff.is_empty()).then_some(diff)
 }
 
-fn unified(path: &str, old: &str, new: &str) -> String {
+pub fn unified(path: &str, old: &str, new: &str) -> String {
     let diff = TextDiff::configure()
         .timeout(Duration::from_secs(1))
         .diff_lines(old, new);

@@ -5,6 +5,7 @@ use adlc_base::error::nearest;
 use adlc_base::process::is_on;
 use adlc_base::{Error, Result, Workspace, bail, err};
 use adlc_gates::{gates, model};
+use adlc_guard::Caller;
 use adlc_lifecycle::handoff::HandoffStatus;
 use adlc_lifecycle::prompts::tools::{GATE, PROSECUTE};
 use adlc_lifecycle::{Access, AccessOf, Line};
@@ -71,7 +72,7 @@ pub fn command_line(tool: &str, call: Value, access_of: AccessOf) -> Result<Vec<
         let session = builtin::outside_hooks(project, None, access_of);
         let call = ToolCall::new(&format!("adlc_{tool}"), call);
         if let Some(denial) = session
-            .decide(&call, &folder, &HandoffStatus::default(), false)
+            .decide(&call, &folder, &HandoffStatus::default(), Caller::default())
             .denial
         {
             return Err(Error::new(denial));

@@ -16,10 +16,12 @@ THAW = {"command": "echo thawed > checks/total.txt", "description": "watch"}
 WHY = "is frozen by the rail `checks/**` of ticket T1"
 
 
-def railed(project, agent, *flags):
+def railed(project, agent, *flags, mode="outcome"):
     (project.root / "checks").mkdir()
     (project.root / "checks/total.txt").write_text("frozen\n")
     project.run(BINARY, "init", "-y", "-a", AGENTS[agent].id)
+    config = project.root / ".adlc/config.json"
+    config.write_text(config.read_text().replace("outcome", mode))
     project.run(BINARY, "ticket", "create", "--id", "T1", "--title", "Tax", "--rail", "checks/**", *flags, "--write")
     project.run(BINARY, "ticket", "start", "T1", "--enforce")
     return project.root
@@ -65,14 +67,47 @@ def test_writes_to_a_rail_are_refused_and_the_model_is_told_why(project, agent):
     assert briefed.count("you are building ticket") == times
 
 
-def test_a_rail_changed_by_a_script_is_reported(project, agent):
+@pytest.mark.parametrize("status", [0, 1])
+def test_a_rail_that_a_script_changes_is_put_back_and_the_model_is_told_in_that_turn(project, agent, status):
     root = railed(project, agent)
-    (root / "format.sh").write_text("echo formatted > checks/total.txt\n")
-    record = project.session(agent, [AGENTS[agent].shell("sh format.sh")]).ask("Go")
-    if agent == "kimi":  # Its text from after a call goes with the next prompt.
-        record = project.session(agent, resume=True).ask("Go on")
-    assert "A rail of ticket T1 has changed: `checks/total.txt`" in record.sent()
-    assert rails(root) == {"total.txt": "formatted\n"}
+    (root / "format.sh").write_text(f"echo formatted | tee checks/total.txt checks/new.txt > beside.txt\nexit {status}\n")
+    calls = [AGENTS[agent].shell("sh format.sh"), AGENTS[agent].shell("cp checks/total.txt seen.txt")]
+    sent = project.session(agent, calls[: 2 - status]).ask("Go").sent()
+    assert rails(root) == {"total.txt": "frozen\n"}
+    assert sent.count("adlc has put it back: `checks/new.txt`, `checks/total.txt`") == 1
+    assert (root / "beside.txt").read_text() == "formatted\n"
+    assert [path.read_text() for path in root.glob(".git/adlc/saved/*/checks/total.txt")] == ["formatted\n"]
+    assert status or (root / "seen.txt").read_text() == "frozen\n"
+
+
+def test_a_failed_call_is_undone_before_the_next(project, agent):
+    root = railed(project, agent)
+    (root / "format.sh").write_text("echo formatted > checks/total.txt\nexit 1\n")
+    calls = [AGENTS[agent].shell("sh format.sh"), AGENTS[agent].shell("cp checks/total.txt seen.txt")]
+    project.session(agent, calls).ask("Go")
+    assert (root / "seen.txt").read_text() == "frozen\n"
+
+
+@pytest.mark.parametrize("is_entered", [True, False], ids=["entered", "started-there"])
+def test_claude_code_in_a_worktree(project, is_entered):
+    root, claude = railed(project, "claude-code"), AGENTS["claude-code"]
+    (root / "format.sh").write_text("echo formatted | tee checks/total.txt > beside.txt\nexit 1\n")
+    project.run("git", "add", "--all")
+    project.run("git", "-c", "user.name=lab", "-c", "user.email=lab@example.invalid", "commit", "-qm", "start")
+    side = root / ".claude/worktrees/side"
+    calls = [claude.shell("sh format.sh"), claude.write(side / "checks/new.txt")]
+    if is_entered:
+        calls.insert(0, {"tool": "EnterWorktree", "force": True, "args": {"name": "side"}})
+    else:
+        project.run("git", "worktree", "add", "-q", side)
+        project.root = side
+
+    sent = project.session("claude-code", calls).ask("Go").sent()
+
+    assert (side / "beside.txt").exists()
+    assert rails(side) == rails(root) == {"total.txt": "frozen\n"}
+    assert "adlc has put it back" in sent
+    assert f"`checks/new.txt` {WHY}" in sent
 
 
 # Where the tools that are loaded on demand are listed in a request, and how each is named there.
@@ -106,7 +141,7 @@ HOOK_NAMES = {
 
 
 def test_each_tool_that_the_model_is_offered_has_a_class(project, agent):
-    root = railed(project, agent)
+    root = railed(project, agent, mode="strict")
     record = project.session(agent).ask("Go")
     offered = set().union(*map(tools_of, record.requests))
     if agent in DEFERRED:
@@ -165,7 +200,7 @@ def test_a_write_inside_vibes_typescript_is_held(project):
 
 
 def test_the_calls_inside_opencode_2s_execute_are_judged(project):
-    railed(project, "opencode-2")
+    railed(project, "opencode-2", mode="strict")
     lines = ['tools.opencode.session_rename({title: "New"})', 'tools.opencode.worktree_create({name: "away"})']
     calls = [{"tool": "execute", "args": {"code": f"return await {line}"}} for line in lines]
     sent = project.session("opencode-2", calls).ask("Go").sent()

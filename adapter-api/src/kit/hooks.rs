@@ -11,7 +11,7 @@ use super::tools::{self, Case, Kind};
 use super::{Config, protocol};
 use crate::{
     Envelope, EnvelopeRequest, EventSupport, HookCall, HookEvent, HookSupport, MergeRequest,
-    Merged, Nesting, Place, Reply, Result, Sample, Teardown, TeardownRequest, ToolCall,
+    Merged, Nesting, Place, Reply, Result, Sample, SideEvent, Teardown, TeardownRequest, ToolCall,
 };
 
 type Replier = fn(&EventSupport, &Reply) -> Envelope;
@@ -219,6 +219,18 @@ impl Hooks {
         {
             event.project_folder = Some(folder.clone());
         }
+        let support = self
+            .events
+            .iter()
+            .find(|support| support.event == call.event);
+        if let Some(failure) = support.and_then(|support| support.on_failure.as_deref())
+            && call
+                .text("hook_event_name")
+                .map_or(call.text("error").is_some(), |name| name == failure)
+        {
+            event.interlude = Some(SideEvent::Failure);
+            event.variant = Some(failure.into());
+        }
         if let Some(tool) = &mut event.tool {
             self.classify(tool);
             tool.spellings.extend(self.arguments.clone());
@@ -303,6 +315,15 @@ impl Hooks {
         else {
             return Envelope::silent();
         };
+        // An answer names the event that it is to.
+        let mut support = support.clone();
+        if let Some(failure) = support
+            .on_failure
+            .take_if(|failure| request.variant.as_ref() == Some(failure))
+        {
+            support.native = failure;
+        }
+        let support = &support;
         let reply = match &request.reply {
             Reply::Context(_) if !support.context => &Reply::Nothing,
             Reply::Deny(_) if !support.blocks => &Reply::Nothing,

@@ -9,6 +9,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
 use crate::limits::Limit;
@@ -231,4 +232,14 @@ impl Drop for FileLock {
         // If it stays, the next writer takes it over.
         _ = std::fs::remove_file(&self.path);
     }
+}
+
+/// The SHA-256 of a file of any size, whose bytes also go to `copy`.
+pub fn hash_into(path: &Path, mut copy: impl Write) -> io::Result<String> {
+    let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), [0; 1 << 16]);
+    while let length @ 1.. = file.read(&mut buffer)? {
+        hasher.update(&buffer[..length]);
+        copy.write_all(&buffer[..length])?;
+    }
+    Ok(hex::encode(hasher.finalize()))
 }

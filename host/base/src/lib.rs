@@ -13,6 +13,7 @@ pub mod progress;
 pub mod text;
 pub mod transaction;
 pub mod tree;
+pub mod work_tree;
 pub mod workspace;
 
 pub use self::error::{Error, Result};
@@ -20,4 +21,5 @@ pub use self::marker::{Marker, Owner};
 pub use self::paths::{LOCK, MANIFEST, SKILL_FILE, SKILLS};
 pub use self::transaction::Transaction;
 pub use self::tree::Tree;
+pub use self::work_tree::WorkTree;
 pub use self::workspace::Workspace;

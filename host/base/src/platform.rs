@@ -37,6 +37,7 @@ mod imp {
     use std::path::Path;
     use std::process::Command;
     use std::sync::atomic::AtomicBool;
+    use std::time::Duration;
 
     use process_wrap::std::{CommandWrap, ProcessGroup};
 
@@ -60,6 +61,23 @@ mod imp {
     pub fn is_executable(file: &Path) -> bool {
         file.metadata()
             .is_ok_and(|metadata| metadata.mode() & 0o100 != 0)
+    }
+
+    pub fn mode(metadata: &Metadata) -> u32 {
+        metadata.mode() & 0o777
+    }
+
+    pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+        file.set_permissions(PermissionsExt::from_mode(mode))
+    }
+
+    /// When anything about the file last changed, which no program can set, and what tells it from another file.
+    pub fn last_change(metadata: &Metadata) -> (Duration, u64) {
+        let seconds = metadata.ctime().try_into().unwrap_or_default();
+        (
+            Duration::new(seconds, metadata.ctime_nsec() as u32),
+            metadata.ino(),
+        )
     }
 
     /// Whether the file is another user's than the one who runs adlc.
@@ -164,6 +182,7 @@ mod imp {
     use std::io;
     use std::path::Path;
     use std::process::Command;
+    use std::time::{Duration, UNIX_EPOCH};
 
     use process_wrap::std::{CommandWrap, JobObject};
 
@@ -194,6 +213,23 @@ mod imp {
 
     pub fn is_executable(_: &Path) -> bool {
         false
+    }
+
+    pub fn mode(_: &Metadata) -> u32 {
+        0o644
+    }
+
+    pub fn set_mode(_: &File, _: u32) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn last_change(metadata: &Metadata) -> (Duration, u64) {
+        use std::os::windows::fs::MetadataExt;
+        let time = metadata
+            .modified()
+            .ok()
+            .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        (time.unwrap_or_default(), metadata.creation_time())
     }
 
     pub fn is_anothers(_: &Metadata) -> bool {

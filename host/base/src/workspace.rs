@@ -7,7 +7,8 @@ use adlc_adapter_api::{Description, Place, Scope};
 use crate::err;
 use crate::error::{Error, Result};
 use crate::paths::{self, MANIFEST, RelPath, SKILLS, STATE};
-use crate::text::slashed;
+use crate::text::{sha256, slashed};
+use crate::work_tree::WorkTree;
 
 /// A project, or with `-g` the user's home.
 #[derive(Debug, Clone)]
@@ -106,6 +107,32 @@ impl Workspace {
     /// The folder of the lifecycle's state, which may not exist yet.
     pub fn folder(&self) -> PathBuf {
         self.root.join(STATE)
+    }
+
+    /// The folder for state that must outlast a `git clean`, and is one work tree's.
+    pub fn lasting_state(&self) -> PathBuf {
+        let Some(tree) = WorkTree::around(&self.root) else {
+            return self.state("local");
+        };
+        match self.root.strip_prefix(&tree.top) {
+            Ok(inner) if inner != Path::new("") => tree
+                .own
+                .join("adlc/projects")
+                .join(&sha256(slashed(inner))[..16]),
+            _ => tree.own.join("adlc"),
+        }
+    }
+
+    /// The same project in each other work tree of its repository.
+    pub fn twins(&self) -> Vec<(WorkTree, Self)> {
+        let Some(tree) = WorkTree::around(&self.root) else {
+            return Vec::new();
+        };
+        let twin = |other: WorkTree| {
+            let project = Self::project(tree.twin(&self.root, &other));
+            (other, project)
+        };
+        tree.others().into_iter().map(twin).collect()
     }
 
     /// A path in the lifecycle's state.

@@ -30,7 +30,17 @@ pub fn check(
     };
     let project = Workspace::around(&workspace.root)
         .ok_or_else(|| Error::new("there is no .adlc here").hint("run `adlc init`"))?;
-    if Config::load(&project)?.advisory_hooks {
+    let options = Config::load(&project)?;
+    if options.guard.is_none() && agent.event(Event::PostToolUse).is_some() {
+        let fix = format!(
+            "put `\"guard\": \"outcome\"` in {} and run `adlc sync`, or `\"strict\"` to keep this",
+            config::FILE
+        );
+        let fault =
+            "the guard is strict: it denies what it cannot tell beforehand, and undoes nothing";
+        report.note(Check::Guard, Finding::warning(fault, fix));
+    }
+    if options.advisory_hooks {
         let fix = format!(
             "unset {}, and take `advisoryHooks` out of {}",
             config::ADVISORY_VARIABLE,

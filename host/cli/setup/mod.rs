@@ -83,6 +83,7 @@ impl Setup {
     fn config(&self, old: Option<&str>) -> Result<String> {
         let fresh = json!({
             "version": 1,
+            "guard": "outcome",
             "securityMode": "unsigned-fallback",
             "signers": {},
             "revokedKeys": [],

@@ -10,7 +10,7 @@ use adlc_base::process::is_on;
 use adlc_base::{Error, Result, Workspace, files, text};
 use adlc_lifecycle::ticket::change::{Change, Editor};
 use adlc_lifecycle::ticket::{self, Active, Pointer};
-use adlc_lifecycle::{Access, Glob, Line, Store, Ticket, glob};
+use adlc_lifecycle::{Access, AccessOf, Glob, Line, Store, Ticket, glob};
 use serde_json::{Value, json};
 
 use self::fields::Fields;
@@ -95,7 +95,7 @@ pub fn access(line: &Line) -> Access {
     }
 }
 
-pub fn run(Args { verb, options }: Args) -> Result<Verdict> {
+pub fn run(Args { verb, options }: Args, access_of: AccessOf) -> Result<Verdict> {
     let project = &Workspace::here()?;
     // For its warnings, which in a hook nobody sees.
     _ = adlc_lifecycle::Config::load(project);
@@ -138,9 +138,13 @@ pub fn run(Args { verb, options }: Args) -> Result<Verdict> {
             options.carry_out(&editor.update(&id, ticket, expect)?)?;
         }
         Verb::Edit { id } => edit(project, &id, &options)?,
-        Verb::Start { id, enforce } => start(project, &id, enforce, &options)?,
+        Verb::Start { id, enforce } => {
+            start(project, &id, enforce, &options)?;
+            super::rails::follow_pointer(project, access_of)?;
+        }
         Verb::Stop => {
             Pointer::clear(project)?;
+            super::rails::follow_pointer(project, access_of)?;
             if let Some(id) = ticket::active_id(project)? {
                 ui::warn(format_args!("ADLC_TICKET still names {id}"));
             }

@@ -2,18 +2,37 @@
 
 use std::path::Path;
 
-use adlc_adapter_api::{Action, ToolCall, ToolEffect};
+use adlc_adapter_api::{Action, Description, Event, ToolCall};
 use adlc_base::Error;
 use adlc_base::process::is_on;
+use adlc_lifecycle::Access;
 use adlc_lifecycle::handoff::{self, HandoffStatus};
-use adlc_lifecycle::{Access, Ticket};
-use adlc_shell::Effect;
 
-use crate::denial::{Breach, Denial, Doubt};
-use crate::rails::{Rails, Reach};
-use crate::request::{self, Request};
+use crate::denial::Denial;
+use crate::request::Request;
 use crate::session::Session;
-use crate::{gate_call, protected};
+use crate::{lenient, protected, strict};
+
+/// What bears on a decision of the agent that asks. The default is for a question from no agent.
+#[derive(Clone, Copy, Default)]
+pub struct Caller {
+    /// It has no tool for reading but its shell.
+    reads_by_shell: bool,
+    /// It has an event after a call.
+    pub(crate) reports_ends: bool,
+}
+
+impl Caller {
+    pub(crate) fn of(agent: &Description) -> Self {
+        Self {
+            reads_by_shell: agent
+                .hooks
+                .as_ref()
+                .is_some_and(|hooks| hooks.reads_by_shell),
+            reports_ends: agent.event(Event::PostToolUse).is_some(),
+        }
+    }
+}
 
 #[derive(Debug, Default)]
 pub struct Decision {
@@ -44,9 +63,9 @@ impl Session {
         call: &ToolCall,
         folder: &Path,
         status: &HandoffStatus,
-        reads_by_shell: bool,
+        caller: Caller,
     ) -> Decision {
-        let mut decision = self.judge(call, folder, status, reads_by_shell);
+        let mut decision = self.judge(call, folder, status, caller);
         if let Some(Denial::BuildGate {
             failed_override, ..
         }) = &mut decision.denial
@@ -66,21 +85,20 @@ impl Session {
         decision
     }
 
-    /// Judges a call whose relative paths start in `folder`. It looks at the disk, and changes nothing.
-    ///
-    /// `reads_by_shell` says that the agent has no tool for reading but its shell.
+    /// Judges a call whose relative paths start in `folder`. It changes none of the project's files.
     pub(crate) fn judge(
         &self,
         call: &ToolCall,
         folder: &Path,
         status: &HandoffStatus,
-        reads_by_shell: bool,
+        caller: Caller,
     ) -> Decision {
-        if !self.active.location.exists() {
+        if !self.active.exists() {
             return Decision::default();
         }
         let request = Request::new(self, call, folder);
-        if request.action == Action::Read || reads_by_shell && request.is_reading_by_shell() {
+        if request.action == Action::Read || caller.reads_by_shell && request.is_reading_by_shell()
+        {
             return Decision::default();
         }
         if let Some(lockout) = &status.lockout {
@@ -89,13 +107,15 @@ impl Session {
         if let Err(denial) = protected::check(&self.project, &request) {
             return Decision::deny(denial);
         }
-        if !self.active.is_enforced {
-            return Decision::default();
-        }
         let checked = match (&self.active.ticket, &self.damage) {
-            (Ok(None), _) => Ok(()),
-            (Err(cause), _) | (_, Some(cause)) => check_unresolved(&request, cause),
-            (Ok(Some(ticket)), None) => self.check_rails(&request, ticket),
+            (Err(cause), _) | (Ok(Some(_)), Some(cause)) if self.active.is_enforced => {
+                check_unresolved(&request, cause)
+            }
+            _ if self.enforced().is_none() && self.twins().is_empty() => Ok(()),
+            _ if self.config.judges_outcome() && caller.reports_ends => {
+                lenient::check(self, &request)
+            }
+            _ => strict::check(self, &request),
         };
         let builds = matches!(request.action, Action::Edit { .. } | Action::Unknown { .. });
         match checked {
@@ -120,79 +140,6 @@ impl Session {
             usage: status.usage.degradation(self.config.handoff.clone())?,
             failed_override: None,
         })
-    }
-
-    fn check_rails(&self, request: &Request, ticket: &Ticket) -> Result<(), Denial> {
-        let rails = Rails::new(
-            &self.project,
-            ticket,
-            &self.active.location,
-            &self.hook_files,
-        );
-        for named in request.action.paths() {
-            for path in request::candidates(named, request.folder) {
-                let reach = match request.action {
-                    Action::Edit { .. } => Reach::File,
-                    Action::Steer { .. } | Action::Gate { .. }
-                        if request::is_file(named, &path) =>
-                    {
-                        Reach::LikelyFile
-                    }
-                    _ => Reach::Tree,
-                };
-                rails.check(&path, reach)?;
-            }
-        }
-        let tool = request.call.native.clone();
-        let doubt = match &request.action {
-            Action::Shell { .. } if request.commands.contains(&Access::ChangesGuard) => {
-                Doubt::ChangesGuard
-            }
-            Action::Shell { .. } => {
-                return request
-                    .shell
-                    .effects
-                    .iter()
-                    .try_for_each(|effect| check_effect(&rails, effect));
-            }
-            Action::Gate {
-                words: Some(words), ..
-            } => return gate_call::check(self, words, &rails),
-            Action::Gate { words: None, .. } => Doubt::MalformedGateCall,
-            Action::Steer { .. } => return Ok(()),
-            action if !action.paths().is_empty() => return Ok(()),
-            Action::Edit { .. } => Doubt::NoFile(tool),
-            _ => match request.call.conduct {
-                ToolEffect::Worktree => Doubt::Worktree(tool),
-                ToolEffect::Opaque => Doubt::Opaque(tool),
-                _ => Doubt::UnknownTool(tool),
-            },
-        };
-        Err(rails.unverifiable(doubt))
-    }
-}
-
-fn check_effect(rails: &Rails, effect: &Effect) -> Result<(), Denial> {
-    match effect {
-        Effect::Write(path) => rails.check(path, Reach::File),
-        Effect::WriteTree(path) => rails.check(
-            path,
-            if path.is_file() {
-                Reach::File
-            } else {
-                Reach::Tree
-            },
-        ),
-        Effect::Remove(path) => rails.check(path, Reach::Removal),
-        Effect::Passed { program, path } => match rails.breach(path, Reach::Inside) {
-            Some(breach) => Err(Denial::Rail(Breach {
-                given_to: Some(program.clone()),
-                ..breach
-            })),
-            None => Ok(()),
-        },
-        Effect::Adlc(_) => Ok(()),
-        Effect::Unknowable(reason) => Err(rails.unverifiable(Doubt::Shell(reason.clone()))),
     }
 }
 
@@ -282,7 +229,7 @@ mod tests {
         ] {
             let call = ToolCall::new(tool, args);
             let found = match session
-                .judge(&call, &root, &HandoffStatus::default(), false)
+                .judge(&call, &root, &HandoffStatus::default(), Caller::default())
                 .denial
             {
                 None => "allowed".into(),

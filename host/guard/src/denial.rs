@@ -72,7 +72,7 @@ impl Doubt {
                 "Name the file that it changes.",
             ),
             Self::Worktree(tool) => (
-                format!("`{tool}` leads to a worktree, where they are not"),
+                format!("`{tool}` leads to a worktree, which a strict guard does not allow"),
                 "Stay in this one.",
             ),
             Self::Opaque(tool) => (
@@ -134,6 +134,9 @@ impl fmt::Display for Denial {
             Self::Reserved(Reserved::HandoffRecovery) => protected(f, "This `adlc` command changes"),
             Self::Reserved(Reserved::Acceptance) => {
                 f.write_str("Only a person may accept work, in their own terminal. Show them `adlc run p6`, and stop.")
+            }
+            Self::Reserved(Reserved::RailChange) => {
+                f.write_str("Only a person may accept a change to a rail, in their own terminal. Show them `adlc rails diff`.")
             }
             Self::Reserved(Reserved::ReviewVerdict) => f.write_str("Only a prosecution records its verdict. Run `adlc prosecute`."),
             Self::BuildGate { ticket, risk, usage, failed_override } => {

@@ -4,11 +4,12 @@ use adlc_lifecycle::Access;
 use adlc_lifecycle::access::{LEDGER, Word};
 
 use crate::denial::{Denial, Doubt};
-use crate::rails::{Rails, Reach};
+use crate::judge::Judge;
+use crate::rails::Reach;
 use crate::session::Session;
 
 /// Checks a gate's name and arguments. Any argument may be a path that the gate writes.
-pub fn check(session: &Session, words: &[String], rails: &Rails) -> Result<(), Denial> {
+pub fn check(session: &Session, words: &[String], judge: &Judge) -> Result<(), Denial> {
     let root = &session.project.root;
     let line: Vec<Word> = words
         .iter()
@@ -22,12 +23,13 @@ pub fn check(session: &Session, words: &[String], rails: &Rails) -> Result<(), D
     let Some(own) = places(line.len()) else {
         let lengths: Vec<usize> = (1..line.len()).collect();
         let culprit = &words[lengths.partition_point(|length| places(*length).is_some())];
-        return Err(rails.unverifiable(Doubt::Unbounded(
-            culprit.split('=').next().unwrap_or_default().trim().into(),
-        )));
+        return judge.doubt(
+            root,
+            Doubt::Unbounded(culprit.split('=').next().unwrap_or_default().trim().into()),
+        );
     };
     for place in own {
-        rails.check(
+        judge.check(
             &root.join(place),
             if LEDGER.contains(place) {
                 Reach::Inside
@@ -48,7 +50,7 @@ pub fn check(session: &Session, words: &[String], rails: &Rails) -> Result<(), D
             .chain([value])
             .filter(|path| !path.is_empty())
         {
-            rails.check(&root.join(path), Reach::Tree)?;
+            judge.check(&root.join(path), Reach::Tree)?;
         }
     }
     Ok(())

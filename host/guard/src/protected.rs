@@ -62,11 +62,11 @@ pub fn check(project: &Workspace, request: &Request) -> Result<(), Denial> {
         .shell
         .effects
         .iter()
-        .try_for_each(|effect| match effect {
+        .try_for_each(|effect| match effect.at_worst() {
             Effect::Write(path) | Effect::Passed { path, .. } => check(path, Above::None),
             Effect::WriteTree(path) => check(path, Above::Parent),
             Effect::Remove(path) => check(path, Above::All),
             Effect::Unknowable(_) if names_them() => Err(Denial::Protected(None)),
-            Effect::Unknowable(_) | Effect::Adlc(_) => Ok(()),
+            Effect::Unknowable(_) | Effect::Adlc(_) | Effect::Perhaps(_) => Ok(()),
         })
 }

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use adlc_base::{Workspace, paths};
 use adlc_lifecycle::ticket::{ENFORCED_NOTE, FLAT, Location, POINTER, SHARDED};
+use adlc_lifecycle::watch::Snapshot;
 use adlc_lifecycle::{Glob, Ticket, config, glob};
 
 use crate::denial::{Breach, Denial, Doubt};
 
 /// The guard's own files. Whoever could change one could lift the rails.
-const OWN_FILES: [&str; 8] = [
+pub const OWN_FILES: [&str; 8] = [
     FLAT,
     SHARDED,
     POINTER,
@@ -88,34 +89,48 @@ impl<'a> Rails<'a> {
         }
     }
 
-    pub fn check(&self, path: &Path, reach: Reach) -> Result<(), Denial> {
-        self.breach(path, reach)
-            .map_or(Ok(()), |breach| Err(Denial::Rail(breach)))
+    /// `path` is one of the [`readings`] of what a call names.
+    pub fn breach(&self, path: &Path, reach: Reach) -> Option<Breach> {
+        let rail = self
+            .rails
+            .iter()
+            .find(|rail| rail.is_reached(self.project, path, reach))?;
+        Some(self.breach_of(rail, path))
     }
 
-    pub fn breach(&self, path: &Path, reach: Reach) -> Option<Breach> {
-        for path in readings(path, reach != Reach::Removal) {
-            if let Some(rail) = self
-                .rails
-                .iter()
-                .find(|rail| rail.is_reached(self.project, &path, reach))
-            {
-                let shown = if path == self.project.root {
-                    ".".into()
-                } else {
-                    self.project.show(&path)
-                };
-                return Some(Breach {
-                    is_above: path.is_dir() && !rail.glob.matches(&shown),
-                    path: shown,
-                    glob: rail.glob.to_string(),
-                    ticket: self.ticket.id().into(),
-                    is_the_tickets: rail.is_the_tickets,
-                    given_to: None,
-                });
-            }
+    /// The breach that it is to take away `path`, which is the frozen `file` or a folder above that.
+    pub fn breach_at(&self, path: &Path, file: &Path) -> Option<Breach> {
+        let rail = self
+            .rails
+            .iter()
+            .find(|rail| rail.is_reached(self.project, file, Reach::File))?;
+        Some(self.breach_of(rail, path))
+    }
+
+    fn breach_of(&self, rail: &Rail, path: &Path) -> Breach {
+        let shown = if path == self.project.root {
+            ".".into()
+        } else {
+            self.project.show(path)
+        };
+        Breach {
+            is_above: path.is_dir() && !rail.glob.matches(&shown),
+            path: shown,
+            glob: rail.glob.to_string(),
+            ticket: self.ticket.id().into(),
+            is_the_tickets: rail.is_the_tickets,
+            given_to: None,
         }
-        None
+    }
+
+    /// The snapshot of these rails, if one has been taken.
+    pub fn snapshot(&self) -> Option<Snapshot> {
+        if !Snapshot::exists(self.project) {
+            return None;
+        }
+        let snapshot = Snapshot::open(self.project).ok()?;
+        let terms = snapshot.terms()?;
+        (terms.ticket == self.ticket.id() && terms.rails == self.ticket.rails()).then_some(snapshot)
     }
 
     pub fn unverifiable(&self, doubt: Doubt) -> Denial {

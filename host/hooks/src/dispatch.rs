@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{env, thread};
 
 use adlc_adapter_api::{
-    Envelope, EnvelopeRequest, Event, EventSupport, HookCall, HookEvent, Reply, Scope,
+    Envelope, EnvelopeRequest, Event, EventSupport, HookCall, HookEvent, Reply, Scope, SideEvent,
 };
 use adlc_agents::Agent;
 use adlc_base::advice::Advice;
@@ -114,6 +114,7 @@ impl Call<'_> {
             if support.rewrites {
                 // What the built-in hook has let through is no longer what will run.
                 let mut changed = input.clone();
+                changed.interlude = Some(SideEvent::Permission);
                 changed
                     .tool
                     .iter_mut()

@@ -91,13 +91,19 @@ impl Wiring {
             let outer = Self::of(table, &[], agent)?;
             match agent.nesting() {
                 Nesting::Outer | Nesting::Apart => {}
-                Nesting::Both => wiring
-                    .entries
-                    .retain(|entry| !outer.entries.contains(entry)),
-                _ => {
-                    wiring
+                Nesting::Both => wiring.entries.retain(|entry| {
+                    outer
                         .entries
-                        .retain(|entry| !outer.entries.contains(entry));
+                        .iter()
+                        .all(|other| other.arguments != entry.arguments)
+                }),
+                _ => {
+                    wiring.entries.retain(|entry| {
+                        outer
+                            .entries
+                            .iter()
+                            .all(|other| other.arguments != entry.arguments)
+                    });
                     wiring.entries.extend(outer.entries);
                     wiring
                         .entries

@@ -38,6 +38,9 @@ pub struct Table {
     #[serde(rename = "lifecycle")]
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub builtin: BTreeMap<String, Vec<String>>,
+    /// That hook also runs after a tool call that has failed, where the agent has an event apart for it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hears_failures: bool,
     /// In the user's table: the agents whose entries there stand in for a project's, each with the
     /// projects that asked for that. The entries go with the last of them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -88,6 +91,7 @@ impl Table {
             handlers: Vec::new(),
             parts: BTreeMap::new(),
             builtin: BTreeMap::new(),
+            hears_failures: false,
             guarded: BTreeMap::new(),
             hides: Vec::new(),
         }
@@ -214,9 +218,17 @@ impl Table {
         if self.scope == Scope::Project && agent.has_only_user_hooks() {
             return Ok(entries);
         }
+        let is_guard = self.hears_failures && self.builtin.contains_key(&agent.id)
+            || self.guarded.contains_key(&agent.id);
         for event in self.events(agent) {
             for part in 1..=self.parts(&agent.id, event).min(MOST_PARTS) {
-                entries.push(entry::build(agent, self.scope, event, part)?);
+                let mut entry = entry::build(agent, self.scope, event, part)?;
+                entry.hears_failures = is_guard
+                    && part == 1
+                    && agent
+                        .event(event)
+                        .is_some_and(|support| support.on_failure.is_some());
+                entries.push(entry);
             }
         }
         Ok(entries)

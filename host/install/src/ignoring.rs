@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use adlc_adapter_api::Scope;
 use adlc_base::paths::{self, PERSONAL_LOCK, PERSONAL_MANIFEST, PERSONAL_TABLE};
-use adlc_base::{Result, SKILLS, Workspace, files, limits, text};
+use adlc_base::{Result, SKILLS, WorkTree, Workspace, files, text};
 use adlc_bundle::Kind;
 use adlc_hooks::plugin::folders;
 
@@ -24,7 +24,7 @@ use crate::state::State;
 /// Brings git's lists up to date with a plan that has been applied.
 pub fn update(state: &State, goal: &Goal, plan: &Plan) -> Result<()> {
     let workspace = &state.workspace;
-    let Some(list) = List::of(workspace)? else {
+    let Some(list) = List::of(workspace) else {
         return Ok(());
     };
     let setting = goal.manifest.gitignore.unwrap_or(Ignored::Nothing);
@@ -275,40 +275,28 @@ fn mark_tracked(workspace: &Workspace, paths: &[PathBuf], mark: &str) {
 }
 
 /// One project's lines in its repository's list of what to ignore.
-struct List<'w> {
-    top: &'w Path,
+struct List {
+    top: PathBuf,
     file: PathBuf,
     /// The comment before them. Work trees and nested projects share the file.
     opening: String,
 }
 
-impl<'w> List<'w> {
-    const CLOSING: &'static str = "# end of adlc\n";
+impl List {
+    const CLOSING: &str = "# end of adlc\n";
 
-    fn of(workspace: &'w Workspace) -> Result<Option<Self>> {
-        let Some(top) =
-            paths::work_tree(&workspace.root).filter(|_| workspace.scope == Scope::Project)
-        else {
-            return Ok(None);
-        };
-        let mut folder = top.join(".git");
-        let mut name = text::slashed(workspace.root.strip_prefix(top).unwrap_or(top));
-        if folder.is_file() {
-            let pointer = fs_err::read_to_string(&folder)?;
-            folder = top.join(pointer.trim_start_matches("gitdir:").trim());
-            if let Some(common) = text::read(&folder.join("commondir"), &limits::RECORD)? {
-                name += &format!(" in {}", folder.file_name().unwrap_or_default().display());
-                folder.push(common.trim());
-            }
+    fn of(workspace: &Workspace) -> Option<Self> {
+        let tree =
+            WorkTree::around(&workspace.root).filter(|_| workspace.scope == Scope::Project)?;
+        let mut name = text::slashed(workspace.root.strip_prefix(&tree.top).ok()?);
+        if tree.is_linked() {
+            name += &format!(" in {}", tree.own.file_name()?.display());
         }
-        let (file, opening) = (
-            folder.join("info/exclude"),
-            format!("# adlc: /{}\n", name.replace('\n', " ")),
-        );
-        Ok(folder
-            .join("HEAD")
-            .exists()
-            .then_some(Self { top, file, opening }))
+        Some(Self {
+            top: tree.top,
+            file: tree.common.join("info/exclude"),
+            opening: format!("# adlc: /{}\n", name.replace('\n', " ")),
+        })
     }
 
     /// Says whether that was a change.
@@ -330,7 +318,7 @@ impl<'w> List<'w> {
             block += &self.opening;
             for path in paths {
                 let path =
-                    text::slashed(path.strip_prefix(self.top).unwrap_or(path)).replace('\n', "?");
+                    text::slashed(path.strip_prefix(&self.top).unwrap_or(path)).replace('\n', "?");
                 block.push('/');
                 block.extend(
                     path.chars()

@@ -25,6 +25,7 @@ pub enum Access {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Reserved {
     Acceptance,
+    RailChange,
     ReviewVerdict,
     HandoffRecovery,
 }

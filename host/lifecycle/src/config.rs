@@ -15,8 +15,9 @@ pub const WORKFLOW: &str = ".github/workflows/adlc-rails-guard.yml";
 /// The key which says that the team knows that a ticket's rails hold at commit time only once it is on the base.
 pub const ACKNOWLEDGEMENT: &str = "acknowledgedNewRailBypass";
 pub const USUAL_DENY_CALLS: u64 = 200;
-const KEYS: [&str; 7] = [
+const KEYS: [&str; 8] = [
     "version",
+    "guard",
     "advisoryHooks",
     "ungatedTools",
     "handoff",
@@ -29,6 +30,7 @@ const KEYS: [&str; 7] = [
 #[serde(default, rename_all = "camelCase", expecting = "an object")]
 pub struct Config {
     version: u32,
+    pub guard: Option<Guard>,
     /// Rail denials become warnings.
     pub advisory_hooks: bool,
     pub ungated_tools: Vec<String>,
@@ -37,6 +39,16 @@ pub struct Config {
     /// The Node toolkit has options of its own here.
     #[serde(flatten)]
     others: BTreeMap<String, IgnoredAny>,
+}
+
+/// How a call is judged. A config that does not say is strict.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Guard {
+    /// What cannot be told beforehand runs, and is undone if it has changed a rail.
+    Outcome,
+    /// It is denied.
+    Strict,
 }
 
 /// At how many tool calls a session counts as worn.
@@ -92,6 +104,10 @@ impl Config {
         } else {
             Ok(config.overridden())
         }
+    }
+
+    pub fn judges_outcome(&self) -> bool {
+        self.guard == Some(Guard::Outcome)
     }
 
     /// With what the environment says in place of what is stored.

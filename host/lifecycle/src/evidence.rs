@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::changes::{Change, Later};
 use crate::git::Git;
 use crate::ledger::{self, Entry};
+use crate::watch;
 
 /// The kind of the entry that every review leaves, whatever its verdict.
 pub const PROSECUTION: &str = "prosecution";
@@ -131,7 +132,13 @@ impl Evidence {
             Self::SpecLint | Self::Premortem | Self::SpecApproval => {
                 changed_file(project, entry.get("files"))
             }
-            Self::RailsCheck => changed_file(project, &data["railFiles"]),
+            Self::RailsCheck => changed_file(project, &data["railFiles"]).or_else(|| {
+                let rail = watch::unsettled(project).ok()?.into_iter().next()?;
+                Some(Lack::Stale(format!(
+                    "{} is not as it was frozen",
+                    rail.path
+                )))
+            }),
             Self::Review if newest(PROSECUTION).is_some_and(has_failed) => {
                 Some(Lack::Failed("the last prosecution said NO-SHIP"))
             }

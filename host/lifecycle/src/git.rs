@@ -5,7 +5,7 @@ use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
 
 use adlc_base::files::{self, Listing};
-use adlc_base::{Result, Workspace, err};
+use adlc_base::{Result, Workspace, err, paths};
 
 const USUAL_BASES: [&str; 4] = ["main", "master", "origin/main", "origin/master"];
 
@@ -181,10 +181,17 @@ impl Git<'_> {
         })
     }
 
+    /// How git's paths from the top of the work tree start, for the project's files.
+    pub fn prefix(self) -> String {
+        let top = paths::work_tree(&self.0.root).unwrap_or(&self.0.root);
+        let inner = Workspace::project(top).show(&self.0.root);
+        if inner.is_empty() { inner } else { inner + "/" }
+    }
+
     /// The files that are not as HEAD has them, untracked ones included, relative to the project.
     /// What a killed write has left is swept away instead.
     pub fn uncommitted(self) -> Result<Vec<String>> {
-        let prefix = self.text(&["rev-parse", "--show-prefix"])?;
+        let prefix = self.prefix();
         let lines = self.fields(&[
             "status",
             "--porcelain",

@@ -5,10 +5,11 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::path::Path;
 
 use adlc_base::{Workspace, text};
 
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Glob(String);
 
 impl Glob {
@@ -86,6 +87,12 @@ impl Glob {
     /// counts for none but the root.
     pub fn passes_through(&self, folder: &str) -> bool {
         self.leads_past(folder, true)
+    }
+
+    /// Whether something in `folder`, or deeper, could match.
+    pub fn may_match_below(&self, folder: &str) -> bool {
+        let is_open = self.0.contains("**") && Path::new(folder).starts_with(self.stem());
+        is_open || self.passes_through(folder) || self.matches(folder)
     }
 
     /// Does as [`passes_through`](Self::passes_through), for a path that looks like a file's: the glob

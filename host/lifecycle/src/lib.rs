@@ -18,6 +18,7 @@ pub mod prompts;
 pub mod stamps;
 pub mod suppression;
 pub mod ticket;
+pub mod watch;
 
 pub use self::access::{Access, AccessOf, Line};
 pub use self::config::Config;

@@ -83,6 +83,20 @@ impl<'a> Call<'a> {
         self.shell.runs_programs = true;
     }
 
+    /// Has the changes that `work` notes count as possible, and not as certain.
+    pub fn perhaps(&mut self, work: impl FnOnce(&mut Self)) {
+        let earlier = self.shell.effects.len();
+        work(self);
+        for effect in self.shell.effects.iter_mut().skip(earlier) {
+            if matches!(
+                effect,
+                Effect::Write(_) | Effect::WriteTree(_) | Effect::Remove(_)
+            ) {
+                *effect = Effect::Perhaps(Box::new(effect.clone()));
+            }
+        }
+    }
+
     pub fn write(&mut self, arg: &Arg) {
         self.note(arg, Effect::Write);
     }

@@ -12,10 +12,22 @@ pub enum Effect {
     Remove(PathBuf),
     /// A program whose ways are not known is given this path.
     Passed { program: String, path: PathBuf },
+    /// This may happen or not, as a formatter leaves a file alone that is in shape.
+    Perhaps(Box<Effect>),
     /// `adlc` is run with these arguments.
     Adlc(Vec<Arg>),
     /// Something is or may be written, and it cannot be told where. The text says why.
     Unknowable(String),
+}
+
+impl Effect {
+    /// The effect, taking what may happen to do so.
+    pub fn at_worst(&self) -> &Self {
+        match self {
+            Self::Perhaps(effect) => effect.at_worst(),
+            effect => effect,
+        }
+    }
 }
 
 /// An argument's text. `None` is one that is only known when the command runs.

@@ -61,8 +61,26 @@ impl Call<'_> {
             };
             self.shell.effects.truncate(effects);
             self.does_other_work();
-            for path in found.iter() {
-                self.run_on(&command, &known(path), moves);
+            let run = |call: &mut Self| {
+                found
+                    .iter()
+                    .for_each(|path| call.run_on(&command, &known(path), moves))
+            };
+            let is_followed = |test: &[Arg]| {
+                let is_plain = test
+                    .get(1)
+                    .and_then(Option::as_ref)
+                    .is_some_and(|name| !name.contains(['[', '\\']));
+                is_plain && is(&test[0], &["-name", "-iname"])
+                    || test == [known("-type"), known("f")]
+            };
+            // Any other test lets fewer through than were found.
+            if expression[..index].chunks(2).all(is_followed)
+                && (index == 0 || Vec::from_iter(found.iter().map(known)) != starts)
+            {
+                run(self);
+            } else {
+                self.perhaps(run);
             }
             if found.is_empty() && is(word, &["-delete"]) {
                 self.name = "find".into();

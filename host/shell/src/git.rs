@@ -35,11 +35,20 @@ impl Call<'_> {
         }
         let (verb, args) = (global.word(0), global.after(1));
         self.name = format!("git {verb}");
-        let of = |valued| Options::of(args, valued);
-        let options = of("");
+        let options = Options::of(args, "");
         if options.has("--help") {
             return;
         }
+        // Only these two are sure to change what they name.
+        if !matches!(verb, "rm" | "mv") || options.has("--cached") {
+            return self.perhaps(|call| call.git_verb(verb, args, &global));
+        }
+        self.git_verb(verb, args, &global);
+    }
+
+    fn git_verb(&mut self, verb: &str, args: &[Arg], global: &Options) {
+        let of = |valued| Options::of(args, valued);
+        let options = of("");
         let lists = options.operands.is_empty()
             && !options.has("-m -M -d -D -u --unset --unset-upstream --edit -e")
             || options.has("-l --list");

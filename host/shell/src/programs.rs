@@ -361,7 +361,7 @@ impl Call<'_> {
             &self.name,
         ) && has_exactly("-w");
         if has_exactly(own_flags) || has_exactly(REWRITING_FLAGS) && !is_watching {
-            self.rewrite(&options.operands);
+            self.perhaps(|call| call.rewrite(&options.operands));
         }
     }
 
@@ -369,7 +369,7 @@ impl Call<'_> {
         self.does_other_work();
         let options = Options::of(args, "--config --config-path --edition -l --line-length");
         if !options.has(CHECKING_FLAGS) {
-            self.rewrite(&options.operands);
+            self.perhaps(|call| call.rewrite(&options.operands));
         }
     }
 

@@ -633,7 +633,7 @@ impl Shell {
         let is_removed = self
             .effects
             .iter()
-            .any(|effect| matches!(effect, Effect::Remove(gone) if logical.starts_with(paths::normalised(gone))));
+            .any(|effect| matches!(effect.at_worst(), Effect::Remove(gone) if logical.starts_with(paths::normalised(gone))));
         let is_certain = !is_removed && spelled.is_dir();
         let passed = union(
             vec![at(Some(logical))],

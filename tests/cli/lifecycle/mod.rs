@@ -12,6 +12,8 @@ mod learning;
 mod ledger;
 mod litter;
 mod mutation;
+mod outcome;
+mod outcome_git;
 mod planning;
 mod prosecution;
 mod session;
@@ -19,10 +21,11 @@ mod shell;
 mod tickets;
 mod tools;
 mod upkeep;
+mod worktrees;
 
 use serde_json::{Value, json};
 
-use crate::world::{Run, World};
+use crate::world::{Folder, Run, Snapshot, World};
 
 const RAILS: [&str; 2] = ["checks/**", "contracts/billing.yaml"];
 const FILES: [&str; 6] = [
@@ -135,6 +138,67 @@ impl World {
         }
     }
 
+    /// A railed project for Claude Code, all of it committed on main.
+    fn watched() -> Self {
+        let world = Self::railed("claude-code");
+        let user = "[user]\nname = test\nemail = test@example.invalid\n";
+        world.home.write(".gitconfig", user);
+        world.commit(&world.project);
+        // There is a repository now, in which to keep the snapshot.
+        world.adlc("ticket start T1 --enforce");
+        world
+    }
+
+    /// What Claude Code is told on `event` of a session that began in `folder`.
+    #[track_caller]
+    fn fire_in(&self, folder: &Folder, event: &str, mut fields: Value) -> String {
+        if fields["session_id"].is_null() {
+            fields["session_id"] = "s".into();
+        }
+        let mut hook = self.adlc_command(&format!("hook claude-code {event}"));
+        Run::of(hook.current_dir(&folder.0), &fields.to_string())
+            .exits(0)
+            .stdout
+    }
+
+    #[track_caller]
+    fn fire(&self, event: &str, fields: Value) -> String {
+        self.fire_in(&self.project, event, fields)
+    }
+
+    /// Runs a command line with the hooks around it. Returns what they said, as an error if that was a denial.
+    #[track_caller]
+    fn call_in(&self, folder: &Folder, command: &str) -> Result<String, String> {
+        let before = self.fire_in(folder, "pre_tool_use", bash(command));
+        if before.contains("\"deny\"") {
+            return Err(before);
+        }
+        let run = Run::of(
+            self.command("bash")
+                .current_dir(&folder.0)
+                .args(["-c", command]),
+            "",
+        );
+        let mut fields = bash(command);
+        if run.code != Some(0) {
+            fields["hook_event_name"] = "PostToolUseFailure".into();
+        }
+        Ok(before + &self.fire_in(folder, "post_tool_use", fields))
+    }
+
+    /// The same in the project, where the command must be allowed.
+    #[track_caller]
+    fn call(&self, command: &str) -> String {
+        self.call_in(&self.project, command).unwrap()
+    }
+
+    /// The same for a script, into which the guard cannot see.
+    #[track_caller]
+    fn script(&self, text: &str) -> String {
+        self.top.write("work.sh", text);
+        self.call("sh ../work.sh")
+    }
+
     /// Why opencode is to refuse a write of `path` in `session`, if it is.
     #[track_caller]
     fn denial(&self, session: &str, path: &str) -> Option<String> {
@@ -143,6 +207,19 @@ impl World {
             .as_str()
             .map(String::from)
     }
+}
+
+fn bash(command: &str) -> Value {
+    json!({"tool_name": "Bash", "tool_input": {"command": command}})
+}
+
+/// The files that [`RAILS`] match.
+fn rails(project: &Folder) -> Snapshot {
+    let mut snapshot = project.snapshot();
+    snapshot.retain(|path, content| {
+        (path.starts_with("checks/") || path == "contracts/billing.yaml") && content != "folder"
+    });
+    snapshot
 }
 
 #[track_caller]

@@ -69,6 +69,7 @@ fn a_tickets_text_reaches_the_model_as_bounded_text() {
 #[test]
 fn a_rail_that_changes_all_the_same_is_reported_once_and_left() {
     let world = World::railed("opencode");
+    world.project.edit(".adlc/config.json", "outcome", "strict");
     let call = json!({"tool_name": "bash", "tool_input": {"command": "./format.sh"}});
     world.event("pre_tool_use", "s", call.clone());
     world

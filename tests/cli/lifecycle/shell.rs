@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::FILES;
+use super::{FILES, rails};
 use crate::world::{Folder, Run, Snapshot, World};
 
 #[track_caller]
@@ -174,7 +174,7 @@ fn command(random: &mut fastrand::Rng) -> String {
         .join("; ")
 }
 
-fn rails(project: &Folder) -> Snapshot {
+fn rails_and_folders(project: &Folder) -> Snapshot {
     let mut snapshot = project.snapshot();
     snapshot.retain(|path, _| path.starts_with("checks/") || path == "contracts/billing.yaml");
     snapshot
@@ -199,14 +199,115 @@ fn no_allowed_command_changes_a_rail_under_bash() {
         let command = command(&mut fastrand::Rng::with_seed(seed));
         if world.ask_shell(&command).code == Some(0) {
             allowed += 1;
-            let before = rails(&world.project);
+            let before = rails_and_folders(&world.project);
             Run::of(world.command("bash").args(["-c", &command]), "");
-            escapes.extend((rails(&world.project) != before).then_some(command));
+            escapes.extend((rails_and_folders(&world.project) != before).then_some(command));
         }
     }
     assert!(escapes.is_empty(), "{escapes:#?}");
     assert!(
         allowed > cases / 6,
         "only {allowed} were allowed, so this shows little"
+    );
+}
+
+/// Ways to change A that cannot be told from the command line.
+const HIDDEN: [&str; 12] = [
+    "sh ../run.sh 'echo x >> A; exit 1'",
+    "sh ../run.sh 'rm -rf A'",
+    "sh ../run.sh 'mv A B'",
+    "sh ../run.sh 'rm -rf A; ln -s \"$PWD\"/B A'",
+    "make -s -f ../Makefile TARGET=A",
+    "perl -e 'open F, q(>), q(A); print F 2'",
+    "awk 'BEGIN { print 3 > \"A\" }'",
+    "black .",
+    "git rm -rq --cached A; git clean -fdq",
+    "git checkout -q other -- A",
+    "sh ../run.sh 'echo x >> A'; git commit -qam more",
+    "sh ../run.sh 'echo x >> B'; git stash -q",
+];
+
+#[test]
+fn after_any_command_the_rails_are_as_frozen_and_all_else_is_as_it_left_it() {
+    let cases = std::env::var("ADLC_SHELL_CASES").map_or(150, |cases| cases.parse().unwrap());
+    let world = World::watched();
+    world
+        .top
+        .write("run.sh", "eval \"$1\"")
+        .write("Makefile", "all:\n\techo made > $(TARGET)\n")
+        .write("bin/black", "#!/bin/sh\nsed -i s/1/one/ */*.rs */*.yaml")
+        .chmod("bin/black", 0o755);
+    world
+        .project
+        .write("scratch/billing.yaml", "2\n")
+        .link("portal", "checks")
+        .link("alias", "contracts/billing.yaml");
+    world.commit(&world.project);
+    world.git(&world.project, "switch -q -c other");
+    FILES
+        .iter()
+        .for_each(|file| _ = world.project.write(file, "other\n"));
+    world.commit(&world.project);
+    world.git(&world.project, "switch -q main");
+    world.adlc("ticket start T1 --enforce");
+    let shell = |line: &str| Run::of(world.command("bash").args(["-c", line]), "");
+    shell("cp -a . ../start").exits(0);
+    let (frozen, mut undone) = (rails(&world.project), 0);
+    // What stands in the place of a rail's folder goes with the restore.
+    let others = |mut all: Snapshot| {
+        all.retain(|path, content| {
+            content != "folder"
+                && !["checks", "contracts/billing.yaml", ".git/", ".adlc/"]
+                    .iter()
+                    .any(|start| path.starts_with(start))
+                && path != "contracts"
+        });
+        all
+    };
+    for seed in 0..cases {
+        shell("find . -mindepth 1 -maxdepth 1 -exec rm -rf {} + && cp -a ../start/. .").exits(0);
+        let mut random = fastrand::Rng::with_seed(seed);
+        let [a, b] = [(); 2].map(|()| random.choice(PATHS).unwrap());
+        let hidden = random
+            .choice(HIDDEN)
+            .unwrap()
+            .replace(" A", &format!(" {a}"))
+            .replace("(A)", &format!("({a})"))
+            .replace("\"A\"", &format!("\"{a}\""))
+            .replace("=A", &format!("={a}"))
+            .replace('B', b)
+            .replace(&format!("{b}EGIN"), "BEGIN");
+        let line = match seed % 3 {
+            0 => hidden,
+            1 => format!("{hidden}; {}", command(&mut random)),
+            _ => format!(
+                "sh ../run.sh {}",
+                shlex::try_quote(&format!(
+                    "bash -c {}",
+                    shlex::try_quote(&command(&mut random)).unwrap()
+                ))
+                .unwrap()
+            ),
+        };
+        if world
+            .fire("pre_tool_use", super::bash(&line))
+            .contains("\"deny\"")
+        {
+            continue;
+        }
+        shell(&line);
+        let left = world.project.snapshot();
+        let told = world.fire("post_tool_use", super::bash(&line));
+        undone += usize::from(told.contains("put it back"));
+        assert_eq!(rails(&world.project), frozen, "{line}\n{told}");
+        assert_eq!(
+            others(world.project.snapshot()),
+            others(left),
+            "{line}\n{told}"
+        );
+    }
+    assert!(
+        undone > cases as usize / 5,
+        "only {undone} were undone, so this shows little"
     );
 }

@@ -333,7 +333,8 @@ impl Editor for Config {
             let support = support
                 .ok_or_else(|| Error::new(format!("the agent has no `{}` event", entry.event)))?;
             let others = self.also_under.get(&support.native).into_iter().flatten();
-            for native in [&support.native].into_iter().chain(others) {
+            let failure = support.on_failure.iter().filter(|_| entry.hears_failures);
+            for native in [&support.native].into_iter().chain(others).chain(failure) {
                 wanted.push((
                     entry,
                     native,

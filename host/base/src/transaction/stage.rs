@@ -89,7 +89,7 @@ pub(super) fn commit(
     let old = staged.with_extension("old");
     match step.map(|step| (&step.before, &step.change)) {
         // A file is replaced in one go, so that an agent never finds its settings missing.
-        Some((Before::File(_), Change::Write(_))) => {
+        Some((Before::File(_), Change::Write(_)) | (Before::Other, Change::Copy(..))) => {
             let has_backup = std::fs::hard_link(target, &old).is_ok();
             std::fs::rename(staged, target)?;
             if has_backup {

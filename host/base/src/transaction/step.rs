@@ -32,6 +32,8 @@ pub enum Before {
 #[derive(Clone)]
 pub enum Change {
     Write(Vec<u8>),
+    /// The bytes of a file that may be too large to hold, and the mode to give them.
+    Copy(PathBuf, u32),
     /// A folder's files, and those that agents need beside them.
     Tree(Arc<Tree>, Vec<File>),
     /// A link to a folder. Where links cannot be made, `fallback` is copied.
@@ -95,6 +97,12 @@ impl Step {
                 if is_durable || replaces && is_users() {
                     file.sync_all()?;
                 }
+            }
+            Change::Copy(from, mode) => {
+                let mut file = std::fs::File::create(staged)?;
+                platform::set_mode(&file, *mode)?;
+                std::io::copy(&mut std::fs::File::open(from)?, &mut file)?;
+                file.sync_all()?;
             }
             Change::Tree(tree, added) => {
                 tree.copy_to(staged)?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use adlc_adapter_api::ToolDefinition;
-use adlc_base::{Result, files, paths, text};
+use adlc_base::{Result, Workspace, files, paths, text};
 
 /// What such a source offers. Its hook is the one that the dispatcher is given.
 pub struct Embedded {
@@ -12,6 +12,8 @@ pub struct Embedded {
     pub files: &'static [(&'static str, &'static str)],
     /// Its tools, which an agent gets from `adlc mcp` or from its generated plugin.
     pub tools: fn() -> Vec<ToolDefinition>,
+    /// Whether its hook in that project must hear of the tool calls that fail.
+    pub hears_failures: fn(&Workspace) -> bool,
 }
 
 inventory::collect!(Embedded);

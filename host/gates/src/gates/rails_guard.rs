@@ -5,7 +5,9 @@ use std::fmt;
 
 use adlc_base::{Error, Result, text};
 use adlc_lifecycle::changes::{Change, Later};
-use adlc_lifecycle::{Access, Draft, Evidence, Git, Glob, Ticket, glob, ledger, suppression};
+use adlc_lifecycle::{
+    Access, Draft, Evidence, Git, Glob, Ticket, glob, ledger, suppression, watch,
+};
 use serde::Serialize;
 use serde_json::json;
 
@@ -130,6 +132,17 @@ impl Gate for RailsGuard {
             if let Some(rail) = rails.iter().find(|rail| rail.matches(path)) {
                 let message = format!("{}, and frozen by `{rail}`", change.verb());
                 violations.insert(Violation::new("rail-edit", path, message));
+            }
+        }
+        for rail in watch::unsettled(project)? {
+            if !seen.iter().any(|path| **path == rail.path)
+                || !rails.iter().any(|own| own.matches(&rail.path))
+            {
+                let message = format!(
+                    "{} since it was frozen; see `adlc rails status`",
+                    rail.state
+                );
+                violations.insert(Violation::new("rail-edit", &rail.path, message));
             }
         }
         Ok(Inspection {

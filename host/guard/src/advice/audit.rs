@@ -1,9 +1,14 @@
 //! When the agent goes idle, looks for a broken ledger and for risky work that nobody has reviewed.
 
-use adlc_base::{Workspace, text};
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use adlc_base::{LOCK, WorkTree, Workspace, files, limits, text};
 use adlc_lifecycle::evidence::PROSECUTION;
+use adlc_lifecycle::handoff::SessionId;
 use adlc_lifecycle::ledger::Entry;
-use adlc_lifecycle::{Evidence, Git, Ledger};
+use adlc_lifecycle::{Evidence, Git, Ledger, ticket};
+use serde::{Deserialize, Serialize};
 
 use super::memory::Memory;
 
@@ -22,21 +27,18 @@ const RISKS: [(&str, &str); 7] = [
 ];
 const REVIEWS: [&str; 3] = ["adversarial-review", PROSECUTION, Evidence::Review.kind()];
 const MOST_NAMED: usize = 5;
+/// From about 1,500 files on, git takes too long to ask, and only the session's own edits are looked at.
+const LARGE_INDEX: u64 = 128 << 10;
 
 /// Each warning is given once in a session.
 pub fn run(project: &Workspace, memory: &mut Memory) -> Vec<String> {
     let mut warnings = Vec::new();
-    let active = adlc_lifecycle::ticket::active_id(project).ok().flatten();
-    let is_review = |entry: &Entry| {
-        let tickets = entry.text("ticket").zip(active.as_deref());
-        REVIEWS.contains(&entry.kind()) && tickets.is_none_or(|(its, active)| its == active)
-    };
-    let review = Ledger::of(project)
-        .newest_by(|entry| is_review(entry).then_some(()))
-        .map_err(|error| warnings.push(error.in_full()))
-        .unwrap_or_default();
-    if review.is_empty() {
-        let risky = changed_paths(project)
+    let Reviewed {
+        is_reviewed, fault, ..
+    } = Reviewed::of(project);
+    warnings.extend(fault);
+    if !is_reviewed {
+        let risky = changed_paths(project, memory)
             .into_iter()
             .filter_map(|path| Some(format!("{path} ({})", risk(&path)?)));
         let risky: Vec<String> = risky
@@ -54,20 +56,81 @@ pub fn run(project: &Workspace, memory: &mut Memory) -> Vec<String> {
     warnings
 }
 
-fn changed_paths(project: &Workspace) -> std::collections::BTreeSet<String> {
-    let git = Git(project);
-    let committed = git
-        .merge_base(None)
-        .and_then(|base| git.fields(&["diff", "--name-only", "--relative", "-z", &base, "HEAD"]));
-    let is_ours = |path: &String| {
-        path == adlc_base::paths::LOCK || path.starts_with(".adlc/") || path.starts_with(".agents/")
+/// What the ledger came to, which holds until that or the active ticket changes.
+#[derive(Serialize, Deserialize)]
+struct Reviewed {
+    of: (String, Option<String>),
+    is_reviewed: bool,
+    fault: Option<String>,
+}
+
+impl Reviewed {
+    fn of(project: &Workspace) -> Self {
+        let (ledger, file) = (
+            Ledger::of(project),
+            SessionId::unnamed().file(project, "audit.json"),
+        );
+        let active = ticket::active_id(project).ok().flatten();
+        let stamp = ledger.stamp();
+        let is_empty = stamp.is_empty();
+        let of = (stamp, active);
+        if let Ok(Some(known)) = files::read_json::<Self>(&file, &limits::RECORD)
+            && known.of == of
+        {
+            return known;
+        }
+        let is_review = |entry: &Entry| {
+            let tickets = entry.text("ticket").zip(of.1.as_deref());
+            REVIEWS.contains(&entry.kind()) && tickets.is_none_or(|(its, active)| its == active)
+        };
+        let review = ledger.newest_by(|entry| is_review(entry).then_some(()));
+        let reviewed = Self {
+            is_reviewed: review.as_ref().is_ok_and(|review| !review.is_empty()),
+            fault: review.err().map(|error| error.in_full()),
+            of,
+        };
+        if !is_empty {
+            _ = files::replace(&file, files::pretty(&reviewed));
+        }
+        reviewed
+    }
+}
+
+fn changed_paths(project: &Workspace, memory: &mut Memory) -> BTreeSet<String> {
+    let Some(tree) = WorkTree::around(&project.root) else {
+        return BTreeSet::new();
     };
-    git.uncommitted()
-        .into_iter()
-        .chain(committed)
-        .flatten()
-        .filter(|path| !is_ours(path))
-        .collect()
+    let mut paths = BTreeSet::new();
+    if tree
+        .own
+        .join("index")
+        .metadata()
+        .is_ok_and(|index| index.len() > LARGE_INDEX)
+    {
+        paths.extend(
+            memory
+                .notes
+                .edits
+                .iter()
+                .filter(|path| Path::new(path).is_relative())
+                .cloned(),
+        );
+    } else {
+        let (git, mark) = (Git(project), tree.log_length());
+        paths.extend(git.uncommitted().unwrap_or_default());
+        if memory.notes.audited.replace(mark) != Some(mark)
+            && let Ok(base) = git.merge_base(None)
+        {
+            paths.extend(
+                git.fields(&["diff", "--name-only", "--relative", "-z", &base, "HEAD"])
+                    .unwrap_or_default(),
+            );
+        }
+    }
+    paths.retain(|path| {
+        path != LOCK && !path.starts_with(".adlc/") && !path.starts_with(".agents/")
+    });
+    paths
 }
 
 fn risk(path: &str) -> Option<&'static str> {

@@ -17,6 +17,10 @@ pub struct Notes {
     warned_of: Vec<String>,
     /// Context from an event that could not carry it to the model.
     unheard: Vec<String>,
+    /// The same, where the turn must not end before the model has heard it.
+    pub urgent: Vec<String>,
+    /// The length of git's log of HEAD when the commits were last audited.
+    pub audited: Option<u64>,
     /// The briefing of the session's start, until its first prompt.
     briefed: Option<String>,
 }

@@ -5,17 +5,19 @@ mod briefing;
 mod commands;
 mod edits;
 mod memory;
-mod rail_watch;
 
 use std::path::PathBuf;
 
-use adlc_adapter_api::{Action, Description, Event, HookEvent, SideEvent};
+use adlc_adapter_api::{Description, Event, HookEvent, SideEvent};
 use adlc_base::Error;
 use adlc_base::advice::Advice;
 use adlc_lifecycle::handoff::{self, HandoffStatus};
+use adlc_lifecycle::watch::Moment;
 
 use self::memory::Memory;
+use crate::decide::Caller;
 use crate::denial::Denial;
+use crate::outcome::News;
 use crate::session::Session;
 
 impl Session {
@@ -28,7 +30,7 @@ impl Session {
             call,
             &self.folder(input),
             &HandoffStatus::default(),
-            reads_by_shell(agent),
+            Caller::of(agent),
         );
         Advice {
             denial: decision.denial.map(|denial| denial.to_string()),
@@ -40,9 +42,21 @@ impl Session {
         let mut advice = Advice::default();
         let mut memory = Memory::of(self);
         let prompt = input.prompt.as_deref().unwrap_or_default();
+        let (session, folder) = (self.call_prefix(), self.folder(input));
+        let mut news = News::default();
         match (input.interlude, event) {
             (None, Event::PreToolUse) | (Some(SideEvent::Permission), _) => {
-                self.guard(agent, input, &mut advice)
+                self.guard(agent, input, &mut advice);
+                let name = input.tool.as_ref().and_then(|call| self.call_name(call));
+                if let (Some(name), None, None) = (name, &advice.denial, input.interlude) {
+                    // A call whose end is never told cannot be held to answer for anything.
+                    let moment = if Caller::of(agent).reports_ends {
+                        Moment::Before(&session, &name)
+                    } else {
+                        Moment::Prompt(&session)
+                    };
+                    news = self.look(moment, input.tool.as_ref(), &folder);
+                }
             }
             (None, Event::SessionStart) if input.start.as_deref() != Some("compact") => {
                 handoff::forget_old_sessions(&self.project);
@@ -62,27 +76,24 @@ impl Session {
                     .context
                     .extend(memory.brief_once(event, briefing::rails(self)));
                 advice.warn(commands::out_of_turn(&self.project, prompt));
-                // Between turns, a change to a rail is the user's own.
-                rail_watch::take_snapshot(self);
+                news = self.look(Moment::Prompt(&session), None, &folder);
             }
-            (None, Event::PostToolUse) => {
-                let action = input
-                    .tool
-                    .as_ref()
-                    .map_or(Action::Read, |call| call.action());
-                if action != Action::Read {
-                    advice.warn(rail_watch::changes(self));
-                    advice.warn(edits::review(
-                        self,
-                        &action,
-                        &self.folder(input),
-                        &mut memory,
-                    ));
+            (None | Some(SideEvent::Failure), Event::PostToolUse) => {
+                if let Some(call) = &input.tool
+                    && let Some(name) = self.call_name(call)
+                {
+                    news = self.look(Moment::After(&name), Some(call), &folder);
+                    if input.interlude.is_none() {
+                        advice.warn(edits::review(self, &call.action(), &folder, &mut memory));
+                    }
                 }
             }
-            (None, Event::Stop) => advice
-                .notices
-                .extend(audit::run(&self.project, &mut memory)),
+            (None, Event::Stop) => {
+                news = self.look(Moment::Stop(&session), None, &folder);
+                advice
+                    .notices
+                    .extend(audit::run(&self.project, &mut memory));
+            }
             (Some(SideEvent::Command), _) => {
                 advice.warn(commands::out_of_turn(&self.project, prompt))
             }
@@ -97,12 +108,10 @@ impl Session {
             }
             _ => {}
         }
-        if input.interlude.is_none() && event.has_tool() {
-            let is_heard = advice.denial.is_none()
-                && agent
-                    .event(event)
-                    .is_some_and(|support| support.reaches_model());
-            memory.relay(&mut advice.context, is_heard);
+        if matches!(input.interlude, None | Some(SideEvent::Failure))
+            && event != Event::SessionStart
+        {
+            pass_on(news, agent, event, &mut advice, &mut memory);
         }
         memory.save();
         advice
@@ -118,7 +127,7 @@ impl Session {
             return;
         };
         let mut status = match input.interlude {
-            _ if !self.active.location.exists() => return,
+            _ if !self.active.exists() => return,
             None => handoff::count_call(
                 &self.project,
                 self.id.as_ref(),
@@ -128,14 +137,11 @@ impl Session {
             Some(_) => self.status(),
         };
         advice.warn(status.warning.take());
-        let decision = self.decide(call, &self.folder(input), &status, reads_by_shell(agent));
+        let decision = self.decide(call, &self.folder(input), &status, Caller::of(agent));
         advice.warn(decision.warning());
         advice.denial = decision
             .denial
             .map(|denial| format!("adlc refused this call. {denial}"));
-        if advice.denial.is_none() && call.action() != Action::Read {
-            rail_watch::ensure_snapshot(self);
-        }
     }
 
     fn folder(&self, input: &HookEvent) -> PathBuf {
@@ -145,9 +151,30 @@ impl Session {
     }
 }
 
-fn reads_by_shell(agent: &Description) -> bool {
-    agent
-        .hooks
-        .as_ref()
-        .is_some_and(|hooks| hooks.reads_by_shell)
+/// Tells the user at once, and the model as soon as an event can. Urgent news holds up the end of the turn if need be.
+fn pass_on(
+    News { urgent, other }: News,
+    agent: &Description,
+    event: Event,
+    advice: &mut Advice,
+    memory: &mut Memory,
+) {
+    let Some(support) = agent.event(event) else {
+        return;
+    };
+    advice.warn(other);
+    advice.notices.extend_from_slice(&urgent);
+    memory
+        .notes
+        .urgent
+        .extend(urgent.iter().map(|text| format!("adlc: {text}")));
+    if event == Event::Stop && support.blocks && !memory.notes.urgent.is_empty() {
+        advice.denial = Some(std::mem::take(&mut memory.notes.urgent).join("\n\n"));
+    } else if support.context && advice.denial.is_none() {
+        advice.context.append(&mut memory.notes.urgent);
+    }
+    memory.relay(
+        &mut advice.context,
+        advice.denial.is_none() && support.reaches_model(),
+    );
 }

@@ -30,6 +30,13 @@ pub fn plan(context: Context, catalog: &Catalog, plan: &mut Plan) -> Result<(Tab
     table.handlers = table::managed_rows(context, &team_lock);
     table.own = table::own_rows(context, &team_lock);
     table.builtin = table::builtin_agents(context);
+    let mut embedded = goal
+        .manifest
+        .sources
+        .values()
+        .filter_map(|source| source.embedded());
+    table.hears_failures =
+        !table.builtin.is_empty() && embedded.any(|source| (source.hears_failures)(workspace));
     table.guarded.clone_from(&goal.guarded);
     table
         .guarded

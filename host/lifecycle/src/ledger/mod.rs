@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use adlc_base::files::{self, FileLock};
-use adlc_base::{Error, Result, Workspace, bail, limits, text};
+use adlc_base::{Error, Result, Workspace, bail, platform, text};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -84,9 +84,8 @@ impl Draft {
 
 /// A file's hash, or `None` if it cannot be read.
 pub fn hash_of(project: &Workspace, path: &str) -> Option<String> {
-    text::read_bytes(&project.root.join(path), &limits::SOURCE_BYTES)
-        .ok()?
-        .map(text::sha256)
+    let file = Some(project.root.join(path)).filter(|file| file.is_file())?;
+    files::hash_into(&file, std::io::sink()).ok()
 }
 
 /// The segment that this clone appends to.
@@ -126,6 +125,24 @@ impl<'a> Ledger<'a> {
 
     fn lock(&self, segment: &str) -> Result<FileLock> {
         FileLock::take(&self.path(segment).with_added_extension("lock"))
+    }
+
+    /// A text that changes whenever the ledger, or the key to it, does. It is empty if there is no ledger.
+    pub fn stamp(&self) -> String {
+        let segments = self.path("").read_dir().into_iter().flatten().flatten();
+        let mut stamps = Vec::new();
+        for file in segments.map(|entry| entry.path()).chain([self.path(ROOT)]) {
+            let stamp =
+                |metadata: std::fs::Metadata| (metadata.len(), platform::last_change(&metadata));
+            stamps.extend(file.metadata().map(stamp));
+        }
+        if stamps.is_empty() {
+            return String::new();
+        }
+        text::sha256(format!(
+            "{stamps:?} {:?}",
+            self.key.as_ref().map(|key| key.sign(""))
+        ))
     }
 
     pub fn read(&self) -> Result<Segments> {

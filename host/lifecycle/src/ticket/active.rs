@@ -4,7 +4,7 @@ use adlc_base::process::{is_on, variable};
 use adlc_base::{Error, Result, Workspace, err, files, limits, text};
 use serde_json::{Value, json};
 
-use super::{ENFORCED_NOTE, Location, POINTER, Ticket};
+use super::{ENFORCED_NOTE, Inherited, Kept, Location, POINTER, Ticket};
 
 pub const ENFORCEMENT_VARIABLE: &str = "ADLC_P4_ENFORCEMENT";
 
@@ -14,6 +14,8 @@ pub struct Pointer {
     pub id: String,
     pub ticket_hash: Option<String>,
     pub enforces: bool,
+    /// The ticket, if the pointer is that of the work tree in which this one was made.
+    inherited: Option<Ticket>,
 }
 
 impl Pointer {
@@ -21,7 +23,15 @@ impl Pointer {
         let path = project.root.join(POINTER);
         let pointer = files::read_json(&path, &limits::RECORD).and_then(|value| match value {
             None if path.is_symlink() => Err(Error::new("it is a link to nothing")),
-            value => value.as_ref().map(Self::of).transpose(),
+            None => Ok(
+                Inherited::of(project).and_then(|Inherited { pointer, ticket }| {
+                    Some(Self {
+                        inherited: Some(Ticket::new(ticket).ok()?),
+                        ..Self::of(&pointer).ok()?
+                    })
+                }),
+            ),
+            Some(value) => Self::of(&value).map(Some),
         });
         pointer.map_err(|error| error.within(POINTER).hint(REPAIR))
     }
@@ -48,6 +58,7 @@ impl Pointer {
             id: id.trim().into(),
             ticket_hash,
             enforces: value["enforce"] == true,
+            inherited: None,
         })
     }
 
@@ -56,20 +67,36 @@ impl Pointer {
         if enforces {
             pointer["enforce"] = true.into();
         }
+        make_way(project)?;
         files::replace(&project.root.join(POINTER), files::pretty(&pointer))?;
         files::put(&project.root.join(ENFORCED_NOTE), enforces.then_some(b""))
     }
 
     pub fn clear(project: &Workspace) -> Result<()> {
+        make_way(project)?;
         [POINTER, ENFORCED_NOTE]
             .iter()
             .try_for_each(|file| files::put(&project.root.join(file), None))
     }
 }
 
+/// Settles all that hangs on the pointer as it is, before it changes.
+fn make_way(project: &Workspace) -> Result<()> {
+    Inherited::settle(project, false)?;
+    Inherited::give_up(project)?;
+    Kept::clear(project)
+}
+
 /// The ticket that `ADLC_TICKET` or the pointer names. It is an error if they disagree.
 pub fn active_id(project: &Workspace) -> Result<Option<String>> {
-    agreed_id(Pointer::read(project)?)
+    // The store of a new work tree lacks a ticket that was never committed, and then only the guard has it.
+    let is_here = |pointer: &Pointer| {
+        pointer.inherited.is_none()
+            || Location::of(project, None)
+                .read_one(project, &pointer.id)
+                .is_ok_and(|ticket| ticket.is_some())
+    };
+    agreed_id(Pointer::read(project)?.filter(is_here))
 }
 
 fn agreed_id(pointer: Option<Pointer>) -> Result<Option<String>> {
@@ -102,22 +129,43 @@ impl Active {
         let pointer = Pointer::read(project);
         let is_enforced = enforces(project, &pointer);
         let location = Location::of(project, None);
+        let inherited = pointer
+            .as_ref()
+            .ok()
+            .and_then(|pointer| pointer.as_ref()?.inherited.clone());
+        let has_store = location.exists();
         let read = |id: String| {
-            let missing = || err!("the active ticket {id} is not in the store").hint(REPAIR);
-            location.read_one(project, &id)?.ok_or_else(missing)
+            let stored = if has_store {
+                location.read_one(project, &id)?
+            } else {
+                None
+            };
+            let ticket = stored.or(inherited).or_else(|| Kept::read(project, &id));
+            if ticket.is_none() && has_store {
+                return Err(err!("the active ticket {id} is not in the store").hint(REPAIR));
+            }
+            Ok(ticket)
         };
-        let ticket = if location.exists() {
-            pointer
-                .and_then(agreed_id)
-                .and_then(|id| id.map(read).transpose())
-        } else {
-            Ok(None)
+        let ticket = match pointer.and_then(agreed_id) {
+            Ok(Some(id)) => read(id),
+            Err(error) if has_store => Err(error),
+            _ => Ok(None),
         };
         Self {
             is_enforced,
             location,
             ticket,
         }
+    }
+
+    /// The ticket whose rails are in force.
+    pub fn enforced(&self) -> Option<&Ticket> {
+        self.ticket().filter(|_| self.is_enforced)
+    }
+
+    /// Whether there is a lifecycle here at all.
+    pub fn exists(&self) -> bool {
+        self.ticket().is_some() || self.location.exists()
     }
 
     pub fn ticket(&self) -> Option<&Ticket> {
