@@ -98,6 +98,7 @@ fn each_agents_writers_and_shells_are_held() {
     }
     let wrapped =
         |server| json!({"server_name": server, "tool_name": "prosecute", "arguments": {}});
+    world.project.edit(".adlc/config.json", "outcome", "strict");
     assert!(!is_denied(
         &world,
         "devin",

@@ -95,5 +95,6 @@ fn a_script_is_undone_in_the_work_trees_that_its_call_has_to_do_with() {
     // Somebody works in the other one meanwhile.
     assert_eq!(world.script("echo 2 > ../side/checks/invoice.rs"), "");
     assert_eq!(side.read("checks/invoice.rs"), "2\n");
-    assert_eq!(world.call("git worktree remove --force ../side"), "");
+    world.call("git worktree remove --force ../side");
+assert!(!world.top.has("side"));
 }
