@@ -399,8 +399,8 @@ fn parallel_calls_and_background_jobs_lose_nothing() {
     let world = World::watched();
     world.fire("pre_tool_use", bash("make one"));
     world.project.write(RAIL, "2\n");
-    assert_eq!(world.call("true"), "");
-    let told = world.fire("post_tool_use", bash("make one"));
+    let told = world.call("true");
+    assert_eq!(world.fire("post_tool_use", bash("make one")), "");
     assert_eq!(
         [world.project.read(RAIL), saved(&world, &told).read(RAIL)],
         ["1\n", "2\n"]

@@ -96,5 +96,5 @@ fn a_script_is_undone_in_the_work_trees_that_its_call_has_to_do_with() {
     assert_eq!(world.script("echo 2 > ../side/checks/invoice.rs"), "");
     assert_eq!(side.read("checks/invoice.rs"), "2\n");
     world.call("git worktree remove --force ../side");
-assert!(!world.top.has("side"));
+    assert!(!world.top.has("side"));
 }

@@ -69,6 +69,19 @@ impl Snapshot {
                 &mut findings,
             )?;
         }
+        // Some agents tell of a failed call late or never, and the next must not run on what that has changed.
+        if let Moment::Before(session, _) = moment {
+            let rails = self
+                .record
+                .files
+                .values_mut()
+                .filter(|file| file.role.is_rail());
+            for change in rails.filter_map(|file| file.change.as_mut()) {
+                if change.suspects.iter().any(|call| call.starts_with(session)) {
+                    change.suspects.push(GUILTY.into());
+                }
+            }
+        }
         suspects.push(GUILTY.into());
         let is_guilty = |call: &String| suspects.contains(call);
         let is_open = self
