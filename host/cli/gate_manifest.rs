@@ -4,11 +4,12 @@ use std::fmt;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use adlc_base::{Error, Result, Workspace, bail, err, paths, text};
+use adlc_base::{Error, Result, Workspace, bail, err, error, paths, text};
 use adlc_lifecycle::access::{LEDGER, Reserved};
 use adlc_lifecycle::findings::{self, Finding};
 use adlc_lifecycle::ledger::{Entry, File, Segments, Verification, key, segments};
-use adlc_lifecycle::{Access, Draft, Evidence, Ledger, Line};
+use adlc_lifecycle::proof::{Proof, page};
+use adlc_lifecycle::{Access, Draft, Evidence, Ledger, Line, Store, packet};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -133,7 +134,9 @@ pub fn run(args: Args) -> Result<Verdict> {
                 .map(|file| project.show_typed(Path::new(file)))
                 .collect::<Result<_>>()?;
             let ticket = ticket.or(adlc_lifecycle::ticket::active_id(&project).unwrap_or_default());
+            warn_of_slips(&project, &gate, ticket.as_deref());
             let entry = ledger.append(Draft {
+                change: Evidence::change_for(&project, &gate),
                 gate,
                 ticket,
                 data,
@@ -170,7 +173,7 @@ pub fn run(args: Args) -> Result<Verdict> {
             return Ok(Verdict::of_check(verification.broken.is_none()));
         }
         Verb::Show(selection) => show(&ledger.read()?, &selection, args.json),
-        Verb::Attest(selection) => attest(&ledger, &selection, args.json)?,
+        Verb::Attest(selection) => attest(&project, &ledger, &selection, args.json)?,
         Verb::RepairChain {
             reason,
             attest_unsigned,
@@ -217,6 +220,20 @@ pub fn run(args: Args) -> Result<Verdict> {
         }
     }
     Ok(Verdict::Done)
+}
+
+/// Any kind and any ticket may be recorded, but no phase would find one that is misspelt.
+fn warn_of_slips(project: &Workspace, kind: &str, ticket: Option<&str>) {
+    if Evidence::called(kind).is_none()
+        && let Some(hint) = error::nearest(kind, Evidence::ALL.map(Evidence::kind))
+    {
+        ui::warn(format_args!("no phase asks for `{kind}`; {hint}"));
+    }
+    if let (Some(id), Ok(Some(store))) = (ticket, Store::load(project, None))
+        && store.ticket(id).is_none()
+    {
+        ui::warn(format_args!("there is no ticket {id}"));
+    }
 }
 
 /// The selected entries, root first. Each use reads them anew, so that they are never all in memory.
@@ -290,7 +307,12 @@ fn show(ledger: &Segments, selection: &Selection, as_json: bool) {
     }
 }
 
-fn attest(ledger: &Ledger, selection: &Selection, as_json: bool) -> Result<()> {
+fn attest(
+    project: &Workspace,
+    ledger: &Ledger,
+    selection: &Selection,
+    as_json: bool,
+) -> Result<()> {
     #[derive(Serialize)]
     struct Report<'a> {
         markdown: fmt::Arguments<'a>,
@@ -301,14 +323,25 @@ fn attest(ledger: &Ledger, selection: &Selection, as_json: bool) -> Result<()> {
     let chain = &segments.verify(ledger.scrutiny(false));
     let entries = Selected(&segments, selection);
     let row = |cells: [String; 6]| cells.map(|cell| text::markdown_literal(&cell)).join(" | ");
+    let proof = Proof::here(project, None, selection.ticket.as_deref())
+        .ok()
+        .filter(Proof::is_started);
     let markdown = fmt::from_fn(|f| {
         let headings = row(HEADINGS.map(String::from));
+        proof
+            .iter()
+            .try_for_each(|proof| writeln!(f, "{}", page::render(proof)))?;
         writeln!(
             f,
-            "## Gate evidence\n\n| {headings} |\n|---|---|---|---|---|---|"
+            "## Gate evidence\n\n| {headings} | Result |\n|---|---|---|---|---|---|---|"
         )?;
         for entry in entries.entries() {
-            writeln!(f, "| {} |", row(cells(&entry)))?;
+            writeln!(
+                f,
+                "| {} | {} |",
+                row(cells(&entry)),
+                packet::summary(&entry)
+            )?;
         }
         write!(
             f,

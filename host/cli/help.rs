@@ -14,7 +14,7 @@ const GROUPS: [(&str, &str); 2] = [
     ),
     (
         "Lifecycle",
-        "init ticket rails run gate-manifest guard handoff",
+        "init start freeze check next approve amend waive accept ticket rails run gate-manifest guard handoff",
     ),
 ];
 
@@ -56,6 +56,18 @@ adlc adapters new zeta --data
 adlc adapters install zeta.toml
 adlc adapters install target/release/libadlc_adapter_zeta.so
 adlc init -a claude-code -a opencode --ci
+adlc start 'Round tax half up' --fix --scope 'src/tax/**'
+adlc start T1                           # a ticket that exists
+adlc freeze
+adlc freeze --green 'It only moves code'
+adlc check
+adlc check --skip review
+adlc check --ci --base origin/main
+adlc next
+adlc approve
+adlc amend --reason 'The test had the wrong total'
+adlc waive 2 --reason 'The caller has checked that'
+adlc accept > pull-request.md
 adlc ticket create --id T1 --title 'Round tax' --rail 'tests/**' --write
 adlc ticket start T1 --enforce
 adlc rails status
@@ -75,12 +87,14 @@ adlc premortem .adlc/specs/T1.md --agent codex --record
 adlc spec-lint .adlc/specs/T1.md --record
 adlc merge-forecast --width 3
 adlc model-router --json
-adlc hollow-test --test-cmd 'cargo test' --max 10
+adlc hollow-test
+adlc hollow-test --test-cmd 'cargo test' --budget 60
 adlc rails-guard --ticket T1 --record
 adlc rails-guard-ci --base origin/main
 adlc build-gate T1 --depth 55
 adlc flail-detector session.log --scope 'src/**'
 adlc prosecute --agent codex --base main
+adlc prosecute --prompt-only --record-verdict answer.json
 adlc behavior-diff capture --config routes.json --out before.json
 adlc behavior-diff compare before.json after.json
 adlc review-calibration --review-cmd './review.sh {base}' --agent codex

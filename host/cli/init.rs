@@ -23,9 +23,12 @@ pub struct Args {
     /// Stop a session after 200 tool calls, until a person hands its work to a new one
     #[arg(long)]
     handoff: bool,
-    /// Add a GitHub Actions workflow that runs the commit-time gate
+    /// Add a GitHub Actions workflow that replays each pull request's checks
     #[arg(long)]
     ci: bool,
+    /// The same, installing adlc from this git repository [default: where this one came from]
+    #[arg(long, value_name = "URL#COMMIT")]
+    ci_source: Option<String>,
     /// The commands folder, which the agent `generic` needs
     #[arg(long, value_name = "DIR")]
     commands_dir: Option<String>,
@@ -38,6 +41,7 @@ pub fn run(
         agents,
         handoff,
         ci,
+        ci_source,
         commands_dir,
         writing,
     }: Args,
@@ -106,7 +110,9 @@ pub fn run(
                 "Stop a session after {USUAL_DENY_CALLS} tool calls, until you hand it off?"
             ))?,
         workflow: ci
-            || offer("Add a GitHub Actions workflow that checks the rails on each pull request?")?,
+            || ci_source.is_some()
+            || offer("Add a GitHub Actions workflow that checks each pull request?")?,
+        ci_source,
         removes_toolkit: !entries.is_empty()
             && (writing.yes
                 || writing.may_ask()
@@ -151,9 +157,11 @@ pub fn run(
         .collect();
     user_guard::offer(&state, &guarded, &writing, libraries)?;
     if before.is_none() && !writing.json && !writing.dry_run {
-        ui::say("\nRestart your agent, and commit these files. Then freeze a ticket's tests:");
         ui::say(
-            "  adlc ticket create --id T1 --title TEXT --rail 'tests/**' --write\n  adlc ticket start T1 --enforce",
+            "\nGet these files onto your main branch, and restart your agent. Then ask it for a change:",
+        );
+        ui::say(
+            "  /adlc fix the rounding of tax\nBy hand, that begins with `adlc start TITLE --fix`.",
         );
         if !setup.workflow {
             ui::say(

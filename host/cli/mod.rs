@@ -1,13 +1,19 @@
 //! The command line: one module for each command.
 
+mod accept;
 mod adapters;
 mod add;
 mod agents;
+mod amend;
+mod approve;
 mod builtin;
+mod change;
+mod check;
 mod consent;
 mod diff;
 mod doctor;
 mod drift;
+mod freeze;
 mod gate_host;
 mod gate_manifest;
 mod guard;
@@ -24,6 +30,7 @@ mod looking;
 mod mcp;
 mod names;
 mod new;
+mod next;
 mod offer;
 mod options;
 mod outdated;
@@ -40,6 +47,7 @@ mod scaffold;
 mod search;
 mod setup;
 mod show;
+mod start;
 mod status;
 mod sync;
 mod tally;
@@ -49,6 +57,7 @@ mod update;
 mod upgrade;
 mod user_guard;
 mod verdict;
+mod waive;
 mod write;
 
 use std::ffi::OsString;
@@ -66,6 +75,7 @@ use self::verdict::Verdict;
 use crate::ui::{self, Volume};
 
 pub fn run() -> Result<ExitCode> {
+    recover();
     // Building the whole parser would take longer than all else that a hook call does.
     if let Some(args) = hook::Args::from_entry(std::env::args_os().skip(1)) {
         return hook::run(&args, &AdapterArgs::default(), access_of);
@@ -77,6 +87,13 @@ pub fn run() -> Result<ExitCode> {
         return guard::run(&guard::Args::default(), access_of).map(ExitCode::from);
     }
     run_line(std::env::args_os().collect())
+}
+
+/// Takes out the mutant of a run that was killed, before anything can read or commit it.
+fn recover() {
+    std::env::current_dir()
+        .iter()
+        .for_each(|folder| adlc_gates::recover(folder));
 }
 
 /// Runs a model's tool call as the command that it stands for.
@@ -146,6 +163,7 @@ fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
     if let Some(folder) = &directory {
         std::env::set_current_dir(folder)
             .map_err(|cause| Error::new(cause).within(folder.display()))?;
+        recover();
     }
     let verdict = match command {
         Command::Add(args) => add::run(args, &libraries, directory.is_some()),
@@ -166,6 +184,16 @@ fn run_line(words: Vec<OsString>) -> Result<ExitCode> {
         Command::Agents(args) => agents::run(&args, &libraries),
         Command::Adapters(command) => adapters::run(command, &libraries),
         Command::Init(args) => init::run(args, &libraries),
+        Command::Start(args) => start::run(&args, access_of).or_else(Verdict::of_refusal),
+        Command::Freeze(args) => freeze::run(&args, access_of).or_else(Verdict::of_refusal),
+        Command::Check(args) => {
+            check::run(&args, &GateHost(libraries)).or_else(Verdict::of_refusal)
+        }
+        Command::Next(args) => next::run(&args),
+        Command::Approve(args) => approve::run(&args, access_of).or_else(Verdict::of_refusal),
+        Command::Amend(args) => amend::run(&args, access_of).or_else(Verdict::of_refusal),
+        Command::Waive(args) => waive::run(&args, access_of).or_else(Verdict::of_refusal),
+        Command::Accept(args) => accept::run(&args, access_of).or_else(Verdict::of_refusal),
         Command::Guard(args) => guard::run(&args, access_of),
         Command::Ticket(args) => ticket::run(args, access_of).or_else(Verdict::of_refusal),
         Command::Rails(args) => rails::run(&args, access_of),

@@ -9,9 +9,9 @@ use adlc_lifecycle::{Access, Line};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{
-    adapters, add, agents, diff, doctor, gate_manifest, guard, handoff, hook, import, init, lint,
-    list, mcp, new, outdated, rails, reference, remove, run, search, show, status, sync, ticket,
-    tool, update, upgrade,
+    accept, adapters, add, agents, amend, approve, check, diff, doctor, freeze, gate_manifest,
+    guard, handoff, hook, import, init, lint, list, mcp, new, next, outdated, rails, reference,
+    remove, run, search, show, start, status, sync, ticket, tool, update, upgrade, waive,
 };
 
 /// Installs skills, slash commands and hooks into coding agents, and runs a lifecycle inside them
@@ -106,6 +106,22 @@ commands! {
     Adapters(adapters::Command),
     /// Set up the lifecycle: tickets, rails and the guard that holds them
     Init(init::Args),
+    /// Open a ticket for one change, on a branch of its own
+    Start(start::Args),
+    /// See the new tests fail, and pin them
+    Freeze(freeze::Args),
+    /// Run the checks that the change owes, and record what they find
+    Check(check::Args),
+    /// Say where each ticket stands, and what to run next
+    Next(next::Args),
+    /// Approve a feature's spec; only a person may
+    Approve(approve::Args),
+    /// Freeze tests anew that have had to change; only a person may
+    Amend(amend::Args),
+    /// Overrule a finding; only a person may
+    Waive(waive::Args),
+    /// Close the ticket, and print the pull request's text; only a person may
+    Accept(accept::Args),
     /// Write, change and start tickets
     Ticket(ticket::Args),
     /// Show, restore or accept the frozen files that have changed
@@ -237,6 +253,7 @@ mod tests {
             ("ticket stop --help", Access::Reads),
             ("ticket create --title A", Access::Checks),
             ("ticket create --title ?", Access::ChangesGuard),
+            ("ticket create --title A --write", Access::Runs),
             ("ticket ?", Access::ChangesGuard),
             ("install a/b", Access::ChangesGuard),
             ("sync --check", Access::Checks),

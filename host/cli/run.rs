@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use adlc_base::{Error, Result, Workspace, err};
+use adlc_lifecycle::proof::log;
 use adlc_lifecycle::{Access, Ledger, Line, Phase, Progress, packet, ticket};
 use serde_json::json;
 
@@ -40,7 +41,17 @@ pub fn run(args: &Args) -> Result<Verdict> {
         ticket = Some(ticket::active_id(&project)?.ok_or_else(missing)?);
     }
     let ledger = Ledger::in_folder(&project, args.dir.clone());
-    let lacks = Progress::of(&project, &ledger, ticket.as_deref())?.lacks(phase)?;
+    let active = ticket
+        .clone()
+        .or(ticket::active_id(&project).unwrap_or_default());
+    let progress = Progress::of(
+        &project,
+        &ledger,
+        active
+            .as_deref()
+            .filter(|id| ticket.is_some() || project.root.join(log::file(id)).exists()),
+    )?;
+    let lacks = progress.lacks(phase)?;
     let packet = match &ticket {
         Some(id) if phase == Phase::P6 => Some(packet::render(&project, &ledger, id)?),
         _ => None,
@@ -58,10 +69,9 @@ pub fn run(args: &Args) -> Result<Verdict> {
         .iter()
         .map(|evidence| evidence.kind())
         .collect();
-    let id = ticket.as_deref();
     if args.json {
         let missing: Vec<&str> = lacks.iter().map(|(evidence, _)| evidence.kind()).collect();
-        let details = lacks.iter().map(|(evidence, lack)| json!({"kind": evidence.kind(), "reason": lack.reason(), "command": evidence.command(id)}));
+        let details = lacks.iter().map(|(evidence, lack)| json!({"kind": evidence.kind(), "reason": lack.reason(), "command": progress.command(*evidence)}));
         ui::json(&json!({
             "ok": lacks.is_empty(), "phase": phase, "ticket": ticket, "required": required,
             "missing": missing, "details": details.collect::<Vec<_>>(), "packet": packet,
@@ -78,7 +88,7 @@ pub fn run(args: &Args) -> Result<Verdict> {
                 "  {}: {}\n    {}",
                 evidence.kind(),
                 lack.reason(),
-                evidence.command(id)
+                progress.command(*evidence)
             );
         }
     }

@@ -39,7 +39,7 @@ fn gate_names() -> Vec<String> {
     gates::names()
         .into_iter()
         .filter(|name| name != PROSECUTE)
-        .chain(["gate-manifest".into()])
+        .chain(["gate-manifest", "run", "start", "freeze", "check", "next"].map(String::from))
         .collect()
 }
 
@@ -72,7 +72,7 @@ pub fn command_line(tool: &str, call: Value, access_of: AccessOf) -> Result<Vec<
         let session = builtin::outside_hooks(project, None, access_of);
         let call = ToolCall::new(&format!("adlc_{tool}"), call);
         if let Some(denial) = session
-            .decide(&call, &folder, &HandoffStatus::default(), Caller::default())
+            .decide(&call, &folder, &HandoffStatus::default(), Caller::TOOL)
             .denial
         {
             return Err(Error::new(denial));
@@ -105,7 +105,8 @@ fn gate_line(GateCall { gate, args }: GateCall) -> Result<Vec<String>> {
     let reaches_out = flags
         .iter()
         .any(|flag| flag.starts_with("--") && (flag.ends_with("cmd") || flag.starts_with("--out")))
-        || has(&["--dir", "--write", "--tickets", "--agent"]);
+        || has(&["--dir", "--write", "--tickets", "--agent"])
+        || ["start", "freeze", "check", "hollow-test"].contains(&gate);
     if has(&["--adapter"]) || reaches_out && is_on(UNATTENDED_VARIABLE) {
         return Err(Error::new(
             "this call would run a program or write files with nobody's approval",

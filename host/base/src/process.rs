@@ -82,6 +82,8 @@ pub struct Job<'a> {
     pub stdout_limit: u64,
     /// Kill the child's children with it. The price is that it can no longer use the terminal.
     pub own_group: bool,
+    /// Standard error is kept whole, as standard output is, and `watch` sees both.
+    pub keeps_all: bool,
     /// Sees standard error as it arrives.
     pub watch: &'a dyn Fn(&[u8]),
 }
@@ -96,7 +98,7 @@ pub enum End {
 pub struct Output {
     pub end: End,
     pub stdout: Vec<u8>,
-    /// The last 64 KiB.
+    /// The last 64 KiB, unless all is kept.
     pub stderr: Vec<u8>,
 }
 
@@ -114,6 +116,7 @@ impl Job<'_> {
             timeout,
             stdout_limit,
             own_group: true,
+            keeps_all: false,
             watch: &|_| {},
         }
     }
@@ -144,11 +147,18 @@ impl Job<'_> {
             check_interrupt().inspect_err(|_| _ = child.start_kill())?;
             let mut drained = false;
             match chunks.recv_timeout(POLL) {
-                Ok(Chunk::Stdout(bytes)) => stdout.extend(bytes),
+                Ok(Chunk::Stdout(bytes)) => {
+                    if self.keeps_all {
+                        (self.watch)(&bytes);
+                    }
+                    stdout.extend(bytes);
+                }
                 Ok(Chunk::Stderr(bytes)) => {
                     (self.watch)(&bytes);
                     stderr.extend(bytes);
-                    stderr.drain(..stderr.len().saturating_sub(STDERR_KEPT));
+                    if !self.keeps_all {
+                        stderr.drain(..stderr.len().saturating_sub(STDERR_KEPT));
+                    }
                 }
                 Err(error) => drained = error == RecvTimeoutError::Disconnected,
             }
@@ -159,6 +169,9 @@ impl Job<'_> {
             let overdue = Instant::now() >= deadline;
             match status {
                 _ if stdout.len() as u64 > self.stdout_limit => break End::Flooded,
+                _ if self.keeps_all && stderr.len() as u64 > self.stdout_limit => {
+                    break End::Flooded;
+                }
                 Some(status) if drained || overdue => break End::Exited(status),
                 None if overdue => break End::TimedOut,
                 None if drained => {

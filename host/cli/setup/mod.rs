@@ -3,8 +3,10 @@
 //! These files are the user's from then on, so they are only ever added to.
 
 pub mod toolkit;
+mod workflow;
 
 use adlc_base::{Result, Workspace, files};
+use adlc_gates::detect::{self, Commands};
 use adlc_install::Plan;
 use adlc_lifecycle::Config;
 use adlc_lifecycle::config::{self, USUAL_DENY_CALLS};
@@ -16,11 +18,12 @@ use crate::cli::jsonc;
 const IGNORE_ALL: &str = ".adlc/*";
 /// What a killed write leaves, until the next command sweeps it away.
 const TEMP_FILES: &str = ".adlc-*.tmp";
-const TRACKED: [&str; 7] = [
+const TRACKED: [&str; 8] = [
     "config.json",
     "tickets.json",
     "tickets/",
     "ticket-archive/",
+    "evidence/",
     "specs/",
     "lessons/",
     "lenses/",
@@ -29,6 +32,7 @@ const TRACKED: [&str; 7] = [
 pub struct Setup {
     pub handoff: bool,
     pub workflow: bool,
+    pub ci_source: Option<String>,
     pub toolkit: Vec<toolkit::Entry>,
     pub removes_toolkit: bool,
 }
@@ -46,6 +50,13 @@ impl Setup {
                 config::FILE
             ));
         }
+        let commands = detect::commands(workspace);
+        if commands.test.is_none() && !workspace.root.join(config::FILE).exists() {
+            plan.warnings.push(format!(
+                "adlc finds no test command; put yours in {}, as \"test\"",
+                config::FILE
+            ));
+        }
         if !Location::of(workspace, None).exists() {
             amend(
                 workspace,
@@ -54,16 +65,15 @@ impl Setup {
                 |old| Ok(old.map_or(shards::STORE.marker(), String::from)),
             )?;
         }
-        amend(workspace, plan, config::FILE, |old| self.config(old))?;
+        amend(workspace, plan, config::FILE, |old| {
+            self.config(old, &commands)
+        })?;
         amend(workspace, plan, ".gitignore", |old| {
             Ok(with_ignore_rules(old.unwrap_or_default()))
         })?;
-        if self.workflow {
-            let workflow =
-                include_str!("workflow.yml").replace("VERSION", env!("CARGO_PKG_VERSION"));
-            amend(workspace, plan, config::WORKFLOW, |old| {
-                Ok(old.map_or(workflow, String::from))
-            })?;
+        if self.workflow && !workspace.root.join(config::WORKFLOW).exists() {
+            let text = workflow::text(self.ci_source.as_deref(), &commands, &mut plan.warnings)?;
+            amend(workspace, plan, config::WORKFLOW, |_| Ok(text))?;
         }
         for entry in &self.toolkit {
             if self.removes_toolkit {
@@ -80,10 +90,19 @@ impl Setup {
         plan.transaction.check(workspace)
     }
 
-    fn config(&self, old: Option<&str>) -> Result<String> {
-        let fresh = json!({
+    fn config(&self, old: Option<&str>, commands: &Commands) -> Result<String> {
+        let mut require = vec![
+            "tests", "lint", "rails", "scope", "spec", "mutation", "review",
+        ];
+        require.retain(|check| *check != "lint" || commands.lint.is_some());
+        let mut fresh = json!({
             "version": 1,
             "guard": "outcome",
+            "test": commands.test,
+            "lint": commands.lint,
+            "require": require,
+            "mutationSeconds": 120,
+            "blockSeverity": "medium",
             "securityMode": "unsigned-fallback",
             "signers": {},
             "revokedKeys": [],
@@ -91,6 +110,10 @@ impl Setup {
             "maxBundleAgeDays": 14,
             config::ACKNOWLEDGEMENT: true,
         });
+        fresh
+            .as_object_mut()
+            .into_iter()
+            .for_each(|fields| fields.retain(|_, value| !value.is_null()));
         let options = self.toolkit.iter().flat_map(|entry| &entry.options);
         let mut wanted: Vec<(Vec<&str>, Value)> = options
             .map(|(key, value)| (vec![key.as_str()], value.clone()))
@@ -118,7 +141,7 @@ fn amend(
         })
 }
 
-fn with_ignore_rules(old: &str) -> String {
+pub fn with_ignore_rules(old: &str) -> String {
     let rules: Vec<String> = old
         .lines()
         .map(|line| {

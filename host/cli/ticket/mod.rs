@@ -10,7 +10,7 @@ use adlc_base::process::is_on;
 use adlc_base::{Error, Result, Workspace, files, text};
 use adlc_lifecycle::ticket::change::{Change, Editor};
 use adlc_lifecycle::ticket::{self, Active, Pointer};
-use adlc_lifecycle::{Access, AccessOf, Glob, Line, Store, Ticket, glob};
+use adlc_lifecycle::{Access, AccessOf, Glob, Line, Store, Ticket, glob, watch};
 use serde_json::{Value, json};
 
 use self::fields::Fields;
@@ -34,7 +34,7 @@ enum Verb {
     Show { id: String },
     /// Add a ticket, from flags or from JSON
     Create {
-        /// Its id [default: T- and a ULID]
+        /// Its id [default: T- and words of its title]
         #[arg(long, conflicts_with = "input")]
         id: Option<String>,
         #[command(flatten)]
@@ -89,6 +89,10 @@ pub fn access(line: &Line) -> Access {
     match line.verb {
         Some("list" | "show" | "schema") => Access::Reads,
         Some("start" | "stop") | None => Access::ChangesGuard,
+        // A follow-up is the agent's to file.
+        Some("create") if line.has(&["--write"]) && !line.has(&["--tickets", "--ticket-store"]) => {
+            Access::Runs
+        }
         _ if line.may_write() => Access::ChangesGuard,
         Some("doctor") => Access::Reads,
         _ => Access::Checks,
@@ -117,7 +121,9 @@ pub fn run(Args { verb, options }: Args, access_of: AccessOf) -> Result<Verdict>
                 .or(id.map(|id| json!({"id": id})))
                 .unwrap_or_else(fields::blank);
             let ticket = fields.over(base)?;
-            options.carry_out(&options.open(project)?.create(ticket)?)?;
+            watch::lawfully(project, || {
+                options.carry_out(&options.open(project)?.create(ticket)?)
+            })?;
         }
         Verb::Update {
             id,
@@ -274,7 +280,13 @@ fn start(project: &Workspace, id: &str, enforces: bool, options: &Options) -> Re
         return Err(Error::new("the guard would not find that store")
             .hint("name it in ADLC_TICKET_STORE instead"));
     }
-    let ticket = options.store(project)?.require_ticket(id)?;
+    let store = options.store(project)?;
+    let ticket = store.require_ticket(id)?;
+    let id = ticket.id();
+    if !options.authorize {
+        super::start::check_startable(&store, &ticket)
+            .map_err(|error| error.hint("if that is meant, add `--authorize`"))?;
+    }
     Pointer::write(project, &ticket, enforces)?;
     if let Err(conflict) = Active::find(project).ticket {
         ui::warn(conflict.in_full());
@@ -288,7 +300,9 @@ fn start(project: &Workspace, id: &str, enforces: bool, options: &Options) -> Re
         ));
     }
     let is_enforced = enforces || is_on(ticket::ENFORCEMENT_VARIABLE);
-    let state = if is_enforced {
+    let state = if rails.is_empty() {
+        "nothing is frozen"
+    } else if is_enforced {
         "enforced"
     } else {
         "not enforced; add --enforce for that"

@@ -8,7 +8,7 @@ pub struct Options {
     /// Make the change; without this, only its plan is printed
     #[arg(long, global = true)]
     pub write: bool,
-    /// Allow dropping a rail, widening a scope, changing `completed`, archiving and restoring
+    /// Allow dropping a rail, widening a scope, changing `completed`, archiving, restoring and starting out of turn
     #[arg(long, global = true)]
     pub authorize: bool,
     /// The ticket store, if it is not in .adlc

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use adlc_base::{Result, limits, text};
-use adlc_lifecycle::{Access, Draft};
+use adlc_lifecycle::{Access, Draft, Line};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -15,6 +15,11 @@ pub trait ModelGate: clap::Args {
     type Report: Report;
     /// What the gate may change, leaving aside `--write`, `--record` and commands that it is given.
     const ACCESS: Access;
+
+    /// Its access where that depends on its flags.
+    fn access(_: &Line) -> Access {
+        Self::ACCESS
+    }
 
     fn run(&self, context: &Context, model: &Model) -> Result<Self::Report, Pause>;
 }
@@ -52,6 +57,10 @@ impl<G: ModelGate> Gate for Asking<G> {
     type Report = Asked<G::Report>;
     const ACCESS: Access = G::ACCESS;
 
+    fn access(line: &Line) -> Access {
+        G::access(line)
+    }
+
     fn run(&self, context: &Context) -> Result<Self::Report> {
         let verdict = self
             .record_verdict
@@ -61,7 +70,7 @@ impl<G: ModelGate> Gate for Asking<G> {
         let model = if self.prompt_only {
             Model::Manual(verdict.clone())
         } else {
-            Model::Live(Live::new(&self.options, context))
+            Model::Live(Live::new(&self.options, &context.project, context.host))
         };
         match self.gate.run(context, &model) {
             Ok(report) => Ok(Asked::Scored { report, verdict }),
@@ -89,7 +98,9 @@ impl<R: Report> Report for Asked<R> {
             .iter_mut()
             .filter_map(|draft| draft.data.as_mut().zip(verdict.as_deref()))
         {
-            data["verdict"] = verdict.into();
+            if data["verdict"].is_null() {
+                data["verdict"] = verdict.into();
+            }
         }
         evidence
     }

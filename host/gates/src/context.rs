@@ -1,6 +1,6 @@
 //! What a gate is given: the project, the options of every gate, and the program around it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use adlc_agents::AdapterArgs;
@@ -61,11 +61,17 @@ impl Context<'_> {
 
     /// The tickets that are not completed, without their edges to those that are.
     pub fn backlog(&self) -> Result<Store> {
+        self.backlog_without(&BTreeSet::new())
+    }
+
+    /// The same, where the `merged` ones count as completed.
+    pub fn backlog_without(&self, merged: &BTreeSet<String>) -> Result<Store> {
         let store = self.store()?;
         let is_open = |id: &str| {
-            store
-                .ticket(id)
-                .is_some_and(|ticket| !ticket.is_completed())
+            !merged.contains(id)
+                && store
+                    .ticket(id)
+                    .is_some_and(|ticket| !ticket.is_completed())
         };
         let pruned = |ticket: &Ticket| match ticket.get("edges").as_array() {
             Some(edges) if !ticket.precedes().all(is_open) => {
@@ -80,7 +86,7 @@ impl Context<'_> {
         let open: Vec<Ticket> = store
             .tickets
             .iter()
-            .filter(|ticket| !ticket.is_completed())
+            .filter(|ticket| is_open(ticket.id()))
             .map(pruned)
             .collect();
         if open.is_empty() {

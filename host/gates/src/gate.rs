@@ -6,7 +6,7 @@ use std::fmt::Display;
 
 use adlc_base::{Error, Result, Workspace};
 use adlc_lifecycle::access::LEDGER;
-use adlc_lifecycle::{Access, Draft, Ledger, Line};
+use adlc_lifecycle::{Access, Draft, Evidence, Ledger, Line};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -106,6 +106,7 @@ fn record(context: &Context, report: &impl Report) -> Result<()> {
         if let Some(Value::Object(data)) = &mut draft.data {
             data.entry("passed").or_insert(report.passed().into());
         }
+        draft.change = Evidence::change_for(&context.project, &draft.gate);
         log::info!("Recording `{}`", draft.gate);
         Ledger::of(&context.project).append(draft)?;
     }

@@ -1,9 +1,14 @@
 //! Runs a command line that the user gave a gate, such as their tests.
 
+use std::ffi::OsString;
 use std::time::Duration;
 
 use adlc_base::process::{self, End, Job};
 use adlc_base::{Error, Result, Workspace, limits, platform, text};
+use adlc_lifecycle::ledger::key;
+
+pub const GIT_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"];
+const SHOWN_LINES: usize = 40;
 
 pub struct Ran {
     /// `None` if it was cut off, or died of a signal.
@@ -15,6 +20,17 @@ pub struct Ran {
 
 /// Runs a line in a shell, at the project's root.
 pub fn run(project: &Workspace, line: &str, timeout: Duration) -> Result<Ran> {
+    run_with(project, line, timeout, &[], &|_| {})
+}
+
+/// The same with more variables. `show` is given the latest line of output.
+pub fn run_with(
+    project: &Workspace,
+    line: &str,
+    timeout: Duration,
+    variables: &[(&str, OsString)],
+    show: &dyn Fn(&str),
+) -> Result<Ran> {
     if line.trim().is_empty() {
         return Err(Error::new("the command is empty"));
     }
@@ -24,11 +40,28 @@ pub fn run(project: &Workspace, line: &str, timeout: Duration) -> Result<Ran> {
     command
         .current_dir(&project.root)
         .env("PYTHONDONTWRITEBYTECODE", "1")
-        .env_remove(crate::model::BRIDGE_VARIABLE);
-    let job = Job::new(command, timeout, limits::DOCUMENT.most);
-    let output = job.run()?;
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        .envs(variables.iter().cloned());
+    // A git hook sets git's, and a test that runs git must not reach the user's repository through them.
+    for name in [crate::model::BRIDGE_VARIABLE, key::VARIABLE]
+        .iter()
+        .chain(&GIT_VARIABLES)
+    {
+        command.env_remove(name);
+    }
+    let plain =
+        |bytes: &[u8]| anstream::adapter::strip_str(&String::from_utf8_lossy(bytes)).to_string();
+    let watch = |bytes: &[u8]| {
+        if let Some(line) = plain(bytes).lines().rfind(|line| !line.trim().is_empty()) {
+            show(&text::excerpt(line, 70));
+        }
+    };
+    let output = Job {
+        keeps_all: true,
+        watch: &watch,
+        ..Job::new(command, timeout, limits::DOCUMENT.most)
+    }
+    .run()?;
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| plain(bytes));
     let code = if let End::Exited(status) = output.end {
         status.code()
     } else {
@@ -60,6 +93,24 @@ pub fn filled(template: &str, name: &str, value: &str) -> String {
 impl Ran {
     pub fn succeeded(&self) -> bool {
         self.code == Some(0)
+    }
+
+    pub fn says(&self, sign: &str) -> bool {
+        self.stdout.contains(sign) || self.stderr.contains(sign)
+    }
+
+    /// The last lines of each stream.
+    pub fn tail(&self) -> String {
+        let mut tail = Vec::new();
+        for stream in [&self.stdout, &self.stderr] {
+            let lines: Vec<&str> = stream.trim().lines().collect();
+            tail.extend(
+                lines[lines.len().saturating_sub(SHOWN_LINES)..]
+                    .iter()
+                    .map(|line| &line[..line.floor_char_boundary(300)]),
+            );
+        }
+        tail.join("\n")
     }
 
     /// How it ended, with its last words.

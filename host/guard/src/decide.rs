@@ -23,6 +23,12 @@ pub struct Caller {
 }
 
 impl Caller {
+    /// One of adlc's tools, which the agent's own hook has let run if it has one.
+    pub const TOOL: Self = Self {
+        reads_by_shell: false,
+        reports_ends: true,
+    };
+
     pub(crate) fn of(agent: &Description) -> Self {
         Self {
             reads_by_shell: agent

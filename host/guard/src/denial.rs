@@ -133,12 +133,18 @@ impl fmt::Display for Denial {
             Self::Protected(None) => protected(f, "This command may change"),
             Self::Reserved(Reserved::HandoffRecovery) => protected(f, "This `adlc` command changes"),
             Self::Reserved(Reserved::Acceptance) => {
-                f.write_str("Only a person may accept work, in their own terminal. Show them `adlc run p6`, and stop.")
+                f.write_str("Only a person may accept work, in their own terminal. Ask them to run `adlc accept`, and stop.")
+            }
+            Self::Reserved(Reserved::Decision) => {
+                f.write_str("Only a person may approve, amend or waive, in their own terminal. Give them the command and your reason, and stop.")
+            }
+            Self::Reserved(Reserved::Evidence) => {
+                f.write_str("Only adlc writes a ticket's evidence. Run `adlc check`.")
             }
             Self::Reserved(Reserved::RailChange) => {
                 f.write_str("Only a person may accept a change to a rail, in their own terminal. Show them `adlc rails diff`.")
             }
-            Self::Reserved(Reserved::ReviewVerdict) => f.write_str("Only a prosecution records its verdict. Run `adlc prosecute`."),
+            Self::Reserved(Reserved::ReviewVerdict) => f.write_str("Only a prosecution, or a person, records a verdict. Run `adlc prosecute`."),
             Self::BuildGate { ticket, risk, usage, failed_override } => {
                 write!(
                     f,
@@ -175,7 +181,7 @@ impl fmt::Display for Breach {
                 "while ticket {id} is enforced. It is one of the guard's own files, so leave it."
             )?;
         }
-        f.write_str(" If it has to change, stop and ask the user, who can lift the rails with `adlc ticket stop`.")?;
+        f.write_str(" If it has to change, stop and ask the user, who can edit it and run `adlc amend`, or lift the rails with `adlc ticket stop`.")?;
         if let Some(program) = &self.given_to {
             write!(
                 f,

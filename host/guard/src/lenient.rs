@@ -63,7 +63,8 @@ pub fn check(session: &Session, request: &Request) -> Result<(), Denial> {
             }
             Ok(())
         }
-        // The tool asks again by itself, and then with no afterwards.
+        // What the shell may run, the tool may.
+        Action::Gate { .. } if request.commands == [Access::Runs] => Ok(()),
         Action::Gate { .. } => strict::check(session, request),
         _ => Ok(()),
     }

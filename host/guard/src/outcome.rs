@@ -4,6 +4,7 @@ use std::path::Path;
 
 use adlc_adapter_api::{Action, ToolCall};
 use adlc_base::{Result, Workspace, paths, text};
+use adlc_lifecycle::proof::log;
 use adlc_lifecycle::ticket::{Active, Inherited, Kept, Layout, SHARDED, shards};
 use adlc_lifecycle::watch::{Findings, Moment, Role, Snapshot, Terms};
 
@@ -164,6 +165,7 @@ impl Session {
         }
         own.iter()
             .try_for_each(|file| snapshot.add(file, Role::Own))?;
+        snapshot.add(&log::file(ticket.id()), Role::Evidence)?;
         self.hook_files
             .iter()
             .try_for_each(|file| snapshot.add(file, Role::Settings))?;

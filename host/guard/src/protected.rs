@@ -6,7 +6,9 @@ use std::path::Path;
 use adlc_adapter_api::Action;
 use adlc_base::Workspace;
 use adlc_lifecycle::Access;
+use adlc_lifecycle::access::Reserved;
 use adlc_lifecycle::handoff::{DENY_STORE, FOLDER};
+use adlc_lifecycle::proof::log;
 use adlc_shell::Effect;
 
 use crate::denial::Denial;
@@ -23,19 +25,22 @@ enum Above {
 
 pub fn check(project: &Workspace, request: &Request) -> Result<(), Denial> {
     let places = [DENY_STORE, FOLDER].map(|name| project.root.join(name));
+    let evidence = project.root.join(log::FOLDER);
     let check = |path: &Path, above: Above| {
         let is_hit = |path: &Path| {
             places.iter().any(|place| {
                 path.starts_with(place) || above == Above::All && place.starts_with(path)
             }) || above == Above::Parent && path == project.folder()
         };
-        match readings(path, above != Above::All)
-            .into_iter()
-            .find(|path| is_hit(path))
-        {
-            Some(path) => Err(Denial::Protected(Some(project.show(&path.join("."))))),
-            None => Ok(()),
+        for path in readings(path, above != Above::All) {
+            if is_hit(&path) {
+                return Err(Denial::Protected(Some(project.show(&path.join(".")))));
+            }
+            if path.starts_with(&evidence) {
+                return Err(Denial::Reserved(Reserved::Evidence));
+            }
         }
+        Ok(())
     };
     for path in request
         .action
@@ -63,6 +68,7 @@ pub fn check(project: &Workspace, request: &Request) -> Result<(), Denial> {
         .effects
         .iter()
         .try_for_each(|effect| match effect.at_worst() {
+            Effect::Passed { path, .. } if path.starts_with(&evidence) => Ok(()),
             Effect::Write(path) | Effect::Passed { path, .. } => check(path, Above::None),
             Effect::WriteTree(path) => check(path, Above::Parent),
             Effect::Remove(path) => check(path, Above::All),

@@ -25,6 +25,10 @@ pub enum Access {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Reserved {
     Acceptance,
+    /// To approve a spec, amend the frozen tests or waive a finding.
+    Decision,
+    /// To write a ticket's evidence.
+    Evidence,
     RailChange,
     ReviewVerdict,
     HandoffRecovery,

@@ -24,7 +24,7 @@ pub struct Version {
     pub path: String,
     pub mode: String,
     /// `None` for a file in the working tree.
-    object: Option<String>,
+    pub(crate) object: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -142,21 +142,32 @@ impl Git<'_> {
         Ok(changes)
     }
 
+    /// The bytes of each version that git has stored, by its object.
+    pub(crate) fn blobs_of<'c>(
+        self,
+        changes: impl IntoIterator<Item = &'c Change>,
+    ) -> Result<HashMap<String, Vec<u8>>> {
+        let versions = changes
+            .into_iter()
+            .flat_map(|change| change.before.iter().chain(&change.after));
+        let objects: Vec<&str> = versions
+            .filter(|version| version.mode != SUBMODULE)
+            .filter_map(|version| version.object.as_deref())
+            .collect();
+        Ok(objects
+            .iter()
+            .map(ToString::to_string)
+            .zip(self.blobs(&objects)?)
+            .collect())
+    }
+
     /// Leaves out what is not text.
     pub fn rewrites<'c>(
         self,
         changes: impl IntoIterator<Item = &'c Change>,
     ) -> Result<Vec<Rewrite>> {
         let changes: Vec<&Change> = changes.into_iter().collect();
-        let versions = changes
-            .iter()
-            .flat_map(|change| change.before.iter().chain(&change.after));
-        let objects: Vec<&str> = versions
-            .filter(|version| version.mode != SUBMODULE)
-            .filter_map(|version| version.object.as_deref())
-            .collect();
-        let blobs: HashMap<&str, Vec<u8>> =
-            objects.iter().copied().zip(self.blobs(&objects)?).collect();
+        let blobs = self.blobs_of(changes.iter().copied())?;
         let text = |version: &Version| {
             let bytes = match &version.object {
                 Some(object) => blobs.get(object.as_str())?.clone(),

@@ -25,6 +25,17 @@ const KEYS: [&str; 8] = [
     "denyCalls",
     ACKNOWLEDGEMENT,
 ];
+/// Those of [`Settings`](crate::proof::Settings).
+const CHECK_KEYS: [&str; 8] = [
+    "test",
+    "lint",
+    "results",
+    "require",
+    "requireTicket",
+    "testSeconds",
+    "mutationSeconds",
+    "blockSeverity",
+];
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "an object")]
@@ -90,12 +101,16 @@ impl Config {
             .and_then(|json| parse(&json.unwrap_or_default()))
             .map_err(|cause| Error::syntax(FILE, cause))?;
         let in_band = config.handoff.others.keys();
-        for key in config.others.keys().chain(in_band) {
-            if KEYS.contains(&key.as_str()) {
+        let others = config
+            .others
+            .keys()
+            .filter(|key| !CHECK_KEYS.contains(&key.as_str()));
+        for key in others.chain(in_band) {
+            if KEYS.contains(&key.as_str()) || CHECK_KEYS.contains(&key.as_str()) {
                 log::warn!(
                     "{FILE}: `{key}` is ignored there; only `warnCalls` and `denyCalls` belong in `handoff`"
                 );
-            } else if let Some(slip) = error::misspelt(key, KEYS) {
+            } else if let Some(slip) = error::misspelt(key, KEYS.into_iter().chain(CHECK_KEYS)) {
                 log::warn!("{FILE}: {slip}");
             }
         }

@@ -6,6 +6,8 @@ use serde_json::Value;
 use crate::changes::{Change, Later};
 use crate::git::Git;
 use crate::ledger::{self, Entry};
+use crate::proof::{Check, Work};
+use crate::ticket::Ticket;
 use crate::watch;
 
 /// The kind of the entry that every review leaves, whatever its verdict.
@@ -53,6 +55,25 @@ impl Lack {
 }
 
 impl Evidence {
+    pub const ALL: [Self; 16] = [
+        Self::Coldstart,
+        Self::SpecLint,
+        Self::Premortem,
+        Self::SpecApproval,
+        Self::MergeForecast,
+        Self::RailsRed,
+        Self::HollowTest,
+        Self::RailsFrozen,
+        Self::Build,
+        Self::RailsCheck,
+        Self::FlailCheck,
+        Self::Review,
+        Self::Acceptance,
+        Self::LessonFoundry,
+        Self::RejectionMining,
+        Self::SkillRot,
+    ];
+
     /// Its name in the ledger.
     pub const fn kind(self) -> &'static str {
         match self {
@@ -75,6 +96,30 @@ impl Evidence {
         }
     }
 
+    /// What an entry of this kind is to be bound to, if it is about the code.
+    pub fn change_for(project: &Workspace, kind: &str) -> Option<String> {
+        Self::called(kind).filter(|evidence| matches!(evidence, Self::Build | Self::HollowTest))?;
+        Some(Work::here(project, None).ok()?.digest().into())
+    }
+
+    pub fn called(kind: &str) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|evidence| evidence.kind() == kind)
+    }
+
+    /// The check that observes it, for a ticket that has a log.
+    pub fn check(self) -> Option<Check> {
+        Some(match self {
+            Self::SpecLint | Self::SpecApproval => Check::Spec,
+            Self::RailsRed | Self::Build => Check::Tests,
+            Self::RailsFrozen | Self::RailsCheck => Check::Rails,
+            Self::HollowTest => Check::Mutation,
+            Self::Review => Check::Review,
+            _ => return None,
+        })
+    }
+
     /// The command that gives it.
     pub fn command(self, ticket: Option<&str>) -> String {
         let kind = self.kind();
@@ -89,7 +134,7 @@ impl Evidence {
             Self::SpecApproval => "/adlc-approve-spec".into(),
             Self::HollowTest => format!("adlc hollow-test --test-cmd CMD --record{flag}"),
             Self::RailsCheck => format!("adlc rails-guard --record{flag}"),
-            Self::FlailCheck => format!("adlc flail-detector LOG --record{flag}"),
+            Self::FlailCheck => format!("adlc flail-detector --record{flag}"),
             Self::Review => format!("adlc prosecute{flag}"),
             Self::Acceptance => format!(
                 "only a person, in their own terminal: adlc gate-manifest record {kind}{flag}"
@@ -129,8 +174,30 @@ impl Evidence {
             {
                 Some(Lack::Failed("it leaves questions unresolved"))
             }
-            Self::SpecLint | Self::Premortem | Self::SpecApproval => {
-                changed_file(project, entry.get("files"))
+            Self::SpecApproval
+                if data.as_object().is_none_or(|data| data.is_empty())
+                    && entry
+                        .get("files")
+                        .as_object()
+                        .is_none_or(|files| files.is_empty()) =>
+            {
+                Some(Lack::Failed("it names no spec and no verdict"))
+            }
+            Self::Build if has_failed_command(data) => {
+                Some(Lack::Failed("a command in it did not exit 0"))
+            }
+            Self::SpecLint
+            | Self::Premortem
+            | Self::SpecApproval
+            | Self::RailsRed
+            | Self::RailsFrozen => changed_file(project, entry.get("files")),
+            Self::Build | Self::HollowTest => {
+                changed_file(project, entry.get("files")).or_else(|| {
+                    let (then, now) = (entry.text("change")?, Work::here(project, None).ok()?);
+                    // Once it is merged, there is no change to compare.
+                    (!now.edits.is_empty() && now.digest() != then)
+                        .then(|| Lack::Stale("the code has changed since".into()))
+                })
             }
             Self::RailsCheck => changed_file(project, &data["railFiles"]).or_else(|| {
                 let rail = watch::unsettled(project).ok()?.into_iter().next()?;
@@ -155,8 +222,22 @@ impl Evidence {
     }
 }
 
-/// Judges a cold start as the triage of the ticket with this hash.
-pub(crate) fn judge_triage(data: &Value, ticket_hash: &str) -> Option<Lack> {
+fn has_failed_command(data: &Value) -> bool {
+    match data {
+        Value::Array(items) => items.iter().any(has_failed_command),
+        Value::Object(fields) => fields.iter().any(|(key, value)| {
+            let is_status = key.starts_with("exit") || key == "code";
+            is_status
+                && (value.as_i64().is_some_and(|code| code != 0)
+                    || value.as_str().is_some_and(|code| code != "0"))
+                || has_failed_command(value)
+        }),
+        _ => false,
+    }
+}
+
+/// Judges a cold start as the triage of `ticket`, which is the same once it is completed.
+pub(crate) fn judge_triage(data: &Value, ticket: &Ticket) -> Option<Lack> {
     let answer = match data["verdict"].as_str() {
         Some(verdict) if data["gaps"].is_null() => {
             &text::parse_json::<Value>(verdict).unwrap_or_default()
@@ -169,9 +250,17 @@ pub(crate) fn judge_triage(data: &Value, ticket_hash: &str) -> Option<Lack> {
             "its verdict is not JSON with a list of `gaps`",
         )),
         Some(gaps) if !gaps.is_empty() => Some(Lack::Failed("it found gaps")),
-        Some(_) if hash != ticket_hash => Some(Lack::Stale(
-            "it is not for the ticket as that now stands".into(),
-        )),
+        Some(_)
+            if ![None, Some(false.into())]
+                .map(|state| ticket.with("completed", state))
+                .iter()
+                .chain([ticket])
+                .any(|form| *hash == form.hash()) =>
+        {
+            Some(Lack::Stale(
+                "it is not for the ticket as that now stands".into(),
+            ))
+        }
         Some(_) => None,
     }
 }

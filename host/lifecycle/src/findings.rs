@@ -54,6 +54,10 @@ pub struct Finding {
     /// `killed` for one that was refuted
     #[arg(long, default_value = "open")]
     pub verdict: String,
+    /// The ticket or branch that it was found in; a lesson counts each once
+    #[arg(long, value_name = "NAME")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<String>,
 }
 
 impl Finding {
@@ -115,6 +119,7 @@ pub fn read(project: &Workspace) -> Result<Vec<Finding>> {
             category,
             desc,
             verdict,
+            change: fields["change"].as_str().map(String::from),
             ..Finding::default()
         })
     };

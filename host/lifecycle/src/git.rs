@@ -7,7 +7,9 @@ use std::process::{Command, Stdio};
 use adlc_base::files::{self, Listing};
 use adlc_base::{Result, Workspace, err, paths};
 
-const USUAL_BASES: [&str; 4] = ["main", "master", "origin/main", "origin/master"];
+/// The names of a main branch, and those that it may have where there is neither.
+const MAIN_NAMES: [[&str; 2]; 2] = [["main", "master"], ["trunk", "develop"]];
+const ORIGINS_HEAD: &str = "refs/remotes/origin/HEAD";
 
 #[derive(Clone, Copy)]
 pub struct Git<'a>(pub &'a Workspace);
@@ -57,6 +59,9 @@ impl Git<'_> {
 
     /// The bytes of each object, in order.
     pub fn blobs(self, objects: &[&str]) -> Result<Vec<Vec<u8>>> {
+        if objects.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut names = tempfile::tempfile()?;
         names.write_all(
             objects
@@ -162,23 +167,130 @@ impl Git<'_> {
     /// Where HEAD left `base`, or with none given, the main branch.
     pub fn merge_base(self, base: Option<&str>) -> Result<String> {
         let head = self.commit("HEAD")?;
-        let tip = match base {
-            Some(base) => self.commit(base)?,
-            None => USUAL_BASES
-                .iter()
-                .find_map(|name| self.commit(name).ok())
-                .ok_or_else(|| {
-                    err!("there is no branch {}", USUAL_BASES.join(", "))
-                        .hint("name one with `--base REF`")
-                })?,
-        };
-        self.text(&["merge-base", &tip, &head]).map_err(|_| {
-            err!(
-                "HEAD and {} have no commit in common",
-                base.unwrap_or("the main branch")
-            )
-            .hint("in a shallow clone, run `git fetch --unshallow`")
+        match base {
+            Some(base) => self.common_commit(&head, &[self.commit(base)?], base),
+            None => self.fork_point(&head),
+        }
+    }
+
+    /// The latest commit that `head` shares with any copy of the main branch, since some may be behind.
+    pub fn fork_point(self, head: &str) -> Result<String> {
+        let branches = self.main_branches();
+        if branches.is_empty() {
+            return Err(
+                err!("there is no branch {}", MAIN_NAMES.concat().join(", "))
+                    .hint("name one with `--base REF`"),
+            );
+        }
+        self.common_commit(head, &branches, "the main branch")
+    }
+
+    fn common_commit(self, head: &str, others: &[String], name: &str) -> Result<String> {
+        let arguments: Vec<&str> = ["merge-base", head]
+            .into_iter()
+            .chain(others.iter().map(String::as_str))
+            .collect();
+        self.text(&arguments).map_err(|_| {
+            err!("HEAD and {name} have no commit in common")
+                .hint("in a shallow clone, run `git fetch --unshallow`")
         })
+    }
+
+    /// The refs of the main branch, here and in the remotes.
+    pub fn main_branches(self) -> Vec<String> {
+        let refs = |name: &str| {
+            ["heads", "remotes/origin", "remotes/upstream"]
+                .map(|place| format!("refs/{place}/{name}"))
+        };
+        let [usual, rare] = MAIN_NAMES.map(|names| names.map(refs).concat());
+        let ask = [
+            "for-each-ref",
+            "--format=%(refname) %(symref)",
+            ORIGINS_HEAD,
+        ]
+        .map(String::from);
+        let listed = self
+            .text(&[&ask[..], &usual, &rare].concat())
+            .unwrap_or_default();
+        let listed: Vec<(&str, &str)> = listed
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .collect();
+        let present = |names: &[String]| {
+            Vec::from_iter(
+                names
+                    .iter()
+                    .filter(|name| listed.iter().any(|(own, _)| own == name))
+                    .cloned(),
+            )
+        };
+        let mut found = present(&usual);
+        // A clone of a checkout has that one's branch for its origin's HEAD.
+        if let Some((_, target)) = listed.iter().find(|(name, _)| *name == ORIGINS_HEAD)
+            && !found.iter().any(|own| own == target)
+            && (found.is_empty() || rare.iter().any(|own| own == target))
+        {
+            found.push(target.to_string());
+        }
+        if found.is_empty() {
+            present(&rare)
+        } else {
+            found
+        }
+    }
+
+    /// Whether all that HEAD has beyond the main branch comes after `commit`.
+    pub fn is_before_branch(self, commit: &str) -> bool {
+        self.merge_base(None).map_or(true, |fork| {
+            self.bytes(&["merge-base", "--is-ancestor", commit, &fork])
+                .is_ok()
+        })
+    }
+
+    /// `None` if HEAD is detached.
+    pub fn branch(self) -> Option<String> {
+        self.text(&["branch", "--show-current"])
+            .ok()
+            .filter(|name| !name.is_empty())
+    }
+
+    pub fn is_on_main(self) -> bool {
+        self.branch().is_none_or(|name| {
+            self.main_branches()
+                .iter()
+                .any(|main| main.rsplit('/').next() == Some(&name))
+        })
+    }
+
+    /// The newest `most` refs below `namespaces` that the main branch has not merged, each with its commit.
+    pub fn unmerged(self, namespaces: &[&str], most: usize) -> Vec<(String, String)> {
+        let mut arguments = Vec::from(
+            [
+                "for-each-ref",
+                "--format=%(refname:short) %(objectname)",
+                "--sort=-committerdate",
+            ]
+            .map(String::from),
+        );
+        arguments.push(format!("--count={most}"));
+        arguments.extend(
+            self.main_branches()
+                .iter()
+                .map(|main| format!("--no-merged={main}")),
+        );
+        arguments.extend(namespaces.iter().map(ToString::to_string));
+        let listed = self.text(&arguments).unwrap_or_default();
+        let refs = listed.lines().filter_map(|line| line.split_once(' '));
+        refs.map(|(name, commit)| (name.into(), commit.into()))
+            .collect()
+    }
+
+    /// The text of a file in a commit.
+    pub fn read(self, commit: &str, path: &str) -> Result<Option<String>> {
+        let bytes = self.files_at(commit, &[path])?.remove(path).flatten();
+        bytes
+            .map(|bytes| adlc_base::text::decode(&bytes).map_err(|error| error.within(path)))
+            .transpose()
     }
 
     /// How git's paths from the top of the work tree start, for the project's files.

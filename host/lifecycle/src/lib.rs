@@ -15,6 +15,7 @@ pub mod ledger;
 pub mod packet;
 pub mod phase;
 pub mod prompts;
+pub mod proof;
 pub mod stamps;
 pub mod suppression;
 pub mod ticket;

@@ -10,6 +10,7 @@ use crate::evidence::{BYPASS, Evidence, PROSECUTION};
 use crate::glob;
 use crate::ledger::{Entry, Ledger};
 use crate::phase::{Phase, Progress};
+use crate::proof::page;
 use crate::ticket::Store;
 
 const TITLE: &str = "# Acceptance of ";
@@ -29,6 +30,20 @@ fn plain(text: &str) -> String {
 pub fn render(project: &Workspace, ledger: &Ledger, id: &str) -> Result<String> {
     let progress = Progress::of(project, ledger, Some(id))?;
     let mut page = format!("{TITLE}{}\n\n", plain(id));
+    if let Some(proof) = &progress.proof {
+        return Ok(page + &page::render(proof));
+    }
+    if let Some(review) = progress
+        .newest(Phase::P6, PROSECUTION)
+        .map(|entry| entry.get("data"))
+    {
+        let [verdict, head] =
+            ["verdict", "head"].map(|key| plain(review[key].as_str().unwrap_or_default()));
+        _ = write!(
+            page,
+            "The last review said **{verdict}** of commit {head:.7}.\n\n"
+        );
+    }
     if let Some(ticket) = Store::load(project, None)?
         .as_ref()
         .and_then(|store| store.ticket(id))
@@ -120,7 +135,7 @@ pub fn save(page: &str, path: &std::path::Path) -> Result<()> {
 }
 
 /// An entry's numbers and short words, and the lengths of its lists.
-fn summary(entry: &Entry) -> String {
+pub fn summary(entry: &Entry) -> String {
     let describe = |(key, value): (&String, &Value)| match value {
         Value::Array(items) => Some(format!("{key}: {}", items.len())),
         Value::Object(fields) => Some(format!("{key}: {}", fields.len())),

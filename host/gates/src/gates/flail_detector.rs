@@ -1,9 +1,10 @@
-//! Spots a stuck session in its log.
+//! Spots a stuck session, by the edits that the hooks have counted and by its log.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use adlc_base::{Result, Workspace, bail, limits, paths, text};
+use adlc_base::{Error, Result, Workspace, bail, files, limits, paths, text};
+use adlc_lifecycle::handoff::{NOTES, SessionId};
 use adlc_lifecycle::{Access, Draft, Evidence, Glob};
 use regex_lite::Regex;
 use serde::Serialize;
@@ -12,17 +13,21 @@ use serde_json::{Value, json};
 use crate::cluster::tally;
 use crate::context::Context;
 use crate::gate::{Gate, Report};
+use crate::syntax;
 
 const CHURN_EDITS: usize = 3;
 const SHORTEST_SIGNATURE: usize = 5;
 const ERROR_WORDS: [&str; 5] = ["error", "exception", "failed", "cannot", "enoent"];
 
-/// Fail if a session's log shows repeated errors, churn or work out of scope
+/// Fail if a session shows churn, work out of scope or repeated errors
 #[derive(clap::Args)]
 pub struct FlailDetector {
-    /// Plain text or JSON lines
-    log: PathBuf,
-    /// What may be edited
+    /// Plain text or JSON lines. Its edits count only where no hook has counted any
+    log: Option<PathBuf>,
+    /// The session whose edits count [default: the last that made one]
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// What may be edited [default: with counted edits, the ticket's scope]
     #[arg(long, value_name = "GLOB")]
     scope: Vec<String>,
     /// An error that comes this often is a signal
@@ -51,6 +56,8 @@ pub struct Diagnosis {
     verdict: &'static str,
     signals: Vec<Signal>,
     bytes: usize,
+    #[serde(rename = "editsFrom")]
+    edits_from: &'static str,
     recommendation: Option<&'static str>,
 }
 
@@ -58,15 +65,36 @@ impl Gate for FlailDetector {
     type Report = Diagnosis;
     const ACCESS: Access = Access::Checks;
 
-    fn run(&self, Context { project, .. }: &Context) -> Result<Diagnosis> {
+    fn run(&self, context: &Context) -> Result<Diagnosis> {
+        let project = &context.project;
         // A log holds whatever programs have printed, so a stray byte is no fault.
-        let bytes = text::argument_bytes(&self.log, &limits::LEDGER)?;
-        let log = Log::read(&encoding_rs::UTF_8.decode(&bytes).0);
-        if bytes.trim_ascii().is_empty() {
-            bail!(
-                "{} is empty, so there is nothing to judge",
-                self.log.display()
-            );
+        let bytes = self
+            .log
+            .as_ref()
+            .map(|log| text::argument_bytes(log, &limits::LEDGER))
+            .transpose()?
+            .unwrap_or_default();
+        let mut log = Log::read(&encoding_rs::UTF_8.decode(&bytes).0);
+        let mut scope = Glob::all(&self.scope);
+        let counted = counted_edits(project, self.session.as_deref())?;
+        let edits_from = if counted.is_some() { "hooks" } else { "log" };
+        match (counted, &self.log) {
+            (Some(edits), _) => {
+                log.edits = edits;
+                if scope.is_empty() {
+                    scope.extend(context.ticket()?.iter().flat_map(|ticket| ticket.scope()));
+                }
+            }
+            (None, Some(path)) if bytes.trim_ascii().is_empty() => {
+                bail!("{} is empty, so there is nothing to judge", path.display())
+            }
+            (None, Some(_)) => {}
+            (None, None) => {
+                return Err(Error::new(
+                    "the hooks have counted no edit here, so there is nothing to judge",
+                )
+                .hint("name a session's log"));
+            }
         }
         let mut signals = Vec::new();
         let mut note = |kind, detail| signals.push(Signal { kind, detail });
@@ -79,9 +107,12 @@ impl Gate for FlailDetector {
                 format!("{count} times: {}", text::excerpt(&signature, 200)),
             );
         }
-        let scope = Glob::all(&self.scope);
         for (path, count) in tally(log.edits.iter().map(|path| from_root(project, path))) {
-            if !scope.is_empty() && !scope.iter().any(|glob| glob.matches(&path)) {
+            let is_free = self.scope.is_empty()
+                && (syntax::is_test(&path)
+                    || path.starts_with(".adlc/")
+                    || Path::new(&path).is_absolute());
+            if !is_free && !scope.is_empty() && !scope.iter().any(|glob| glob.matches(&path)) {
                 note("scope-violation", format!("{path} is outside the scope"));
             }
             if count >= CHURN_EDITS {
@@ -114,9 +145,43 @@ impl Gate for FlailDetector {
             verdict,
             signals,
             bytes: bytes.len(),
+            edits_from,
             recommendation,
         })
     }
+}
+
+/// The file of each recent edit of a session, as the hooks have noted them.
+fn counted_edits(project: &Workspace, session: Option<&str>) -> Result<Option<Vec<String>>> {
+    let own = session
+        .map_or(Ok(SessionId::unnamed()), SessionId::new)?
+        .file(project, NOTES);
+    let mut notes = Vec::new();
+    for entry in own
+        .with_file_name("")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        if entry.path() == own
+            || session.is_none() && entry.file_name().to_string_lossy().ends_with(NOTES)
+        {
+            notes.push((entry.metadata()?.modified()?, entry.path()));
+        }
+    }
+    notes.sort();
+    let edits_in = |path: &PathBuf| {
+        serde_json::from_value::<Vec<String>>(
+            files::read_json::<Value>(path, &limits::CONFIG_FILE).ok()??["edits"].take(),
+        )
+        .ok()
+    };
+    Ok(notes
+        .iter()
+        .rev()
+        .filter_map(|(_, path)| edits_in(path))
+        .find(|edits| !edits.is_empty()))
 }
 
 fn from_root(project: &Workspace, path: &str) -> String {

@@ -14,8 +14,8 @@ mod parallax;
 mod preflight;
 mod premortem;
 mod prosecute;
-mod rails_guard;
-mod rails_guard_ci;
+pub(crate) mod rails_guard;
+pub(crate) mod rails_guard_ci;
 mod rejection_mining;
 mod review_calibration;
 mod skill_rot;
@@ -84,7 +84,7 @@ gates! {
     rails_guard_ci::RailsGuardCi,
     build_gate::BuildGate,
     flail_detector::FlailDetector,
-    prosecute::Prosecute,
+    prosecute::Prosecute as Asking,
     behavior_diff::BehaviorDiff,
     review_calibration::ReviewCalibration as Asking,
     lesson_foundry::LessonFoundry as Asking,

@@ -149,6 +149,7 @@ impl ModelRatchet {
                 severity,
                 desc,
                 verdict,
+                change: None,
             })
         };
         let found: Vec<Finding> = ran.stdout.lines().filter_map(finding).collect();

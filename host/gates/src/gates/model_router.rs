@@ -14,6 +14,7 @@ use crate::gate::{Gate, Report, fraction};
 
 /// The budget in tokens for each of [`TIERS`].
 const BUDGETS: [f64; 3] = [50_000.0, 150_000.0, 400_000.0];
+const FIX_BUDGET: f64 = 40_000.0;
 const FEWEST_SAMPLES: usize = 3;
 
 /// Choose a model's tier for each open ticket, and fail if one has too few rails
@@ -60,6 +61,9 @@ impl Gate for ModelRouter {
             let (tier, mode, reason) = match ticket.text("category") {
                 Some(category @ ("contract" | "spec" | "architecture")) => {
                     ("frontier", "direct", format!("its category is {category}"))
+                }
+                _ if ticket.is_fix() && ticket.high_risk().is_none() => {
+                    ("cheap", "direct", "it is a fix".into())
                 }
                 _ if density < self.floor => {
                     let reason = format!(
@@ -108,7 +112,8 @@ fn budget(ticket: &Ticket, tier: &str, mode: &str) -> f64 {
         .get("budget")
         .as_f64()
         .or(ticket.text("budget").and_then(of_tier));
-    own.unwrap_or_else(|| {
+    let of_fix = (ticket.is_fix() && tier == TIERS[0]).then_some(FIX_BUDGET);
+    own.or(of_fix).unwrap_or_else(|| {
         of_tier(tier).unwrap_or_default() + if mode == "ladder" { BUDGETS[2] } else { 0.0 }
     })
 }

@@ -2,17 +2,19 @@
 
 use std::fmt;
 
-use adlc_base::{Result, Workspace, err, files, limits, text};
-use adlc_lifecycle::changes::{Change, Later};
+use adlc_base::err;
+use adlc_lifecycle::access::Reserved;
 use adlc_lifecycle::evidence::PROSECUTION;
-use adlc_lifecycle::{Access, Draft, Evidence, Git, Ledger, Ticket, findings};
+use adlc_lifecycle::proof::{Proof, Work};
+use adlc_lifecycle::{Access, Draft, Evidence, Git, Line, findings};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::asking::ModelGate;
 use crate::context::Context;
-use crate::gate::{Gate, Report};
-use crate::model::{self, Live, Tier};
-use crate::prosecution::{Finding, Record, Review, Status, diff, lenses};
+use crate::gate::Report;
+use crate::model::{Model, Pause};
+use crate::prosecution::Judgement;
 
 /// Have hostile reviewers attack this branch; exit 0 is SHIP, and 2 is NO-SHIP
 #[derive(clap::Args)]
@@ -23,54 +25,44 @@ pub struct Prosecute {
     /// Review what is not committed too, and record nothing
     #[arg(long)]
     uncommitted: bool,
-    #[command(flatten)]
-    model: model::Options,
 }
 
 #[derive(Serialize)]
-pub struct Judgement {
-    verdict: &'static str,
-    /// A bound was reached before the review ran dry.
-    incomplete: bool,
-    base: String,
-    head: String,
-    model: String,
-    parts: usize,
-    rounds: usize,
-    calls: usize,
-    /// Those that stand, the gravest first.
-    findings: Vec<Finding>,
-    refuted: Vec<Finding>,
+pub struct Prosecution {
+    #[serde(flatten)]
+    judgement: Judgement,
+    /// It was of all that the branch has beyond the main one.
+    whole: bool,
     /// `None` if nothing is to be recorded.
     #[serde(skip)]
     files: Option<Vec<String>>,
 }
 
-impl Gate for Prosecute {
-    type Report = Judgement;
+impl ModelGate for Prosecute {
+    type Report = Prosecution;
     const ACCESS: Access = Access::Runs;
 
-    fn run(&self, context: &Context) -> Result<Judgement> {
+    fn access(line: &Line) -> Access {
+        // Whoever gives the answer could give any.
+        if line.has(&["--record-verdict"]) {
+            Access::Reserved(Reserved::ReviewVerdict)
+        } else {
+            Self::ACCESS
+        }
+    }
+
+    fn run(&self, context: &Context, model: &Model) -> Result<Prosecution, Pause> {
         let (project, git) = (&context.project, Git(&context.project));
         let (base, head) = (git.merge_base(self.base.as_deref())?, git.commit("HEAD")?);
-        let mut changes = git.changes(
-            &base,
-            if self.uncommitted {
-                Later::WorkingTree
-            } else {
-                Later::Commit(&head)
-            },
-        )?;
-        changes.retain(|change| {
-            !change
-                .paths()
-                .all(|path| path.starts_with(".adlc/manifest.") || path == findings::FILE)
-        });
-        if changes.is_empty() {
-            return Err(
-                err!("nothing has changed since {base:.7}, so there is no verdict")
-                    .hint("commit your work on a branch, or name another `--base`"),
+        let work = Work::since(project, base, (!self.uncommitted).then_some(head))?;
+        if work.changes.is_empty() {
+            let error = err!(
+                "nothing has changed since {:.7}, so there is no verdict",
+                work.base
             );
+            return Err(error
+                .hint("commit your work on a branch, or name another `--base`")
+                .into());
         }
         if let Some(file) = git
             .uncommitted()?
@@ -79,113 +71,32 @@ impl Gate for Prosecute {
         {
             log::warn!("only commits are reviewed, and {file} is not committed");
         }
-        // An hour of review is lost if its verdict cannot be recorded.
-        let background = background(project, context.ticket()?.as_ref())?;
-        let (live, lenses) = (Live::new(&self.model, context), lenses::all(project)?);
-        let model = live.name(Tier::Frontier)?;
-
-        let review = Review {
-            ask: &|questions| live.ask_all(questions),
-            lenses: &lenses,
-            background: &background,
-        };
-        let (parts, mut record) = (diff::parts(git, &changes)?, Record::default());
-        for (part, number) in parts.iter().zip(1..) {
-            let heading = if parts.len() > 1 {
-                format!(
-                    "This is part {number} of {}. Others review the rest.\n",
-                    parts.len()
-                )
-            } else {
-                String::new()
-            };
-            review.try_part(&(heading + part), &mut record)?;
+        let whole = git.is_before_branch(&work.base);
+        if !whole && !self.uncommitted {
+            log::warn!("this is a review of part of the branch, and so is no evidence for it");
         }
-
-        record
-            .findings
-            .sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-        if !self.uncommitted {
-            let lessons = record
-                .findings
-                .iter()
-                .filter(|finding| !finding.file.is_empty());
-            findings::append(project, &lessons.map(for_the_ledger).collect::<Vec<_>>())?;
+        let paths = work.edits.keys().filter(|path| !path.starts_with(".adlc/"));
+        let files = (!self.uncommitted).then(|| paths.cloned().collect());
+        let mut proof = Proof::of_any(work, context.ticket()?)?;
+        if self.uncommitted {
+            proof.log = Default::default();
         }
-        let (findings, refuted): (Vec<_>, _) =
-            record.findings.into_iter().partition(Finding::stands);
-        let paths = changes
-            .iter()
-            .flat_map(Change::paths)
-            .filter(|path| !path.starts_with(".adlc/"))
-            .map(String::from);
-        Ok(Judgement {
-            verdict: if findings.is_empty() && !record.hit_a_bound {
-                "SHIP"
-            } else {
-                "NO-SHIP"
-            },
-            incomplete: record.hit_a_bound,
-            base,
-            head,
-            model,
-            parts: parts.len(),
-            rounds: record.rounds,
-            calls: record.calls,
-            findings,
-            refuted,
-            files: (!self.uncommitted).then(|| paths.collect()),
+        let mut judgement = Judgement::of(&proof, model)?;
+        // A review of a part adds its findings, and must not put a verdict on the whole out of date.
+        if !self.uncommitted && (whole || !judgement.findings.is_empty()) {
+            judgement.record(&mut proof)?;
+        }
+        Ok(Prosecution {
+            judgement,
+            whole,
+            files,
         })
     }
 }
 
-/// The ticket, and the spec that was approved for it.
-fn background(project: &Workspace, ticket: Option<&Ticket>) -> Result<Vec<(&'static str, String)>> {
-    let id = ticket.map(Ticket::id);
-    let approval = Ledger::of(project).newest_by(|entry| {
-        (entry.kind() == Evidence::SpecApproval.kind() && entry.text("ticket") == id).then_some(())
-    })?;
-    let Some(ticket) = ticket else {
-        return Ok(Vec::new());
-    };
-    let paths = approval
-        .first()
-        .and_then(|entry| entry.get("files").as_object())
-        .into_iter()
-        .flat_map(|files| files.keys());
-    let inside = paths
-        .filter_map(|path| project.root.join(path).canonicalize().ok())
-        .filter(|path| path.starts_with(&project.root));
-    let specs = inside
-        .filter_map(|path| text::read(&path, &limits::SKILL_FILE).ok()?)
-        .map(|spec| ("spec", spec));
-    Ok([("ticket", files::pretty(ticket))]
-        .into_iter()
-        .chain(specs)
-        .collect())
-}
-
-fn for_the_ledger(finding: &Finding) -> findings::Finding {
-    findings::Finding {
-        ts: String::new(),
-        tool: "prosecutor".into(),
-        file: findings::fit(&finding.file),
-        line: finding.line_start,
-        category: findings::fit(&finding.lens),
-        severity: finding.severity.to_string(),
-        desc: findings::fit(&finding.title),
-        verdict: match finding.status {
-            Status::Confirmed => "open",
-            Status::Unverified => "unverified",
-            Status::Refuted => "killed",
-        }
-        .into(),
-    }
-}
-
-impl Report for Judgement {
+impl Report for Prosecution {
     fn passed(&self) -> bool {
-        self.verdict == "SHIP"
+        self.judgement.verdict == "SHIP"
     }
 
     fn is_always_recorded(&self) -> bool {
@@ -193,7 +104,10 @@ impl Report for Judgement {
     }
 
     fn evidence(&self) -> Vec<Draft> {
-        let Self {
+        let Some(files) = self.files.as_ref().filter(|_| self.whole || !self.passed()) else {
+            return Vec::new();
+        };
+        let Judgement {
             verdict,
             incomplete,
             base,
@@ -201,13 +115,13 @@ impl Report for Judgement {
             model,
             rounds,
             calls,
-            files: Some(files),
+            findings,
             ..
-        } = self
-        else {
-            return Vec::new();
-        };
-        let findings: Vec<_> = self.findings.iter().map(for_the_ledger).map(|found| json!({"file": found.file, "line": found.line, "severity": found.severity, "title": found.desc})).collect();
+        } = &self.judgement;
+        let findings: Vec<_> = findings
+            .iter()
+            .map(|found| json!({"file": findings::fit(&found.file), "line": found.line_start, "severity": found.severity, "title": findings::fit(&found.title)}))
+            .collect();
         let data = json!({"verdict": verdict, "incomplete": incomplete, "base": base, "head": head, "model": model, "rounds": rounds, "calls": calls, "findings": findings});
         let complete = self.passed().then(|| Draft {
             files: files.clone(),
@@ -223,65 +137,8 @@ impl Report for Judgement {
     }
 }
 
-impl fmt::Display for Judgement {
+impl fmt::Display for Prosecution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Finding {
-            severity,
-            file,
-            line_start,
-            title,
-            body,
-            evidence,
-            recommendation,
-            lens,
-            status,
-            verifier,
-            ..
-        } in &self.findings
-        {
-            let place = if file.is_empty() {
-                String::new()
-            } else {
-                format!("{}:{line_start}: ", text::excerpt(file, 300))
-            };
-            let status = if *status == Status::Confirmed {
-                "confirmed"
-            } else {
-                "unverified"
-            };
-            writeln!(
-                f,
-                "{place}{} [{severity}, {lens}, {status}]",
-                text::excerpt(title, 300)
-            )?;
-            let reason = verifier
-                .as_ref()
-                .and_then(|vote| vote.reason.as_str())
-                .unwrap_or_default();
-            for (label, text) in [
-                ("Why", &**body),
-                ("Evidence", evidence),
-                ("Verifier", reason),
-                ("Fix", recommendation),
-            ] {
-                if !text.is_empty() {
-                    writeln!(f, "  {label}: {}", text::excerpt(text, 2000))?;
-                }
-            }
-        }
-        let incomplete = if self.incomplete {
-            " (INCOMPLETE: a bound was reached before the review ran dry)"
-        } else {
-            ""
-        };
-        let rounds = text::count(self.rounds, "round");
-        let calls = text::count(self.calls, "call");
-        write!(
-            f,
-            "Verdict: {}{incomplete}. {} standing, {} refuted, after {rounds} and {calls}.",
-            self.verdict,
-            self.findings.len(),
-            self.refuted.len()
-        )
+        self.judgement.fmt(f)
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use adlc_base::{Error, Result, text};
 use adlc_lifecycle::changes::{Change, Later};
+use adlc_lifecycle::proof::{Proof, Work};
 use adlc_lifecycle::{
     Access, Draft, Evidence, Git, Glob, Ticket, glob, ledger, suppression, watch,
 };
@@ -13,6 +14,7 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::gate::{Gate, Report};
+use crate::pins;
 
 /// Fail if a rail has changed or a check was switched off, committed or not
 #[derive(clap::Args)]
@@ -61,7 +63,7 @@ pub fn suppressions(git: Git, changes: &[Change], tickets: &[&Ticket]) -> Result
     let mut violations = Vec::new();
     for rewrite in git.rewrites(changes)? {
         // Most files have no marker, and need no diff.
-        if suppression::markers(&rewrite.path, &rewrite.after, tickets).is_empty() {
+        if !suppression::may_have_marker(&rewrite.path, &rewrite.after) {
             continue;
         }
         for (number, line) in rewrite.added_lines() {
@@ -78,6 +80,17 @@ pub fn suppressions(git: Git, changes: &[Change], tickets: &[&Ticket]) -> Result
     Ok(violations)
 }
 
+/// What is not as `adlc freeze` has pinned it.
+pub fn broken_pins(proof: &Proof, kind: &'static str) -> Result<Vec<Violation>> {
+    let Some(freeze) = proof.log.freeze() else {
+        return Ok(Vec::new());
+    };
+    let broken = pins::broken_pins(freeze, &pins::side_of(proof)?).into_iter();
+    Ok(broken
+        .map(|(key, verb)| Violation::new(kind, key, format!("{verb} since `adlc freeze`")))
+        .collect())
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Inspection {
@@ -91,6 +104,9 @@ pub struct Inspection {
     violations: BTreeSet<Violation>,
     #[serde(skip)]
     rail_files: serde_json::Value,
+    /// It looked at all of the branch, and at all of the ticket's rails.
+    #[serde(skip)]
+    is_whole: bool,
 }
 
 impl Gate for RailsGuard {
@@ -121,7 +137,23 @@ impl Gate for RailsGuard {
                 .into_iter()
                 .collect();
         let suppressions_clean = violations.is_empty();
-        let mut seen = BTreeSet::new();
+        // What was frozen on this branch is held to its pins, since the base does not have it.
+        let proof = ticket
+            .as_ref()
+            .and_then(|ticket| Proof::of(Work::here(project, None).ok()?, ticket.clone()).ok());
+        violations.extend(
+            proof
+                .iter()
+                .map(|proof| broken_pins(proof, "rail-edit"))
+                .collect::<Result<Vec<_>>>()?
+                .concat(),
+        );
+        let pinned = proof
+            .iter()
+            .filter_map(|proof| proof.log.freeze())
+            .flat_map(|freeze| freeze.pins.keys());
+        let pinned: BTreeSet<&str> = pinned.map(String::as_str).collect();
+        let mut seen = pinned.clone();
         for (change, path) in changes
             .iter()
             .flat_map(|change| change.paths().map(move |path| (change, path)))
@@ -134,7 +166,10 @@ impl Gate for RailsGuard {
                 violations.insert(Violation::new("rail-edit", path, message));
             }
         }
-        for rail in watch::unsettled(project)? {
+        for rail in watch::unsettled(project)?
+            .iter()
+            .filter(|rail| !pinned.contains(&*rail.path))
+        {
             if !seen.iter().any(|path| **path == rail.path)
                 || !rails.iter().any(|own| own.matches(&rail.path))
             {
@@ -147,6 +182,11 @@ impl Gate for RailsGuard {
         }
         Ok(Inspection {
             tool: "rails-guard",
+            is_whole: git.is_before_branch(&base)
+                && ticket
+                    .iter()
+                    .flat_map(Ticket::rails)
+                    .all(|own| rails.iter().any(|rail| rail.covers(&own))),
             base,
             ticket: ticket.map(|ticket| ticket.id().into()),
             rails_diff_empty: violations
@@ -170,6 +210,12 @@ impl Report for Inspection {
     }
 
     fn evidence(&self) -> Vec<Draft> {
+        if !self.is_whole {
+            log::warn!(
+                "a look at part of the branch, or at other rails than the ticket's, is no evidence"
+            );
+            return Vec::new();
+        }
         let data =
             json!({"base": self.base, "railGlobs": self.rail_globs, "railFiles": self.rail_files});
         vec![Draft::new(Evidence::RailsCheck.kind(), data)]

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use adlc_agents::AdapterArgs;
-use adlc_base::{Error, Result, err, limits, progress, text};
+use adlc_base::{Error, Result, Workspace, err, limits, progress, text};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -20,7 +20,7 @@ pub use self::bridge::VARIABLE as BRIDGE_VARIABLE;
 use self::headless::Headless;
 pub use self::headless::{AGENT_VARIABLE, REVIEWER_VARIABLE};
 pub use self::question::{Question, Tier};
-use crate::context::Context;
+use crate::context::Host;
 
 /// How many calls run at once: the lenses of one round. Each call may be a whole agent.
 const AT_ONCE: usize = 6;
@@ -68,25 +68,25 @@ pub enum Model<'a> {
 
 pub struct Live<'a> {
     options: &'a Options,
-    context: &'a Context<'a>,
+    project: &'a Workspace,
+    host: &'a dyn Host,
     /// A gate may have nothing to ask, and then needs no agent.
     backend: OnceLock<Result<Backend>>,
 }
 
 impl<'a> Live<'a> {
-    pub fn new(options: &'a Options, context: &'a Context) -> Self {
+    pub fn new(options: &'a Options, project: &'a Workspace, host: &'a dyn Host) -> Self {
         Self {
             options,
-            context,
+            project,
+            host,
             backend: OnceLock::new(),
         }
     }
 
     fn backend(&self) -> Result<&Backend> {
         self.backend
-            .get_or_init(|| {
-                Backend::find(self.options.agent.as_deref(), self.context.host.adapters())
-            })
+            .get_or_init(|| Backend::find(self.options.agent.as_deref(), self.host.adapters()))
             .as_ref()
             .map_err(Error::clone)
     }
@@ -111,12 +111,12 @@ impl<'a> Live<'a> {
                 .check(question.text.len())
                 .map_err(|error| error.within("the prompt"))?;
             let answer = match backend {
-                Backend::Bridge(bridge) => bridge.ask(self.context.host, question, timeout),
+                Backend::Bridge(bridge) => bridge.ask(self.host, question, timeout),
                 Backend::Headless(agent) => {
                     // Agents that start at the same moment can trip over each other's set-up.
                     agent
-                        .ask(&self.context.project, question, timeout)
-                        .or_else(|_| agent.ask(&self.context.project, question, timeout))
+                        .ask(self.project, question, timeout)
+                        .or_else(|_| agent.ask(self.project, question, timeout))
                 }
             };
             let answer = answer?.ok_or_else(|| {

@@ -1,16 +1,21 @@
 //! Puts mutated text in place of the user's for a while.
 //!
 //! The originals are set down first, inside git's own folder where `git clean` does not reach. An
-//! interrupt unwinds to the restoring. After a kill, the next run restores.
+//! interrupt unwinds to the restoring. After a kill, the next command or hook restores.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use adlc_base::{Error, Result, Transaction, Workspace, bail, err, files, limits, process, text};
+use adlc_base::{
+    Error, Result, Transaction, WorkTree, Workspace, bail, err, files, limits, process, text,
+};
 use adlc_lifecycle::Git;
 use serde::{Deserialize, Serialize};
 use similar::{DiffTag, TextDiff};
+
+const JOURNAL: &str = "mutants.json";
+const BUSY: &str = "another adlc is mutating this work tree";
 
 #[derive(Serialize, Deserialize)]
 struct Planted {
@@ -26,25 +31,39 @@ pub struct Workbench<'a> {
     _turn: File,
 }
 
+/// Puts back what a killed run has left in the work tree around `folder`. It costs a few calls of `stat` if none has.
+pub fn recover(folder: &Path) {
+    let Some(tree) =
+        WorkTree::around(folder).filter(|tree| tree.own.join("adlc").join(JOURNAL).exists())
+    else {
+        return;
+    };
+    match Workbench::take(&Workspace::project(&tree.top)) {
+        Err(error) if error.message != BUSY => log::warn!("{}", error.in_full()),
+        _ => {}
+    }
+}
+
 impl<'a> Workbench<'a> {
-    /// Restores what a killed run left, and then insists on a clean tree.
     pub fn open(project: &'a Workspace) -> Result<Self> {
-        let folder = Git(project)
-            .text(&["rev-parse", "--absolute-git-dir"])
-            .map_err(|error| error.hint("run this in a git repository"))?;
-        let folder = PathBuf::from(folder).join("adlc");
+        process::unwind_on_interrupt()?;
+        Self::take(project)
+    }
+
+    /// Restores what a killed run left.
+    fn take(project: &'a Workspace) -> Result<Self> {
+        let tree = WorkTree::around(&project.root)
+            .ok_or_else(|| Error::new("this is no git repository"))?;
+        let folder = tree.own.join("adlc");
         fs_err::create_dir_all(&folder)?;
         let turn = File::from(fs_err::File::create(folder.join("mutants.lock"))?);
-        turn.try_lock().map_err(|_| {
-            Error::new("another adlc is mutating this work tree").hint("wait for it to end")
-        })?;
+        turn.try_lock()
+            .map_err(|_| Error::new(BUSY).hint("wait for it to end"))?;
         let bench = Self {
             project,
             folder,
             _turn: turn,
         };
-        process::unwind_on_interrupt()?;
-
         let left = files::read_json::<Vec<Planted>>(&bench.journal(), &limits::LEDGER);
         if let Some(left) = left.map_err(|error| error.within(bench.journal().display()))? {
             bench.restore(&left)?;
@@ -53,6 +72,12 @@ impl<'a> Workbench<'a> {
                 text::count(left.len(), "file")
             );
         }
+        Ok(bench)
+    }
+
+    /// The same in a tree that has nothing uncommitted.
+    pub fn open_clean(project: &'a Workspace) -> Result<Self> {
+        let bench = Self::open(project)?;
         if let Some(file) = Git(project)
             .uncommitted()?
             .iter()
@@ -65,7 +90,7 @@ impl<'a> Workbench<'a> {
     }
 
     fn journal(&self) -> PathBuf {
-        self.folder.join("mutants.json")
+        self.folder.join(JOURNAL)
     }
 
     /// Runs `work` while each file, given with its original text, holds the mutated one.

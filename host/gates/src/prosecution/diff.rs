@@ -2,54 +2,162 @@
 //!
 //! It is made from the files' bytes, since a branch's `.gitattributes` could hide text from `git diff`.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use adlc_base::Result;
 use adlc_lifecycle::Git;
-use adlc_lifecycle::changes::{Change, Version};
-use similar::TextDiff;
+use adlc_lifecycle::changes::Version;
+use adlc_lifecycle::proof::{Work, digest};
+use serde::{Deserialize, Serialize};
+use similar::{ChangeTag, TextDiff};
+
+use crate::syntax;
 
 const PART_BYTES: usize = 96 * 1024;
 /// Past this, a longer diff is taken in place of the shortest.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-pub fn parts(git: Git, changes: &[Change]) -> Result<Vec<String>> {
-    let rewrites = git.rewrites(changes)?;
-    let mut parts = Parts::default();
-    for change in changes {
-        let name = |version: &Option<Version>, side| {
-            version.as_ref().map_or("/dev/null".into(), |version| {
-                format!("{side}/{}", version.path.escape_debug())
-            })
-        };
-        let modes = change
-            .before
-            .iter()
-            .chain(&change.after)
-            .map(|version| version.mode.as_str())
-            .collect::<Vec<_>>()
-            .join(" to ");
-        let heading = format!(
-            "diff: {}, mode {modes}\n--- {}\n+++ {}\n",
-            change.verb(),
-            name(&change.before, 'a'),
-            name(&change.after, 'b')
-        );
-        let text = match rewrites
-            .iter()
-            .find(|rewrite| Some(rewrite.path.as_str()) == change.paths().last())
-        {
-            Some(rewrite) => TextDiff::configure()
-                .timeout(PATIENCE)
-                .diff_lines(&rewrite.before, &rewrite.after)
-                .unified_diff()
-                .context_radius(5)
-                .to_string(),
-            None => "Its content is not text, and is not shown.\n".into(),
-        };
-        parts.add(&heading, &text);
+/// What a review has seen of one file.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Seen {
+    patch: String,
+    /// A short digest of each paragraph of its diff.
+    paragraphs: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Diff {
+    pub parts: Vec<String>,
+    /// The files of which they show something.
+    pub files: Vec<String>,
+    /// How many lines they add or take away, outside tests and prose.
+    pub size: usize,
+    /// The whole change, for the next review to go by.
+    pub seen: BTreeMap<String, Seen>,
+}
+
+impl Diff {
+    /// All of a change that is not `earlier`.
+    pub fn of(work: &Work, earlier: &BTreeMap<String, Seen>) -> Result<Self> {
+        let rewrites = Git(work.project).rewrites(&work.changes)?;
+        let (mut diff, mut parts) = (Self::default(), Parts::default());
+        for change in &work.changes {
+            let path = change.paths().last().unwrap_or_default();
+            let name = |version: &Option<Version>, side| {
+                version.as_ref().map_or("/dev/null".into(), |version| {
+                    format!("{side}/{}", version.path.escape_debug())
+                })
+            };
+            let modes = change
+                .before
+                .iter()
+                .chain(&change.after)
+                .map(|version| version.mode.as_str())
+                .collect::<Vec<_>>()
+                .join(" to ");
+            let heading = format!(
+                "diff: {}, mode {modes}\n--- {}\n+++ {}\n",
+                change.verb(),
+                name(&change.before, 'a'),
+                name(&change.after, 'b')
+            );
+            let (mut text, paragraphs) = match rewrites.iter().find(|rewrite| rewrite.path == path)
+            {
+                Some(rewrite) => hunks(&rewrite.before, &rewrite.after),
+                None => (
+                    "Its content is not text, and is not shown.\n".into(),
+                    Vec::new(),
+                ),
+            };
+            let keys = paragraphs
+                .iter()
+                .map(|(_, lines)| format!("{:.8}", digest(&lines.replace('\r', ""))));
+            let seen = Seen {
+                patch: work.edits.get(path).map_or(modes, |edit| edit.patch(3)),
+                paragraphs: keys.collect(),
+            };
+            let old = earlier.get(path);
+            diff.seen.insert(path.into(), seen.clone());
+            if old.is_some_and(|old| old.patch == seen.patch) {
+                continue;
+            }
+            if let Some(old) = old {
+                let mut left = old.paragraphs.clone();
+                let mut is_new = |key: &String| {
+                    left.iter()
+                        .position(|own| own == key)
+                        .map(|index| left.remove(index))
+                        .is_none()
+                };
+                let new: Vec<&(usize, String)> = paragraphs
+                    .iter()
+                    .zip(&seen.paragraphs)
+                    .filter(|(_, key)| is_new(key))
+                    .map(|(paragraph, _)| paragraph)
+                    .collect();
+                // What was taken out again, or only moved, shows in nothing less than the whole.
+                if !new.is_empty() && new.len() >= left.len() {
+                    text = new
+                        .iter()
+                        .map(|(line, lines)| format!("@@ +{line} @@\n{lines}"))
+                        .collect();
+                }
+            }
+            if !syntax::is_test(path) && !Work::is_prose(path) {
+                diff.size += text
+                    .lines()
+                    .filter(|line| line.starts_with(['+', '-']))
+                    .count();
+            }
+            parts.add(&heading, &text);
+            diff.files.push(path.into());
+        }
+        for path in earlier.keys().filter(|path| !diff.seen.contains_key(*path)) {
+            parts.add(
+                &format!(
+                    "diff: {} is as the base has it again\n",
+                    path.escape_debug()
+                ),
+                "",
+            );
+            diff.files.push(path.clone());
+        }
+        Ok(Self {
+            parts: parts.0,
+            ..diff
+        })
     }
-    Ok(parts.0)
+}
+
+/// A unified diff, and those of its paragraphs that change something, each with the number of its first line.
+fn hunks(before: &str, after: &str) -> (String, Vec<(usize, String)>) {
+    let diff = TextDiff::configure()
+        .timeout(PATIENCE)
+        .diff_lines(before, after);
+    let mut paragraphs = Vec::new();
+    for group in diff.grouped_ops(5) {
+        let changes: Vec<_> = group.iter().flat_map(|op| diff.iter_changes(op)).collect();
+        for lines in changes.split(|change| change.value().trim().is_empty()) {
+            if lines.iter().any(|change| change.tag() != ChangeTag::Equal) {
+                let first = lines
+                    .iter()
+                    .find_map(|change| change.new_index())
+                    .unwrap_or(group[0].new_range().start);
+                paragraphs.push((
+                    first + 1,
+                    lines
+                        .iter()
+                        .map(|change| format!("{}{change}", change.tag()))
+                        .collect(),
+                ));
+            }
+        }
+    }
+    (
+        diff.unified_diff().context_radius(5).to_string(),
+        paragraphs,
+    )
 }
 
 #[derive(Default)]

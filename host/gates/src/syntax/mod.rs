@@ -2,12 +2,15 @@
 
 pub mod imports;
 pub mod mutants;
+pub mod tests;
 
 use adlc_base::{Workspace, limits, text};
 use tree_sitter::{Node, Parser, Tree};
 
 pub const LANGUAGES: &str = "Rust, Python, Go, JavaScript or TypeScript";
-const TEST_FOLDERS: [&str; 9] = [
+const TEST_FOLDERS: [&str; 11] = [
+    "__snapshots__",
+    "__mocks__",
     "test",
     "tests",
     "__tests__",
@@ -70,6 +73,7 @@ pub fn is_test(path: &str) -> bool {
         .any(|folder| TEST_FOLDERS.contains(&folder))
         || matches!(stem, "test" | "tests" | "conftest")
         || stem.starts_with("test_")
+        || name.ends_with(".snap")
         || ["_test", "_tests", ".test", ".spec"]
             .iter()
             .any(|ending| stem.ends_with(ending))

@@ -7,6 +7,7 @@ use adlc_base::{LOCK, WorkTree, Workspace, files, limits, text};
 use adlc_lifecycle::evidence::PROSECUTION;
 use adlc_lifecycle::handoff::SessionId;
 use adlc_lifecycle::ledger::Entry;
+use adlc_lifecycle::proof::log;
 use adlc_lifecycle::{Evidence, Git, Ledger, ticket};
 use serde::{Deserialize, Serialize};
 
@@ -37,7 +38,14 @@ pub fn run(project: &Workspace, memory: &mut Memory) -> Vec<String> {
         is_reviewed, fault, ..
     } = Reviewed::of(project);
     warnings.extend(fault);
-    if !is_reviewed {
+    // Such a ticket owes its review to `adlc check`.
+    let has_log = || {
+        ticket::active_id(project)
+            .ok()
+            .flatten()
+            .is_some_and(|id| project.root.join(log::file(&id)).exists())
+    };
+    if !is_reviewed && !has_log() {
         let risky = changed_paths(project, memory)
             .into_iter()
             .filter_map(|path| Some(format!("{path} ({})", risk(&path)?)));

@@ -1,11 +1,13 @@
 //! Tells the user and the model which rails are in force.
 
-use adlc_base::text;
+use adlc_base::{Workspace, text};
+use adlc_lifecycle::proof::{Stage, board, log};
 use adlc_lifecycle::{Git, Glob};
 
 use crate::denial::Denial;
 use crate::session::Session;
 
+const MOST_TICKETS: usize = 10;
 const MOST_ITEMS: usize = 40;
 const LONGEST_ITEM: usize = 200;
 
@@ -24,6 +26,9 @@ pub fn status(session: &Session) -> Vec<String> {
             let rails = text::count(ticket.rails().len(), "rail");
             match active.is_enforced {
                 true => format!("Ticket {id}: {rails}, enforced."),
+                false if ticket.rails().is_empty() => {
+                    format!("Ticket {id}: no test is frozen yet.")
+                }
                 false => format!(
                     "Ticket {id}: {rails}, NOT enforced. `adlc ticket start {} --enforce` does it.",
                     text::quoted(&id)
@@ -55,6 +60,30 @@ pub fn status(session: &Session) -> Vec<String> {
         ));
     }
     lines
+}
+
+/// What the model is told at a session's start, in a project that takes its changes through `adlc start`.
+pub fn tickets(session: &Session) -> Option<String> {
+    let project = &session.project;
+    let has_evidence = |project: &Workspace| project.root.join(log::FOLDER).exists();
+    if !has_evidence(project)
+        && !session
+            .twins()
+            .iter()
+            .any(|twin| has_evidence(&twin.project))
+    {
+        return None;
+    }
+    let rows = board::rows(project, &["refs/heads"]).ok()?;
+    let open = rows
+        .iter()
+        .filter(|row| row.state != Stage::Merged)
+        .take(MOST_TICKETS);
+    let lines: String = open
+        .map(|row| format!("\n{}", text::excerpt(&row.to_string(), 400)))
+        .collect();
+    (!lines.is_empty())
+        .then(|| format!("adlc: where the tickets stand, as `adlc next` has it:{lines}"))
 }
 
 /// What the model is told on each turn and across a compaction.

@@ -1,7 +1,7 @@
 //! Warns when one of the lifecycle's commands is called out of turn.
 
 use adlc_base::Workspace;
-use adlc_lifecycle::{Ledger, Phase, Progress, prompts};
+use adlc_lifecycle::{Ledger, Phase, Progress, prompts, ticket};
 
 pub fn out_of_turn(project: &Workspace, prompt: &str) -> Option<String> {
     let (name, _) = prompts::called(prompt)?;
@@ -10,11 +10,10 @@ pub fn out_of_turn(project: &Workspace, prompt: &str) -> Option<String> {
         "adlc-prosecute" => Phase::P2,
         _ => return None,
     };
-    let progress = Progress::of(project, &Ledger::of(project), None).ok()?;
-    let kinds = earlier.evidence().iter().map(|evidence| evidence.kind());
-    let missing: Vec<&str> = kinds
-        .filter(|kind| progress.newest(earlier, kind).is_none())
-        .collect();
+    let active = ticket::active_id(project).ok().flatten();
+    let progress = Progress::of(project, &Ledger::of(project), active.as_deref()).ok()?;
+    let lacks = progress.lacks(earlier).ok()?.into_iter();
+    let missing: Vec<&str> = lacks.map(|(evidence, _)| evidence.kind()).collect();
     if missing.is_empty() {
         return None;
     }

@@ -33,7 +33,7 @@ pub struct Memory {
 
 impl Memory {
     pub fn of(session: &Session) -> Self {
-        let path = session.file("notes.json");
+        let path = session.file(adlc_lifecycle::handoff::NOTES);
         let stored: Notes = files::read_json(&path, &limits::CONFIG_FILE)
             .ok()
             .flatten()

@@ -61,6 +61,7 @@ impl Session {
             (None, Event::SessionStart) if input.start.as_deref() != Some("compact") => {
                 handoff::forget_old_sessions(&self.project);
                 advice.notices.extend(briefing::status(self));
+                advice.context.extend(briefing::tickets(self));
                 advice
                     .context
                     .extend(memory.brief_once(event, briefing::rails(self)));

@@ -10,6 +10,6 @@ mod usage;
 
 pub use self::lock::Owner;
 pub use self::lockout::Lockout;
-pub use self::session::{DENY_STORE, FOLDER, SessionId};
+pub use self::session::{DENY_STORE, FOLDER, NOTES, SessionId};
 pub use self::status::{BYPASS_VARIABLE, HandoffStatus, count_call, record_bypass, status};
 pub use self::usage::{SessionUsage, forget_old_sessions, note_compaction};

@@ -6,6 +6,8 @@ use adlc_base::{Error, Result};
 
 pub const DENY_STORE: &str = ".adlc/.deny-store";
 pub const FOLDER: &str = ".adlc/handoffs";
+/// How the name of the file ends in which hooks keep notes on a session, its edits among them.
+pub const NOTES: &str = "notes.json";
 const LONGEST_SESSION_ID: usize = 200;
 
 /// A session's id that can be part of a file's name.

@@ -35,6 +35,9 @@ pub struct Draft {
     pub data: Option<Value>,
     /// Paths from the project's root, whose hashes go into the entry.
     pub files: Vec<String>,
+    /// The digest of the change that it is about, if it holds only for that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<String>,
 }
 
 impl Draft {
@@ -78,6 +81,7 @@ impl Draft {
         fields.extend(self.ticket.map(|id| ("ticket".into(), id.into())));
         fields.extend(self.data.map(|data| ("data".into(), data)));
         fields.insert("files".into(), hashes);
+        fields.extend(self.change.map(|digest| ("change".into(), digest.into())));
         Entry(fields)
     }
 }

@@ -8,7 +8,7 @@ pub const PROSECUTE: &str = "prosecute";
 
 pub fn definitions() -> Vec<ToolDefinition> {
     let gate = json!({
-        "gate": {"type": "string", "description": "Such as preflight, coldstart, spec-lint or gate-manifest. An empty name lists them all"},
+        "gate": {"type": "string", "description": "Such as next, freeze, check, coldstart or spec-lint. An empty name lists them all"},
         "args": {"type": "array", "items": {"type": "string"}, "description": "Its arguments, a word each. `--help` lists them"},
     });
     let prosecute = json!({"base": {"type": "string", "description": "The ref to compare with. Empty means the main branch"}});

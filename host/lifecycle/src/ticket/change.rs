@@ -1,5 +1,6 @@
 //! The changes that can be made to a store, and the rules that they must keep.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use adlc_base::files::{self, FileLock};
@@ -10,9 +11,10 @@ use super::journal::{self, Journal};
 use super::{FLAT, Layout, Location, SHARDED, Store, TIERS, Ticket, active_id, flat, shards};
 use crate::glob::Glob;
 use crate::ledger::Draft;
-use crate::stamps::now;
+use crate::stamps::{now, slug};
 
 pub const ARCHIVE: &str = ".adlc/ticket-archive";
+const LONGEST_ID: usize = 24;
 const ARCHIVE_FIELD: &str = "_adlcArchive";
 /// Every release changes these, so no ticket may freeze them.
 pub const MANIFESTS: [&str; 3] = ["package.json", "plugin.json", "marketplace.json"];
@@ -73,12 +75,46 @@ impl<'a> Editor<'a> {
         })
     }
 
+    /// A short id that says what `title` does, and that neither a ticket has nor `is_taken` holds for.
+    pub fn free_id(
+        &self,
+        prefix: &str,
+        title: &str,
+        is_taken: impl Fn(&str) -> bool,
+    ) -> Result<String> {
+        let mut name = slug(
+            title,
+            LONGEST_ID + 1,
+            &format!("change-{:.6}", text::sha256(title)),
+        );
+        if name.len() > LONGEST_ID {
+            name.truncate(name.rfind('-').unwrap_or(LONGEST_ID));
+        }
+        let archived = archived(self.project)?;
+        let is_free = |id: &String| {
+            self.store.ticket(id).is_none()
+                && archived.iter().all(|ticket| ticket.id() != id)
+                && !is_taken(id)
+        };
+        let numbered = (2..).map(|number| format!("{prefix}{name}-{number}"));
+        Ok([format!("{prefix}{name}")]
+            .into_iter()
+            .chain(numbered)
+            .find(is_free)
+            .expect("the numbers never end"))
+    }
+
     pub fn create(self, mut fields: Value) -> Result<Change<'a>> {
         if let Some(fields) = fields
             .as_object_mut()
             .filter(|fields| !fields.contains_key("id"))
         {
-            fields.shift_insert(0, "id".into(), format!("T-{}", text::new_id()).into());
+            let title = fields
+                .get("title")
+                .and_then(Value::as_str)
+                .unwrap_or_default();
+            let id = self.free_id("T-", title, |_| false)?;
+            fields.shift_insert(0, "id".into(), id.into());
         }
         let ticket = Ticket::new(fields)?;
         let id = ticket.id();
@@ -106,6 +142,7 @@ impl<'a> Editor<'a> {
 
     pub fn update(self, id: &str, mut fields: Value, expected: Option<&str>) -> Result<Change<'a>> {
         let before = self.store.require_ticket(id)?;
+        let id = &*before.id().to_owned();
         if expected.is_some_and(|expected| expected != before.hash()) {
             return Err(Error::refusal(format!(
                 "ticket {id} has changed since it was read: its hash is {}",
@@ -155,6 +192,7 @@ impl<'a> Editor<'a> {
 
     pub fn archive(self, id: &str, reason: &str) -> Result<Change<'a>> {
         let ticket = self.removable(id)?;
+        let id = &ticket.id().to_owned();
         self.authorize("archive a ticket")?;
         if archived(self.project)?
             .iter()
@@ -164,8 +202,7 @@ impl<'a> Editor<'a> {
                 "the archive has a ticket {id} already"
             )));
         }
-        let note = json!({"version": 1, "archivedAt": now(), "reason": reason, "ticketHash": ticket.hash()});
-        let (project, kept) = (self.project, ticket.with(ARCHIVE_FIELD, Some(note)));
+        let (project, kept) = (self.project, with_archive_note(&ticket, reason));
         let mut change = self.change("archive", Some(ticket), None)?;
         put_shard(
             &mut change.journal,
@@ -178,6 +215,94 @@ impl<'a> Editor<'a> {
         // The copy is made before the original goes.
         change.journal.edits.rotate_left(1);
         Ok(change.logged())
+    }
+
+    /// Archives many tickets as one change, or in a flat store completes them. Each comes with its reason, and after
+    /// those that it waits for. Also says why each stays that has to.
+    pub fn retire(
+        self,
+        tickets: &[(&str, String)],
+    ) -> Result<(Change<'a>, BTreeMap<String, String>)> {
+        let (project, path, is_flat) = (
+            self.project,
+            self.location.path.clone(),
+            self.location.layout == Layout::Flat,
+        );
+        let (mut journal, mut kept, mut gone) = (Journal::new(), BTreeMap::new(), BTreeSet::new());
+        let archived: BTreeSet<String> = archived(project)?
+            .iter()
+            .map(|ticket| ticket.id().into())
+            .collect();
+        let mut earlier: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for ticket in self.store.tickets.iter().filter(|_| !is_flat) {
+            ticket
+                .precedes()
+                .for_each(|id| earlier.entry(id).or_default().push(ticket.id()));
+        }
+        let mut left = self.store.tickets.clone();
+        for (id, reason) in tickets {
+            let ticket = self.store.require_ticket(id)?;
+            if let Some(other) = earlier
+                .get(id)
+                .into_iter()
+                .flatten()
+                .find(|other| !gone.contains(**other))
+            {
+                kept.insert(
+                    id.to_string(),
+                    format!("ticket {other} has an edge to {id}"),
+                );
+            } else if !is_flat && archived.contains(*id) {
+                kept.insert(
+                    id.to_string(),
+                    format!("the archive has a ticket {id} already"),
+                );
+            } else {
+                gone.insert(*id);
+                if !is_flat {
+                    put_shard(
+                        &mut journal,
+                        project,
+                        &project.root.join(ARCHIVE),
+                        shards::ARCHIVE,
+                        id,
+                        Some(&with_archive_note(&ticket, reason)),
+                    )?;
+                    put_shard(&mut journal, project, &path, shards::STORE, id, None)?;
+                }
+            }
+        }
+        if is_flat {
+            let done = left.iter_mut().filter(|ticket| gone.contains(ticket.id()));
+            let done = done.map(|ticket| {
+                *ticket = ticket.with("completed", Some(true.into()));
+                (ticket.id().to_owned(), Some(ticket.clone()))
+            });
+            put_flat(&mut journal, project, &path, done)?;
+        } else {
+            left.retain(|ticket| !gone.contains(ticket.id()));
+        }
+        let only = gone
+            .first()
+            .filter(|_| gone.len() == 1)
+            .and_then(|id| self.store.ticket(id).cloned());
+        let store_hashes = [self.store.hash(), Store::new(left)?.hash()];
+        let mut change = Change {
+            editor: self,
+            operation: if is_flat { "complete" } else { "archive" },
+            before: only,
+            after: None,
+            store_hashes,
+            journal,
+        }
+        .logged();
+        if let Some(Draft {
+            data: Some(data), ..
+        }) = &mut change.journal.evidence
+        {
+            data["tickets"] = json!(gone);
+        }
+        Ok((change, kept))
     }
 
     pub fn restore(self, id: &str) -> Result<Change<'a>> {
@@ -254,6 +379,7 @@ impl<'a> Editor<'a> {
 
     fn removable(&self, id: &str) -> Result<Ticket> {
         let ticket = self.store.require_ticket(id)?;
+        let id = ticket.id();
         if let Some(earlier) = self
             .store
             .tickets
@@ -344,16 +470,12 @@ impl<'a> Editor<'a> {
                 id,
                 after.as_ref(),
             )?,
-            Layout::Flat => {
-                let bytes = text::read_bytes(path, &limits::TICKETS)?.unwrap_or(flat::EMPTY.into());
-                let mark = if bytes.starts_with("\u{feff}".as_bytes()) {
-                    "\u{feff}"
-                } else {
-                    ""
-                };
-                let json = flat::put(&text::decode(&bytes)?, id, after.as_ref())?;
-                journal.put(self.project, path, Some(format!("{mark}{json}").as_bytes()))?;
-            }
+            Layout::Flat => put_flat(
+                &mut journal,
+                self.project,
+                path,
+                [(id.to_owned(), after.clone())],
+            )?,
         }
         Ok(Change {
             editor: self,
@@ -368,6 +490,32 @@ impl<'a> Editor<'a> {
 
 pub fn is_manifest(path: &str) -> bool {
     MANIFESTS.contains(&path.rsplit('/').next().unwrap_or(path))
+}
+
+fn with_archive_note(ticket: &Ticket, reason: &str) -> Ticket {
+    let note =
+        json!({"version": 1, "archivedAt": now(), "reason": reason, "ticketHash": ticket.hash()});
+    ticket.with(ARCHIVE_FIELD, Some(note))
+}
+
+/// Puts each ticket in the place of its id, or takes that one out.
+fn put_flat(
+    journal: &mut Journal,
+    project: &Workspace,
+    path: &Path,
+    tickets: impl IntoIterator<Item = (String, Option<Ticket>)>,
+) -> Result<()> {
+    let bytes = text::read_bytes(path, &limits::TICKETS)?.unwrap_or(flat::EMPTY.into());
+    let mark = if bytes.starts_with("\u{feff}".as_bytes()) {
+        "\u{feff}"
+    } else {
+        ""
+    };
+    let mut json = text::decode(&bytes)?;
+    for (id, ticket) in tickets {
+        json = flat::put(&json, &id, ticket.as_ref())?;
+    }
+    journal.put(project, path, Some(format!("{mark}{json}").as_bytes()))
 }
 
 fn put_shard(

@@ -126,6 +126,11 @@ impl Ticket {
         self.get(field).as_array().into_iter().flatten()
     }
 
+    /// A fix owes no spec and no plan.
+    pub fn is_fix(&self) -> bool {
+        matches!(self.text("category"), Some("fix" | "bugfix" | "bug"))
+    }
+
     pub fn is_completed(&self) -> bool {
         *self.get("completed") == true
     }

@@ -1,8 +1,9 @@
 //! The order that tickets' edges put them in.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 use adlc_base::{Error, Result};
+use fixedbitset::FixedBitSet;
 
 /// A ticket's id, and the ids of those that wait for it.
 pub type Node<'a> = (&'a str, Vec<&'a str>);
@@ -69,14 +70,14 @@ impl Graph {
     }
 
     /// For each ticket, all that wait for it, however indirectly.
-    pub fn descendants(&self) -> Vec<BTreeSet<usize>> {
-        let mut descendants = vec![BTreeSet::new(); self.waves.len()];
+    pub fn descendants(&self) -> Vec<FixedBitSet> {
+        let mut descendants = vec![FixedBitSet::new(); self.waves.len()];
         for ticket in self.order().into_iter().rev() {
-            descendants[ticket] = self.successors[ticket]
+            let mut own: FixedBitSet = self.successors[ticket].iter().copied().collect();
+            self.successors[ticket]
                 .iter()
-                .flat_map(|next| descendants[*next].iter().chain([next]))
-                .copied()
-                .collect();
+                .for_each(|next| own.union_with(&descendants[*next]));
+            descendants[ticket] = own;
         }
         descendants
     }

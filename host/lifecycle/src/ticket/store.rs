@@ -12,6 +12,8 @@ use serde_json::Value;
 use super::{FLAT, Graph, SHARDED, Ticket, flat, journal, shards};
 use crate::canonical;
 
+const SHORTEST_PREFIX: usize = 4;
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Layout {
@@ -175,8 +177,19 @@ impl Store {
         Some(&self.tickets[self.position(id)?])
     }
 
+    /// The ticket with the id that was typed, or the only one whose id starts so.
     pub fn require_ticket(&self, id: &str) -> Result<Ticket> {
-        self.ticket(id).cloned().ok_or_else(|| {
+        // `T1` is another ticket than `T12`, and not short for it.
+        let is_short_for = |ticket: &&Ticket| {
+            let rest = ticket.id().strip_prefix(id);
+            id.len() >= SHORTEST_PREFIX
+                && rest.is_some_and(|rest| !rest.bytes().all(|byte| byte.is_ascii_digit()))
+        };
+        let only = || match self.tickets.iter().filter(is_short_for).collect::<Vec<_>>()[..] {
+            [ticket] => Some(ticket),
+            _ => None,
+        };
+        self.ticket(id).or_else(only).cloned().ok_or_else(|| {
             let near = nearest(id, self.tickets.iter().map(Ticket::id));
             Error::refusal(format!("there is no ticket {id}"))
                 .hint(near.unwrap_or("see `adlc ticket list`".into()))

@@ -10,6 +10,7 @@ use super::record::Role;
 use super::snapshot::Snapshot;
 use super::{restore, settings};
 use crate::git::Git;
+use crate::proof::Log;
 use crate::ticket::{ENFORCED_NOTE, POINTER};
 
 /// Stands among the suspects for a call that is known to have made a change, which is yet to be undone.
@@ -183,14 +184,22 @@ impl Snapshot {
             findings.reverted.push(path.into());
         }
         let is_plain = |content: &Content| matches!(content, Content::File(..) | Content::Nothing);
-        let is_harmless = file.role == Role::Settings
-            && is_plain(&file.content)
-            && is_plain(&now)
-            && settings::have_same_hooks(
-                path,
-                self.store.file(&file.content).as_deref(),
-                self.store.file(&now).as_deref(),
-            );
+        let [old, new] = [&file.content, &now].map(|content| self.store.file(content));
+        let log = |file: Option<PathBuf>| {
+            Log::parse(
+                &file
+                    .and_then(|file| std::fs::read_to_string(file).ok())
+                    .unwrap_or_default(),
+            )
+        };
+        let is_harmless = match file.role {
+            _ if !is_plain(&file.content) || !is_plain(&now) => false,
+            Role::Settings => settings::have_same_hooks(path, old.as_deref(), new.as_deref()),
+            Role::Evidence => {
+                matches!((log(old), log(new)), (Ok(old), Ok(new)) if old.may_become(&new))
+            }
+            Role::Rail | Role::Own => false,
+        };
         let is_back = self
             .record
             .shelved

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use adlc_base::{Result, Workspace, files};
+use adlc_base::{Error, Result, Workspace, files};
 use serde::Serialize;
 
 use super::blame::Moment;
@@ -31,6 +31,43 @@ pub fn unsettled(project: &Workspace) -> Result<Vec<Difference>> {
     }
     snapshot.look(Moment::ByHand)?;
     Ok(snapshot.differences())
+}
+
+/// Runs `change`, by which a command that an agent may run writes the guard's own files, and has that stand.
+pub fn lawfully<T>(project: &Workspace, change: impl FnOnce() -> Result<T>) -> Result<T> {
+    if !Snapshot::exists(project) {
+        return change();
+    }
+    let mut snapshot = Snapshot::open(project)?;
+    snapshot.look(Moment::ByHand)?;
+    let mut files = snapshot.record.files.iter();
+    if let Some((path, _)) = files.find(|(_, file)| !file.role.is_rail() && file.change.is_some()) {
+        return Err(Error::refusal(format!(
+            "a tool call that is still running has changed {path}"
+        ))
+        .hint("run this by itself"));
+    }
+    let result = change()?;
+    for (path, now) in snapshot.scan(false)? {
+        if let Some(file) = snapshot
+            .record
+            .files
+            .get_mut(&path)
+            .filter(|file| !file.role.is_rail())
+        {
+            file.note(now, &[]);
+            file.accept();
+        } else if let Some(file) = snapshot.record.files.get_mut(&path) {
+            file.stamp = Default::default();
+        }
+    }
+    snapshot.save()?;
+    Ok(result)
+}
+
+/// Whether some agent's tool call has begun in this work tree, and not ended.
+pub fn is_call_running(project: &Workspace) -> bool {
+    Snapshot::exists(project) && Snapshot::open(project).is_ok_and(|snapshot| snapshot.has_call(""))
 }
 
 impl Snapshot {

@@ -14,6 +14,6 @@ mod settings;
 mod snapshot;
 
 pub use self::blame::{Findings, Moment};
-pub use self::by_hand::{Difference, unsettled};
+pub use self::by_hand::{Difference, is_call_running, lawfully, unsettled};
 pub use self::record::{Role, Terms};
 pub use self::snapshot::Snapshot;

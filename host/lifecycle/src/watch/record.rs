@@ -53,6 +53,8 @@ pub enum Role {
     Own,
     /// The same, but an agent keeps its own settings there too.
     Settings,
+    /// A ticket's log, to which `freeze` and `check` add during a call.
+    Evidence,
 }
 
 impl Role {

@@ -176,6 +176,7 @@ impl Repository<'_> {
             stdin: Vec::new(),
             timeout: TIMEOUT,
             stdout_limit: 256 << 20,
+            keeps_all: false,
             own_group: false,
             watch: &watch,
         };

@@ -2,6 +2,7 @@
 
 mod defence;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -23,7 +24,7 @@ const SIMILARITY: f64 = 0.5;
 /// Turn findings that recur into lints, skills and questions for the next spec
 #[derive(clap::Args)]
 pub struct LessonFoundry {
-    /// How often a finding must have come
+    /// In how many changes a finding must have come
     #[arg(long, value_name = "N", default_value = "2")]
     min: std::num::NonZeroUsize,
     /// Where the lessons are [default: .adlc/lessons]
@@ -74,10 +75,19 @@ impl ModelGate for LessonFoundry {
             SIMILARITY,
             self.min.get(),
         );
-        let groups: Vec<Vec<&Finding>> = groups
-            .iter()
-            .map(|group| group.iter().map(|&index| &findings[index]).collect())
-            .collect();
+        let once_for_each_change = |group: &Vec<usize>| {
+            let mut changes = BTreeSet::new();
+            let all = group.iter().map(|&index| &findings[index]);
+            all.filter(|finding| {
+                finding
+                    .change
+                    .as_ref()
+                    .is_none_or(|change| changes.insert(change))
+            })
+            .collect()
+        };
+        let mut groups: Vec<Vec<&Finding>> = groups.iter().map(once_for_each_change).collect();
+        groups.retain(|group| group.len() >= self.min.get());
         let shelf = Shelf::open(
             project,
             self.out_dir

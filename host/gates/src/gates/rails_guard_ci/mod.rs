@@ -10,13 +10,14 @@ use std::path::Path;
 use adlc_base::process::variable;
 use adlc_base::{Result, Workspace, text};
 use adlc_lifecycle::changes::{Change, Later};
+use adlc_lifecycle::proof::{Proof, Work};
 use adlc_lifecycle::ticket::change;
-use adlc_lifecycle::{Access, Draft, Git, Glob, Ticket, config, glob};
+use adlc_lifecycle::{Access, Draft, Git, Glob, Ticket, config};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use self::snapshot::Snapshot;
-use super::rails_guard::{Violation, suppressions};
+use super::rails_guard::{Violation, broken_pins, suppressions};
 use crate::context::Context;
 use crate::gate::{Gate, Report};
 
@@ -43,13 +44,15 @@ pub struct RailsGuardCi {
 #[serde(rename_all = "camelCase")]
 pub struct Ruling {
     tool: &'static str,
-    base: String,
-    merge_base: String,
+    pub base: String,
+    pub merge_base: String,
     rail_globs: Vec<Glob>,
+    /// What the branch's own tickets have frozen.
+    pinned: Vec<String>,
     passed: bool,
-    violations: Vec<Violation>,
+    pub violations: Vec<Violation>,
     /// What was allowed, and a reviewer should know of.
-    notes: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 impl Gate for RailsGuardCi {
@@ -57,85 +60,116 @@ impl Gate for RailsGuardCi {
     const ACCESS: Access = Access::Writes(&[]);
 
     fn run(&self, context: &Context) -> Result<Ruling> {
-        let named = self.base.clone().or(variable("RAILS_BASE"));
-        let named = named
-            .unwrap_or_else(|| format!("origin/{}", variable("BASE_REF").unwrap_or("main".into())));
-        let base = Git(&context.project).commit(&named)?;
-        let project = project_at(&base)?;
-        let git = Git(&project);
-        let (merge_base, head) = (git.merge_base(Some(&base))?, git.commit("HEAD")?);
-        // Rails come from the base's tip. The branch answers only for what it did since it forked.
-        let trusted = Snapshot::at(git, &base).map_err(|error| error.within(&named))?;
-        let before =
-            Snapshot::at(git, &merge_base).map_err(|error| error.within("the merge base"))?;
-        let after = Snapshot::at(git, &head).map_err(|error| error.within("HEAD"))?;
-        let changes = git.changes(&merge_base, Later::Commit(&head))?;
-
-        let open: Vec<&Ticket> = trusted
-            .tickets()
-            .iter()
-            .filter(|ticket| !ticket.is_completed())
-            .collect();
-        let rail_globs = open.iter().flat_map(|ticket| ticket.rails()).collect();
-        let mut ruling = Ruling {
-            tool: "rails-guard-ci",
-            base,
-            merge_base,
-            rail_globs,
-            passed: false,
-            violations: Vec::new(),
-            notes: Vec::new(),
-        };
-        if trusted.store.is_none() && trusted.config.is_none() {
-            ruling.notes.push(format!(
-                "{named} has no tickets and no config yet, so nothing is frozen"
-            ));
-            ruling
-                .violations
-                .extend(records::first_evidence(&before.ledger, &after.ledger));
-        } else {
-            records::check_config(&trusted, &before, &after)?;
-            let is_migration = records::is_migration(&before, &after, &changes);
-            if is_migration {
-                ruling
-                    .notes
-                    .push("the ticket store is migrated, with every ticket intact".into());
-            }
-            ruling
-                .violations
-                .extend(records::tickets(&trusted, &before, &after, is_migration));
-            ruling.violations.extend(records::ledger(
-                &trusted.ledger,
-                &before.ledger,
-                &after.ledger,
-            ));
-            ruling.check_rails(git, &changes, &open)?;
-            if !ruling.rail_globs.is_empty() {
-                ruling
-                    .violations
-                    .extend(suppressions(git, &changes, &open)?);
-            }
-            let roots = TRUST_ROOTS
-                .into_iter()
-                .chain(approval::CODEOWNERS)
-                .filter(|root| !is_migration || *root != STORE_MARKER);
-            ruling.check_trust_roots(
-                &changes,
-                &Glob::all(roots.chain(self.trust_root.iter().map(String::as_str))),
-                &trusted,
-            );
-        }
-        let is_rail = |file: &String| ruling.rail_globs.iter().any(|rail| rail.matches(file));
-        if let Some(file) = git.uncommitted()?.into_iter().find(is_rail) {
-            log::warn!(
-                "only commits are judged, and {file} is not committed; `adlc rails-guard` sees it"
-            );
-        }
-        Ok(Ruling {
-            passed: ruling.violations.is_empty(),
-            ..ruling
-        })
+        Ok(rule(&context.project, self.base.as_deref(), &self.trust_root)?.1)
     }
+}
+
+/// Also says where the project is. `trust_roots` are those besides the usual ones.
+pub fn rule(
+    here: &Workspace,
+    base: Option<&str>,
+    trust_roots: &[String],
+) -> Result<(Workspace, Ruling)> {
+    let named = base.map(String::from).or(variable("RAILS_BASE"));
+    let named = named
+        .unwrap_or_else(|| format!("origin/{}", variable("BASE_REF").unwrap_or("main".into())));
+    let base = Git(here).commit(&named)?;
+    let project = project_at(&base)?;
+    let git = Git(&project);
+    let (merge_base, head) = (git.merge_base(Some(&base))?, git.commit("HEAD")?);
+    // Rails come from the base's tip. The branch answers only for what it did since it forked.
+    let trusted = Snapshot::at(git, &base).map_err(|error| error.within(&named))?;
+    let before = Snapshot::at(git, &merge_base).map_err(|error| error.within("the merge base"))?;
+    let after = Snapshot::at(git, &head).map_err(|error| error.within("HEAD"))?;
+    let changes = git.changes(&merge_base, Later::Commit(&head))?;
+
+    let open: Vec<&Ticket> = trusted
+        .tickets()
+        .iter()
+        .filter(|ticket| !ticket.is_completed())
+        .collect();
+    let rail_globs = open.iter().flat_map(|ticket| ticket.rails()).collect();
+    let mut ruling = Ruling {
+        tool: "rails-guard-ci",
+        base,
+        merge_base,
+        rail_globs,
+        pinned: Vec::new(),
+        passed: false,
+        violations: Vec::new(),
+        notes: Vec::new(),
+    };
+    let work = || Work::since(&project, ruling.merge_base.clone(), Some(head.clone()));
+    let proofs = Proof::tickets_in(&work()?)?
+        .into_iter()
+        .map(|ticket| Proof::of(work()?, ticket));
+    let proofs: Vec<Proof> = proofs.collect::<Result<_>>()?;
+    if trusted.store.is_none() && trusted.config.is_none() {
+        ruling.notes.push(format!(
+            "{named} has no tickets and no config yet, so nothing is frozen"
+        ));
+        ruling
+            .violations
+            .extend(records::first_evidence(&before.ledger, &after.ledger));
+    } else {
+        records::check_config(&trusted, &before, &after)?;
+        let is_migration = records::is_migration(&before, &after, &changes);
+        if is_migration {
+            ruling
+                .notes
+                .push("the ticket store is migrated, with every ticket intact".into());
+        }
+        ruling.violations.extend(records::tickets(
+            &trusted,
+            &before,
+            &after,
+            &proofs,
+            is_migration,
+        ));
+        ruling.violations.extend(records::ledger(
+            &trusted.ledger,
+            &before.ledger,
+            &after.ledger,
+        ));
+        ruling.check_rails(git, &changes, &open, &proofs, &trusted)?;
+        if !ruling.rail_globs.is_empty() {
+            ruling
+                .violations
+                .extend(suppressions(git, &changes, &open)?);
+        }
+        let roots = TRUST_ROOTS
+            .into_iter()
+            .chain(approval::CODEOWNERS)
+            .filter(|root| !is_migration || *root != STORE_MARKER);
+        ruling.check_trust_roots(
+            &changes,
+            &Glob::all(roots.chain(trust_roots.iter().map(String::as_str))),
+            &trusted,
+        );
+    }
+    // A later ticket may change what an accepted one had frozen.
+    for (_, proof) in proofs
+        .iter()
+        .enumerate()
+        .filter(|(index, proof)| index + 1 == proofs.len() || !proof.ticket.is_completed())
+    {
+        ruling.violations.extend(broken_pins(proof, "pin")?);
+        ruling.pinned.extend(
+            proof
+                .log
+                .freeze()
+                .into_iter()
+                .flat_map(|freeze| freeze.pins.keys().cloned()),
+        );
+    }
+    let is_rail = |file: &String| ruling.rail_globs.iter().any(|rail| rail.matches(file));
+    if let Some(file) = git.uncommitted()?.into_iter().find(is_rail) {
+        log::warn!(
+            "only commits are judged, and {file} is not committed; `adlc rails-guard` sees it"
+        );
+    }
+    ruling.passed = ruling.violations.is_empty();
+    Ok((project.clone(), ruling))
 }
 
 /// The branch may have added or deleted an `.adlc/`, so the base says where the project is.
@@ -149,7 +183,14 @@ fn project_at(base: &str) -> Result<Workspace> {
 }
 
 impl Ruling {
-    fn check_rails(&mut self, git: Git, changes: &[Change], open: &[&Ticket]) -> Result<()> {
+    fn check_rails(
+        &mut self,
+        git: Git,
+        changes: &[Change],
+        open: &[&Ticket],
+        proofs: &[Proof],
+        trusted: &Snapshot,
+    ) -> Result<()> {
         let rails: Vec<(Glob, &str)> = open
             .iter()
             .flat_map(|ticket| ticket.rails().into_iter().map(|rail| (rail, ticket.id())))
@@ -172,10 +213,27 @@ impl Ruling {
                         "{path} is a rail of ticket {id}, and only its version has changed"
                     ));
                 } else {
-                    let message = format!(
+                    let mut message = format!(
                         "{}, and frozen by the rail `{rail}` of ticket {id}",
                         change.verb()
                     );
+                    // An amendment is the branch's own word, so what the base has frozen takes an owner's too.
+                    let freezes = proofs
+                        .iter()
+                        .filter(|proof| proof.ticket.id() == *id)
+                        .flat_map(|proof| proof.log.freezes());
+                    if freezes
+                        .into_iter()
+                        .any(|freeze| freeze.amendment.is_some() && freeze.pins.contains_key(path))
+                    {
+                        match approval::approver(path, &trusted.code_owners) {
+                            Ok(owner) => {
+                                self.notes.push(format!("{path} is a rail of ticket {id}, and {owner} has approved its amendment"));
+                                continue;
+                            }
+                            Err(lack) => message += &format!("; it is amended, and {lack}"),
+                        }
+                    }
                     self.violations
                         .push(Violation::new("rail-edit", path, message));
                 }
@@ -251,11 +309,22 @@ impl fmt::Display for Ruling {
             writeln!(f, "{violation}")?;
         }
         match self.violations.len() {
-            0 => write!(
+            0 if self.rail_globs.is_empty() && self.pinned.is_empty() => write!(
                 f,
-                "Passed. The base's rails: {}.",
-                text::excerpt(&glob::listed(&self.rail_globs), 400)
+                "Passed, though no file is frozen, on the base or on this branch."
             ),
+            0 => {
+                let frozen = self
+                    .rail_globs
+                    .iter()
+                    .map(Glob::as_str)
+                    .chain(self.pinned.iter().map(String::as_str));
+                write!(
+                    f,
+                    "Passed. These are as they were frozen: {}.",
+                    text::excerpt(&text::list(frozen), 400)
+                )
+            }
             count => write!(
                 f,
                 "Failed: {} since {:.7}.",

@@ -6,6 +6,7 @@ use adlc_lifecycle::changes::Change;
 use adlc_lifecycle::config::{self, ACKNOWLEDGEMENT};
 use adlc_lifecycle::ledger::segments::{LINEAGE, MARKER, ROOT};
 use adlc_lifecycle::ledger::{self, Key, Scrutiny, Segments};
+use adlc_lifecycle::proof::Proof;
 use adlc_lifecycle::ticket::{FLAT, Layout, SHARDED};
 use serde_json::Value;
 
@@ -89,6 +90,7 @@ pub fn tickets(
     trusted: &Snapshot,
     before: &Snapshot,
     after: &Snapshot,
+    proofs: &[Proof],
     is_migration: bool,
 ) -> Vec<Violation> {
     let Some((layout, _)) = &before.store else {
@@ -124,12 +126,15 @@ pub fn tickets(
         let is_allowed = allowed
             .into_iter()
             .any(|allowed| allowed.map(Ticket::hash) == new.map(Ticket::hash));
+        let is_built = proofs
+            .iter()
+            .any(|proof| proof.ticket.id() == old.id() && is_progress(old, proof));
         let verb = if new.is_some() { "altered" } else { "removed" };
-        (!is_allowed).then(|| {
+        (!is_allowed && !is_built).then(|| {
             Violation::new(
                 "ticket-change",
                 place,
-                format!("ticket {} is {verb}, which only the base may do", old.id()),
+                format!("ticket {} is {verb}, and a branch may only freeze its tests and `adlc accept` it", old.id()),
             )
         })
     };
@@ -139,6 +144,16 @@ pub fn tickets(
         .filter(|old| after.ticket(old.id()) != Some(old))
         .filter_map(judge)
         .collect()
+}
+
+/// Whether a ticket differs from `old` only as `freeze` and `accept` leave it.
+fn is_progress(old: &Ticket, proof: &Proof) -> bool {
+    let new = &proof.ticket;
+    let rest = |ticket: &Ticket| ticket.with("rails", None).with("completed", None).hash();
+    rest(old) == rest(new)
+        && old.rails().iter().all(|rail| new.rails().contains(rail))
+        && (old.is_completed() == new.is_completed()
+            || new.is_completed() && proof.log.acceptance().is_some())
 }
 
 fn shown(segment: &str) -> String {

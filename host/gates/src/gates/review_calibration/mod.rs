@@ -104,7 +104,7 @@ impl ModelGate for ReviewCalibration {
     const ACCESS: Access = Access::Runs;
 
     fn run(&self, Context { project, .. }: &Context, model: &Model) -> Result<Calibration, Pause> {
-        let bench = Workbench::open(project)?;
+        let bench = Workbench::open_clean(project)?;
         let commit = Git(project).commit(&self.commit)?;
         let plants = self.choose_plants(project, &commit)?;
         let remarks = remarks::of(&self.review(project, &bench, &plants, &commit, model)?);

@@ -9,6 +9,18 @@ use serde::{Deserialize, Serialize};
 use crate::mutation::{self, Source, Workbench};
 use crate::syntax::mutants;
 
+/// The operators whose mutants look like a person's slip.
+const SLIPS: [&str; 8] = [
+    "invert-comparison",
+    "logic-swap",
+    "bool-flip",
+    "off-by-one",
+    "null-return",
+    "negate-guard-subclause",
+    "array-literal-shrink",
+    "ternary-swap",
+];
+
 /// One line changed, so that all others keep their numbers.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Plant {
@@ -33,7 +45,9 @@ impl Plant {
 
 pub fn generate(sources: &[Source], most: usize) -> Vec<Plant> {
     let mut plants: Vec<Plant> = Vec::new();
-    for (source, mutant) in mutation::shared_out(sources) {
+    let mut candidates = mutation::shared_out(sources);
+    candidates.retain(|(_, mutant)| SLIPS.contains(&mutant.operator));
+    for (source, mutant) in candidates {
         let (original, mutated) = mutant.lines(&source.text);
         let is_free = plants
             .iter()

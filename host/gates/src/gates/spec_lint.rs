@@ -1,18 +1,17 @@
 //! Checks that each acceptance criterion of a spec says how it is verified.
 
-mod criteria;
-
 use std::fmt;
 use std::path::PathBuf;
 
 use adlc_base::{err, limits, text};
+use adlc_lifecycle::proof::{Log, log};
 use adlc_lifecycle::{Access, Draft, Evidence};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use self::criteria::{Criterion, Status};
 use crate::asking::ModelGate;
 use crate::context::Context;
+use crate::criteria::{self, Criterion, Status};
 use crate::gate::Report;
 use crate::model::{Model, Pause, Question, Tier};
 
@@ -81,6 +80,27 @@ impl ModelGate for SpecLint {
                 criterion.status = Status::Wish;
                 criterion.reason =
                     format!("its check proves nothing: {}", text::excerpt(&reason, 300));
+            }
+        }
+        // A spec comes before its tests, so only from the freeze on must they be there.
+        let is_frozen = context.ticket().ok().flatten().is_some_and(|ticket| {
+            Log::read(
+                &context.project,
+                ticket.id(),
+                &context.project.root.join(log::file(ticket.id())),
+            )
+            .is_ok_and(|log| log.freeze().is_some())
+        });
+        for criterion in &mut criteria {
+            match criterion.missing_test(&context.project) {
+                Some(reason) if is_frozen => {
+                    (criterion.status, criterion.reason) = (Status::Wish, reason)
+                }
+                Some(reason) => ::log::info!(
+                    "line {}: {reason} yet; `adlc check` will demand it",
+                    criterion.line
+                ),
+                None => {}
             }
         }
         let (total, verified) = (criteria.len(), verified(&criteria));

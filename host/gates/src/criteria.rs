@@ -2,8 +2,12 @@
 
 use std::sync::LazyLock;
 
+use adlc_base::Workspace;
 use regex_lite::Regex;
 use serde::Serialize;
+
+use crate::syntax::{self, Language};
+use crate::testing::mentions;
 
 const SECTION_WORDS: [&str; 5] = [
     "acceptance",
@@ -24,17 +28,21 @@ static ITEM: LazyLock<Regex> =
 static HEADING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?: {0,3}#{1,6}(?:\s.*)?|\*\*[^*]+\*\*:?|__[^_]+__:?)$"));
 static MODAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:MUST|SHOULD)\b"));
-static METHODS: LazyLock<[(Regex, &str); 4]> = LazyLock::new(|| {
+static METHODS: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
     [
         (
             r"[\w-]\.(?:test|spec)\.\w+|\btest_\w+\.py\b|\w_test\.(?:go|py)\b|\btests/[\w/-]+\.rs\b",
             "it names a test file",
         ),
-        (r"(?i)(?:\bverify:|\bverified by\b|\btest:)[\s*_:]*[^\s*_:.]", "it says how it is verified"),
+        (r"(?i)(?:\bverify:|\btest:)[\s*_:]*[^\s*_:.]", "it says how it is verified"),
+        (r"(?i)\bverified by\b.*(?:`|\w[/_.]\w|\b(?:tests?|runs?|suite|script|benchmark|command|check|ci)\b)", "it says how it is verified"),
         (r"(?i)\bexit code\b|\bassert\b", "it names an exit code or an assertion"),
         (r"(?i)\b(?:run|verified via):?\s+`[^`]+`", "it names a command to run"),
     ]
     .map(|(text, reason)| (pattern(text), reason))
+});
+static TEST_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:\.(?:py|rs)(?:::\w+)*::(\w+)|\b(test_\w+|Test[A-Z]\w+))(?:[^\w./]|\.\s|\.?$)")
 });
 static COMMAND_SIGN: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:^|\s)--?[A-Za-z]|[|<>]|\w\(\)"));
@@ -52,6 +60,54 @@ pub struct Criterion {
     pub status: Status,
     pub text: String,
     pub reason: String,
+}
+
+impl Criterion {
+    /// The test files that it names.
+    pub fn test_files(&self) -> impl Iterator<Item = &str> {
+        let words = self
+            .text
+            .split(|c: char| c.is_whitespace() || "`'\"(),;:".contains(c))
+            .map(|word| word.trim_end_matches('.'));
+        words.filter(|word| {
+            Language::of(word).is_some() && syntax::is_test(word) && !word.contains('*')
+        })
+    }
+
+    /// The tests that it names, as in `test_x`, `TestX` or `file::x`.
+    pub fn test_names(&self) -> Vec<&str> {
+        let found = TEST_NAME.captures_iter(&self.text);
+        found
+            .filter_map(|found| found.get(1).or(found.get(2)))
+            .map(|name| name.as_str())
+            .collect()
+    }
+
+    /// Says which test it names that the project does not have.
+    pub fn missing_test(&self, project: &Workspace) -> Option<String> {
+        let mut sources = Vec::new();
+        for named in self.test_files().map(|file| file.trim_start_matches("./")) {
+            let by_name = || {
+                project
+                    .files("")
+                    .into_iter()
+                    .find(|file| file.ends_with(&format!("/{named}")))
+            };
+            let Some(source) =
+                syntax::read(project, named).or_else(|| syntax::read(project, &by_name()?))
+            else {
+                return Some(format!("it names {named}, which does not exist"));
+            };
+            sources.push(source);
+        }
+        let is_missing = |name: &&str| {
+            !sources.is_empty() && !sources.iter().any(|source| mentions(source, name))
+        };
+        self.test_names()
+            .into_iter()
+            .find(is_missing)
+            .map(|name| format!("it names the test `{name}`, which does not exist"))
+    }
 }
 
 pub fn of(spec: &str) -> Vec<Criterion> {
@@ -197,6 +253,7 @@ mod tests {
         }
         for text in [
             "is fast",
+            "verified by common sense",
             "verify:",
             "assertive tone",
             "in `src/build/run.rs`",

@@ -1,0 +1,306 @@
+//! The tests that a source file declares.
+
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+use super::{Language, parts, walk};
+
+/// A word that has one of these is taken to check something.
+const CHECKS: [&str; 14] = [
+    "assert", "expect", "raises", "warns", "should", "check", "verify", "ensure", "require",
+    "fail", "fatal", "panic", "snapshot", "throw",
+];
+const COMPARERS: [&str; 9] = [
+    "equal",
+    "assert_eq",
+    "tobe",
+    "assertis",
+    "same",
+    "tomatchobject",
+    "tostrictequal",
+    "toequal",
+    "t.is",
+];
+/// With one of these about it, a test does not run everywhere.
+const CONDITIONS: [&str; 6] = ["skip", "Skip", "xfail", "#[ignore", "#[cfg(", ".todo"];
+
+#[derive(Debug, Clone)]
+pub struct Test {
+    pub name: String,
+    /// With its attributes or decorators.
+    pub text: String,
+    pub has_check: bool,
+    /// A line on which it checks what cannot be otherwise.
+    pub tautology: Option<usize>,
+}
+
+impl Test {
+    pub fn is_conditional(&self) -> bool {
+        CONDITIONS.iter().any(|sign| self.text.contains(sign))
+    }
+}
+
+/// Those whose names are made as they run are left out.
+pub fn of(language: Language, source: &str) -> Vec<Test> {
+    let text = |node: Node| &source[node.byte_range()];
+    let (mut found, mut helpers) = (Vec::new(), Vec::new());
+    let tree = language.parse(source);
+    walk(&tree, |node| {
+        let name = node.child_by_field_name("name").map(text);
+        let test = match (language, node.kind(), name) {
+            (Language::Python, "function_definition", Some(name)) => {
+                Some(name).filter(|name| name.starts_with("test"))
+            }
+            (Language::Go, "function_declaration", Some(name)) => {
+                Some(name).filter(|name| name.starts_with("Test") && *name != "TestMain")
+            }
+            (Language::Rust, "function_item", Some(name)) => {
+                Some(name).filter(|_| attributes(node).any(|mark| is_test_mark(text(mark))))
+            }
+            (_, "call_expression", _) => title(node, source),
+            _ => None,
+        };
+        match test {
+            Some(name) => found.push((name, node)),
+            None if node.kind().contains("function")
+                || matches!(node.kind(), "variable_declarator" | "macro_definition") =>
+            {
+                helpers.extend(name.filter(|_| checks(text(node), &[])));
+            }
+            None => {}
+        }
+        test.is_none()
+    });
+    let test = |(name, node): (&str, Node)| {
+        let decorated = node
+            .parent()
+            .filter(|parent| parent.kind() == "decorated_definition");
+        let start = decorated
+            .or(attributes(node).last())
+            .unwrap_or(node)
+            .start_byte();
+        let whole = &source[start..node.end_byte()];
+        let body = whole.replacen(name, "", 1);
+        Test {
+            name: name.into(),
+            text: whole.into(),
+            has_check: checks(&body, &helpers)
+                || language == Language::Go && body.contains(".Error"),
+            tautology: tautology(node, source),
+        }
+    };
+    found
+        .into_iter()
+        .map(test)
+        .filter(|test| !test.text.contains("fixture(") && !test.text.contains("pytest.fixture"))
+        .collect()
+}
+
+/// The items at the top of a Rust file that only its tests have, each with a name.
+pub fn inline(source: &str) -> Vec<(String, Range<usize>)> {
+    let tree = Language::Rust.parse(source);
+    let mut items = Vec::new();
+    for item in parts(tree.root_node())
+        .into_iter()
+        .filter(|item| is_rust_test(*item, source))
+    {
+        let start = attributes(item).last().unwrap_or(item).start_byte();
+        let name = item
+            .child_by_field_name("name")
+            .map_or("tests", |name| &source[name.byte_range()]);
+        items.push((name.to_owned(), start..item.end_byte()));
+    }
+    items
+}
+
+pub(super) fn is_rust_test(item: Node, source: &str) -> bool {
+    let is_for_tests = |mark: &str| {
+        is_test_mark(mark) || mark == "#[cfg(test)]" || mark.starts_with("#[cfg(all(test")
+    };
+    item.kind() != "attribute_item"
+        && attributes(item).any(|mark| is_for_tests(&source[mark.byte_range()]))
+}
+
+/// Those of a Rust item, the nearest first.
+fn attributes(item: Node) -> impl Iterator<Item = Node> {
+    let earlier = std::iter::successors(item.prev_named_sibling(), Node::prev_named_sibling);
+    earlier
+        .take_while(|sibling| sibling.kind() == "attribute_item" || sibling.is_extra())
+        .filter(|sibling| !sibling.is_extra())
+}
+
+fn is_test_mark(attribute: &str) -> bool {
+    attribute
+        .split(['(', ']'])
+        .next()
+        .is_some_and(|path| path.ends_with("test"))
+}
+
+/// The title in a call such as `it("adds", …)`.
+fn title<'s>(call: Node, source: &'s str) -> Option<&'s str> {
+    let callee = &source[call.child_by_field_name("function")?.byte_range()];
+    let [title, _, ..] = parts(call.child_by_field_name("arguments")?)[..] else {
+        return None;
+    };
+    let is_test = matches!(callee.split('.').next(), Some("it" | "test"))
+        && !callee.contains(['(', '`'])
+        && !callee.contains("describe");
+    let title = source[title.byte_range()]
+        .strip_prefix(['"', '\'', '`'])?
+        .strip_suffix(['"', '\'', '`'])?;
+    (is_test && !title.contains(['\\', '$', '\n'])).then_some(title)
+}
+
+fn checks(code: &str, helpers: &[&str]) -> bool {
+    let mut words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
+    code.contains("?;")
+        || code.contains("unwrap")
+        || code.contains("raise ")
+        || code.contains(" t.") && code.contains("=>")
+        || words.any(|word| {
+            helpers.contains(&word)
+                || CHECKS
+                    .iter()
+                    .any(|check| word.to_lowercase().contains(check))
+        })
+}
+
+/// Finds a value that is compared with itself, or a constant that is asserted.
+fn tautology(test: Node, source: &str) -> Option<usize> {
+    let bare = |text: &str| text.split_whitespace().collect::<String>();
+    let text = |node: Node| bare(&source[node.byte_range()]);
+    let mut pending = vec![test];
+    while let Some(node) = pending.pop() {
+        let callee = node
+            .child_by_field_name("function")
+            .or(node.child_by_field_name("macro"));
+        let arguments = node
+            .child_by_field_name("arguments")
+            .map(parts)
+            .unwrap_or_default();
+        let name = callee
+            .map(|callee| text(callee).to_lowercase())
+            .unwrap_or_default();
+        let method = name.rsplit(')').next().unwrap_or_default();
+        let compares =
+            COMPARERS.iter().any(|word| method.contains(word)) && !method.contains("not");
+        let is_vain = match node.kind() {
+            "comparison_operator" | "binary_expression" => {
+                let operator = node
+                    .child(1)
+                    .map(|operator| operator.kind())
+                    .unwrap_or_default();
+                let is_asserted = node.parent().is_some_and(|parent| {
+                    matches!(
+                        parent.kind(),
+                        "assert_statement" | "arguments" | "argument_list"
+                    )
+                });
+                let is_checked = is_asserted && ["==", "===", "is"].contains(&operator)
+                    || operator == "!=" && node.parent()?.kind() == "if_statement";
+                is_checked && matches!(parts(node)[..], [a, b] if text(a) == text(b))
+            }
+            "assert_statement" => parts(node)
+                .first()
+                .is_some_and(|value| value.kind() == "true"),
+            "macro_invocation" => {
+                let inner = text(node);
+                let inner = inner
+                    .split_once("!(")
+                    .and_then(|(_, rest)| rest.strip_suffix(')'))
+                    .unwrap_or_default()
+                    .trim_end_matches(',');
+                let is_doubled = |sign: &str| {
+                    inner
+                        .match_indices(sign)
+                        .any(|(at, _)| inner[..at] == inner[at + sign.len()..])
+                };
+                compares && is_doubled(",")
+                    || name == "assert" && (inner == "true" || is_doubled("=="))
+            }
+            _ if !compares => false,
+            _ => match arguments[..] {
+                [only] => callee.is_some_and(|callee| {
+                    text(callee).starts_with(&format!("expect({}).", text(only)))
+                }),
+                _ => arguments
+                    .windows(2)
+                    .any(|pair| text(pair[0]) == text(pair[1])),
+            },
+        };
+        if is_vain {
+            return Some(node.start_position().row + 1);
+        }
+        pending.extend(parts(node));
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tests_and_whether_they_can_fail() {
+        for (path, source, expected) in [
+            (
+                "a.py",
+                "def test_a():\n  assert f(1) == 2\ndef helper(): pass",
+                "test_a",
+            ),
+            (
+                "a.py",
+                "class T:\n  def test_check(self): f(1)",
+                "test_check: no check",
+            ),
+            (
+                "a.py",
+                "def same(x): assert x\ndef test_a(): same(1)",
+                "test_a",
+            ),
+            (
+                "a.py",
+                "def test_a():\n  assert f(1) == f( 1 )",
+                "test_a: line 2",
+            ),
+            (
+                "a.py",
+                "def test_a(): self.assertEqual(f(1), f(1))\ndef test_b(): assert True",
+                "test_a: line 1, test_b: line 2",
+            ),
+            ("a.py", "@pytest.fixture\ndef test_data(): pass", ""),
+            (
+                "a.rs",
+                "#[test] fn a() { assert_eq!(f(1, 2), f(1, 2)); }\n#[tokio::test] fn b() { f(); } fn c() {}",
+                "a: line 1, b: no check",
+            ),
+            ("a.rs", "#[test]\n#[should_panic] fn a() { f(); }", "a"),
+            (
+                "a.go",
+                "package a\nfunc TestA(t *testing.T) { if f() != f() { t.Errorf(``) } }",
+                "TestA: line 2",
+            ),
+            (
+                "a.ts",
+                "describe('g', () => { it('adds up', () => { expect(f()).toBe(f()) }); test(`b`, () => { f() }) })",
+                "adds up: line 1, b: no check",
+            ),
+            (
+                "a.js",
+                "it('a', () => { expect(f()).not.toBe(f()) }); it.each([1])('b %s', () => {})",
+                "a",
+            ),
+        ] {
+            let describe = |test: &Test| match (test.has_check, test.tautology) {
+                (_, Some(line)) => format!("{}: line {line}", test.name),
+                (false, _) => format!("{}: no check", test.name),
+                _ => test.name.clone(),
+            };
+            assert_eq!(
+                adlc_base::text::list(of(Language::of(path).unwrap(), source).iter().map(describe)),
+                expected
+            );
+        }
+    }
+}
