@@ -157,6 +157,15 @@ pub fn run(
         .collect();
     user_guard::offer(&state, &guarded, &writing, libraries)?;
     if before.is_none() && !writing.json && !writing.dry_run {
+        if adlc_gates::detect::commands(&state.workspace)
+            .test
+            .is_none()
+        {
+            sayln!(
+                "\nadlc finds no test command: put yours in {}, as \"test\".",
+                config::FILE
+            );
+        }
         ui::say(
             "\nGet these files onto your main branch, and restart your agent. Then ask it for a change:",
         );

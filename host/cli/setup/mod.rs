@@ -51,12 +51,6 @@ impl Setup {
             ));
         }
         let commands = detect::commands(workspace);
-        if commands.test.is_none() && !workspace.root.join(config::FILE).exists() {
-            plan.warnings.push(format!(
-                "adlc finds no test command; put yours in {}, as \"test\"",
-                config::FILE
-            ));
-        }
         if !Location::of(workspace, None).exists() {
             amend(
                 workspace,

@@ -28,12 +28,13 @@ static ITEM: LazyLock<Regex> =
 static HEADING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?: {0,3}#{1,6}(?:\s.*)?|\*\*[^*]+\*\*:?|__[^_]+__:?)$"));
 static MODAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:MUST|SHOULD)\b"));
-static METHODS: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
+static METHODS: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
     [
         (
-            r"[\w-]\.(?:test|spec)\.\w+|\btest_\w+\.py\b|\w_test\.(?:go|py)\b|\btests/[\w/-]+\.rs\b",
+            r"[\w-]\.(?:test|spec)\.\w+|\btest_\w+\.py\b|\w_test\.(?:go|py)\b|\btests/[\w/-]+\.\w+",
             "it names a test file",
         ),
+        (r"`(?:test_\w+|Test[A-Z]\w+)`", "it names a test"),
         (r"(?i)(?:\bverify:|\btest:)[\s*_:]*[^\s*_:.]", "it says how it is verified"),
         (r"(?i)\bverified by\b.*(?:`|\w[/_.]\w|\b(?:tests?|runs?|suite|script|benchmark|command|check|ci)\b)", "it says how it is verified"),
         (r"(?i)\bexit code\b|\bassert\b", "it names an exit code or an assertion"),
@@ -70,7 +71,9 @@ impl Criterion {
             .split(|c: char| c.is_whitespace() || "`'\"(),;:".contains(c))
             .map(|word| word.trim_end_matches('.'));
         words.filter(|word| {
-            Language::of(word).is_some() && syntax::is_test(word) && !word.contains('*')
+            let is_file =
+                Language::of(word).is_some() || word.starts_with("tests/") && word.contains('.');
+            is_file && syntax::is_test(word) && !word.contains('*')
         })
     }
 

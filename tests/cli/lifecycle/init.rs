@@ -117,12 +117,63 @@ fn handoff_and_the_workflow_are_only_set_up_on_request() {
     );
     assert_has(
         world.project.read(".github/workflows/adlc-rails-guard.yml"),
-        &["adlc rails-guard-ci"],
+        &["adlc check --ci", "merge_group:", "gh run rerun"],
     );
     world
         .project
         .append(".github/workflows/adlc-rails-guard.yml", "# mine\n");
     world.changes_nothing("init --handoff --ci");
+}
+
+#[test]
+fn the_workflow_installs_a_pinned_adlc_and_the_projects_dependencies() {
+    let world = World::new();
+    world.project.write("package-lock.json", "{}");
+    world
+        .project
+        .write("package.json", r#"{"scripts": {"test": "jest"}}"#);
+    world
+        .refused("init -a codex --ci-source https://example.invalid/adlc")
+        .says(&["URL#COMMIT"]);
+    world.adlc("init -a codex --ci-source https://me:secret@example.invalid/adlc#0a1b2c3");
+    assert_has(
+        world.project.read(".github/workflows/adlc-rails-guard.yml"),
+        &["--git https://example.invalid/adlc --rev 0a1b2c3", "npm ci"],
+    );
+}
+
+#[test]
+fn the_commands_of_a_project_are_detected() {
+    for (file, text, test, lint) in [
+        ("Cargo.toml", "", Some("cargo test --workspace"), None),
+        ("go.mod", "", Some("go test ./..."), Some("go vet ./...")),
+        ("pyproject.toml", "", Some("python3 -m pytest"), None),
+        (
+            "package.json",
+            r#"{"scripts": {"test": "vitest", "lint": "eslint ."}}"#,
+            Some("npm test"),
+            Some("npm run lint"),
+        ),
+        (
+            "package.json",
+            r#"{"scripts": {"test": "node --test", "lint": "eslint --fix ."}}"#,
+            Some("npm test"),
+            None,
+        ),
+        ("Makefile", "test:\n", Some("make test"), None),
+        ("README.md", "", None, None),
+    ] {
+        let world = World::new();
+        world.project.write(file, text);
+        let run = world.adlc("init -a codex");
+        let config = world.project.json(".adlc/config.json");
+        assert_eq!(
+            [config["test"].as_str(), config["lint"].as_str()],
+            [test, lint],
+            "{text}"
+        );
+        assert_eq!(run.stdout.contains("no test command"), test.is_none());
+    }
 }
 
 #[test]

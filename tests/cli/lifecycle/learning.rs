@@ -38,12 +38,15 @@ fn a_finding_that_comes_back_becomes_a_lint_that_catches_the_third() {
         ),
     ] {
         world.adlc("lesson-foundry --gate");
+        // What comes back within one change is one finding.
+        let id = file.replace(['/', '.'], "-");
+        world.adlc(&format!("ticket create --id {id} --title More --write"));
         let finding = json!([{"file": file, "line_start": 1, "title": title}]);
         world
             .stand_in(&format!(
                 r#"*disprove*) echo '{{"real": true}}';; *) echo '{finding}';;"#
             ))
-            .run("prosecute --agent claude")
+            .run(&format!("prosecute --agent claude --ticket {id}"))
             .exits(2);
     }
     let before = world.project.snapshot();
@@ -261,7 +264,7 @@ fn objections_that_recur_become_a_lens_of_the_prosecution() {
         .stand_in("*) echo [];;");
     assert_eq!(
         world.adlc("prosecute --agent claude --json").json()["calls"],
-        12
+        1
     );
     assert_eq!(
         world
@@ -269,7 +272,7 @@ fn objections_that_recur_become_a_lens_of_the_prosecution() {
             .iter()
             .filter(|prompt| prompt.contains("Also headers.\n</charter-"))
             .count(),
-        2
+        1
     );
 }
 

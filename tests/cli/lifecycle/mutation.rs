@@ -4,6 +4,7 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::json;
 
+use super::assert_has;
 use crate::world::World;
 
 const ADULT: &str = "pub fn is_adult(age: u8) -> bool {\r\n    age >= 18\r\n}\r\n";
@@ -30,15 +31,15 @@ fn weak_rust_tests_fail_and_strong_ones_pass() {
     world.top.link("bin/rustc", rustc);
     let report = hollow("is_adult(30)")
         .exits(2)
-        .says(&["[2/2] src/lib.rs:2"])
+        .says(&["[5/5] src/lib.rs:2"])
         .json();
     assert_eq!(
-        report["mutants"][1],
+        report["mutants"][4],
         json!({"file": "src/lib.rs", "line": 2, "operator": "off-by-one", "status": "survived", "timedOut": false, "original": "age >= 18", "mutated": "age >= 19"})
     );
     assert_eq!(
         hollow("is_adult(18) && !is_adult(17)").exits(0).json()["summary"]["killed"],
-        2
+        5
     );
     assert_eq!(world.project.read("src/lib.rs"), ADULT);
 }
@@ -76,6 +77,128 @@ fn the_budget_is_shared_among_the_changed_lines_of_five_languages() {
 }
 
 #[test]
+fn each_kind_of_mutant_is_made_of_uncommitted_code_and_none_of_a_log_line() {
+    let world = World::new();
+    world.branch_with(&[("notes.md", "")]);
+    let source = r#"import logging, re
+
+def parse(text, seen):
+    logging.info("parsing %s", text)
+    if not re.fullmatch(r"^[a-z]+$", text):
+        raise ValueError("no word")
+    seen.append(text)
+    if len(text) > 3:
+        return "long"
+    return len(text) * 2
+"#;
+    world
+        .project
+        .write("parse.py", source)
+        .write("style.css", "a {}");
+    let report = world
+        .run("hollow-test --test-cmd true --max 99 --json")
+        .exits(2)
+        .json();
+    let made: Vec<String> = report["mutants"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|one| format!("{} {}", one["line"], one["operator"].as_str().unwrap()))
+        .collect();
+    assert_has(
+        made.join("\n"),
+        &[
+            "3 replace-body",
+            "5 regex",
+            "6 remove-raise",
+            "9 remove-return",
+            "7 delete-statement",
+            "8 boundary",
+            "8 off-by-one",
+            "9 string",
+            "10 arithmetic",
+        ],
+    );
+    assert!(!made.iter().any(|one| one.starts_with("4 ")), "{made:?}");
+    assert_eq!(
+        report["unchecked"],
+        json!([{"file": "style.css", "lines": []}])
+    );
+    assert_eq!(world.project.read("parse.py"), source);
+}
+
+#[test]
+fn every_function_has_a_mutant_before_any_has_two_and_the_rest_is_named() {
+    let world = World::new();
+    let function = |name| format!("def {name}(x):\n    y = x + 1\n    return y * 2\n");
+    world.branch_with(&[("a.py", &["f", "g", "h"].map(function).concat())]);
+    let run = world.adlc("hollow-test --test-cmd 'git diff --quiet' --max 3");
+    let run = run.says(&["note: no mutant in a.py, lines"]);
+    let mut functions: Vec<u32> = run
+        .stderr
+        .lines()
+        .filter_map(|line| line.split_once("a.py:")?.1.split(' ').next()?.parse().ok())
+        .map(|line: u32| (line - 1) / 3)
+        .collect();
+    functions.sort();
+    assert_eq!(functions, [0, 1, 2]);
+}
+
+#[test]
+fn a_fate_is_kept_until_the_code_changes() {
+    let world = world();
+    let runs = || {
+        world.top.write("runs", "");
+        world
+            .run("hollow-test --test-cmd 'echo >> ../runs'")
+            .exits(2);
+        world.top.read("runs").len()
+    };
+    assert_eq!([runs(), runs()], [6, 0]);
+    world.project.edit("src/lib.rs", "18", "21");
+    assert_eq!(runs(), 6);
+}
+
+#[test]
+fn a_test_that_cannot_fail_is_named_from_its_syntax() {
+    for (file, test, cause) in [
+        ("test_a.py", "def test_a():\n    f(1)\n", "has no assertion"),
+        (
+            "test_a.py",
+            "def test_a():\n    assert f(1) == f(1)\n",
+            "cannot fail",
+        ),
+        (
+            "a.test.ts",
+            "test('test_a', () => { expect(f(1)).toBe(f(1)) })",
+            "cannot fail",
+        ),
+        (
+            "a.test.js",
+            "it('test_a', () => { f(1) })",
+            "has no assertion",
+        ),
+        (
+            "tests/a.rs",
+            "#[test]\nfn test_a() { assert_eq!(f(1), f(1)); }",
+            "cannot fail",
+        ),
+        (
+            "a_test.go",
+            "package a\nfunc TestA(t *testing.T) { f(1) }",
+            "has no assertion",
+        ),
+    ] {
+        let world = world();
+        world.project.write(file, test);
+        world
+            .run("hollow-test --test-cmd 'git diff --quiet' --max 1")
+            .exits(2)
+            .says(&[file, cause]);
+    }
+}
+
+#[test]
 fn hollow_test_never_passes_without_having_run() {
     let world = world();
     for (flags, cause) in [
@@ -96,16 +219,12 @@ fn hollow_test_never_passes_without_having_run() {
     let slow =
         world.adlc("hollow-test --test-cmd 'git diff --quiet || sleep 60' --timeout-ms 1500 --max 1 --json").json();
     assert_eq!(slow["mutants"][0]["timedOut"], true);
-    world.project.append("README.md", "More.");
-    world
-        .run("hollow-test --test-cmd true")
-        .exits(1)
-        .says(&["README.md is not committed"]);
 }
 
 /// Returns once a mutant is in place.
 fn caught_in_the_act(world: &World) -> Child {
-    let line = "hollow-test --test-cmd 'git diff --quiet || { touch ../planted; sleep 5; }'";
+    let line =
+        "hollow-test --force --test-cmd 'git diff --quiet || { touch ../planted; sleep 5; }'";
     let child = world
         .adlc_command(line)
         .stdout(Stdio::null())
@@ -146,16 +265,17 @@ fn sources_come_back_after_an_interrupt_and_after_a_kill() {
         .says(&["Restored 1 file"]);
     assert_eq!(world.project.read("src/lib.rs"), ADULT);
 
+    signal("KILL");
+    world.hook("claude-code user_prompt_submit", &json!({}));
+    assert_eq!(world.project.read("src/lib.rs"), ADULT);
+
     // What the user has written since stays.
     signal("KILL");
     world.project.write(
         "src/lib.rs",
         format!("// Mine\n{}", world.project.read("src/lib.rs")),
     );
-    world
-        .run("hollow-test --test-cmd true")
-        .exits(1)
-        .says(&["not committed"]);
+    world.run("ticket list").says(&["Restored 1 file"]);
     assert_eq!(
         world.project.read("src/lib.rs"),
         format!("// Mine\n{ADULT}")
@@ -164,10 +284,7 @@ fn sources_come_back_after_an_interrupt_and_after_a_kill() {
     world.git(&world.project, "checkout .");
     signal("KILL");
     world.project.write("src/lib.rs", "all new");
-    world
-        .run("hollow-test --test-cmd true")
-        .exits(1)
-        .says(&[".adlc-original"]);
+    world.run("list").says(&[".adlc-original"]);
     assert_eq!(
         [
             world.project.read("src/lib.rs"),

@@ -31,9 +31,13 @@ fn hashes_match_their_vector_in_both_stores() {
 fn a_ticket_from_flags_gets_an_id_and_waits_for_write() {
     for world in both_stores() {
         let line = "ticket create --title 'Größe $(x)' --scope src/ --rail a --rail b --before T1";
-        world.changes_nothing(line).says(&["--write"]);
+        world.changes_nothing(line).says(&["T-gro-e-x", "--write"]);
         world.adlc(&format!("{line} --write"));
-        assert_has(world.adlc("ticket list").stdout, &["T-0", "Größe $(x)"]);
+        assert_has(
+            world.adlc("ticket list").stdout,
+            &["T-gro-e-x", "Größe $(x)"],
+        );
+        world.adlc("ticket show T-gr").prints(&["Größe"]);
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use adlc_base::{Result, err, progress};
+use adlc_lifecycle::Git;
 use adlc_lifecycle::proof::{Settings, Work, digest};
 
 use super::known::{Fate, Known, Status};
@@ -80,8 +81,13 @@ struct Baseline {
 impl Mutation<'_> {
     pub fn run(&self) -> Result<Trials> {
         let bench = Workbench::open(self.work.project)?;
+        // This sweeps away what a killed write has left among the sources.
+        Git(self.work.project).uncommitted()?;
         let candidates = source::shared_out(self.sources);
-        let mut known = Known::of(self.work, &format!("{} {:?}", self.suite.line, self.suite.timeout));
+        let mut known = Known::of(
+            self.work,
+            &format!("{} {:?}", self.suite.line, self.suite.timeout),
+        );
         if self.is_fresh {
             known.fates.clear();
         }

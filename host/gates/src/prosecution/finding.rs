@@ -135,7 +135,11 @@ impl Finding {
     }
 
     fn quotes_as(&self, other: &Self) -> bool {
-        !self.evidence.is_empty() && self.evidence.split_whitespace().eq(other.evidence.split_whitespace())
+        !self.evidence.is_empty()
+            && self
+                .evidence
+                .split_whitespace()
+                .eq(other.evidence.split_whitespace())
     }
 
     /// Whether `other` says the same in much the same words. Lines may have moved since an earlier review.

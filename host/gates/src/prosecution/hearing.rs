@@ -171,9 +171,7 @@ impl Hearing<'_> {
                 None => self.findings.push(finding),
             }
         }
-        (others..self.findings.len())
-            .filter(|&index| !self.findings[index].is_failure)
-            .collect()
+        (others..self.findings.len()).collect()
     }
 
     fn accuse(&mut self, live: &Live, lenses: &[Lens], diff: &str) -> Result<Vec<usize>> {
@@ -188,9 +186,10 @@ impl Hearing<'_> {
         for (lens, answer) in lenses.iter().zip(answers) {
             let findings =
                 answer.and_then(|answer| Finding::all_in(&lens.name, &answer::parse(&answer)?));
-            charges.extend(self.add(
-                findings.unwrap_or_else(|error| vec![Finding::of_failure(&lens.name, &error)]),
-            ));
+            match findings {
+                Ok(findings) => charges.extend(self.add(findings)),
+                Err(error) => self.findings.push(Finding::of_failure(&lens.name, &error)),
+            }
         }
         Ok(charges)
     }
