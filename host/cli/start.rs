@@ -116,6 +116,9 @@ pub fn run(args: &Args, access_of: AccessOf) -> Result<Verdict> {
         if proof.log.records.is_empty() {
             proof.record(Fact::Start)?;
         }
+        if !proof.is_fix() {
+            fs_err::create_dir_all(project.root.join(".adlc/specs"))?;
+        }
         let was_enforced = active
             .enforced()
             .is_some_and(|ticket| ticket.id() == proof.ticket.id());

@@ -17,15 +17,13 @@ FINDING = {"severity": "high", "file": "tax.py", "line_start": 3, "title": "Roun
 
 
 def branched(project, agent):
-    git = ["git", "-c", "user.name=lab", "-c", "user.email=lab@example.invalid"]
     project.run(BINARY, "init", "-y", "-a", AGENTS[agent].id)
     project.run(BINARY, "ticket", "create", "--id", "T1", "--title", "Add tax", "--write")
     (project.root / "README.md").write_text("NOT-IN-THE-DIFF\n")
-    for branch in ["main", "work"]:
-        project.run(*git, "switch", "-c", branch)
-        project.run(*git, "add", "--all")
-        project.run(*git, "commit", "-m", branch)
-        (project.root / "tax.py").write_text(CODE)
+    project.commit()
+    project.run("git", "switch", "-c", "work")
+    (project.root / "tax.py").write_text(CODE)
+    project.commit()
     return project.root
 
 
@@ -49,7 +47,7 @@ def test_a_plugin_prosecutes_in_child_sessions_that_cannot_write(project, agent,
     record = project.session(agent, script).ask("Go")
     assert verdict in record.sent()
     assert ("Verdict: NO-SHIP" in record.sent()) == (answer != "[]")
-    assert len(reviews(record)) == (10 if answer == "[]" else 15)
+    assert len(reviews(record)) == 1
     assert all(tools_of(request) == {"read", "grep", "glob"} for request in reviews(record))
     assert '"gate":"prosecution"' in (root / ".adlc/manifest.jsonl").read_text()
 

@@ -1,32 +1,57 @@
-//! Runs the manual's walk-through, from P0 to P6, as it is printed.
+//! Runs the manual's walk-through as it is printed, and that of release 1.0.
+
+use std::path::Path;
 
 use super::assert_has;
 use crate::world::{Run, World};
 
-#[test]
-fn the_walk_through_works_as_written() {
+fn world() -> World {
     let world = World::new();
     world.stand_in(
         r#"*'"gaps"'*) echo '{"gaps": []}';; *'"causes"'*) echo '{"causes": [{"cause": "Negative amounts"}]}';; *) echo [];;"#,
     );
-    world.top.link(
-        "bin/rustc",
-        std::path::Path::new(env!("CARGO")).with_file_name("rustc"),
-    );
+    for tool in ["cargo", "rustc", "rustdoc"] {
+        world.top.link(
+            &format!("bin/{tool}"),
+            Path::new(env!("CARGO")).with_file_name(tool),
+        );
+    }
     world.home.write(
         ".gitconfig",
         "[user]\nname = test\nemail = test@example.invalid\n",
     );
-    let page = include_str!("../../../docs/walk-through.md");
-    let blocks: Vec<&str> = page
-        .split("```sh\n")
-        .skip(1)
-        .map(|rest| rest.split("```").next().unwrap())
-        .collect();
-    let (acceptance, steps) = blocks.split_last().unwrap();
-    let shell = |script: &str| Run::of(world.command("sh").args(["-ec", script]), "").exits(0);
+    world
+}
 
-    let packet = shell(&steps.concat()).stdout;
+fn shell(world: &World, script: &str) -> String {
+    Run::of(world.command("sh").args(["-ec", script]), "")
+        .exits(0)
+        .stdout
+}
+
+#[test]
+fn the_walk_through_works_as_written() {
+    let page = include_str!("../../../docs/walk-through.md");
+    let blocks = |language: &str| -> String {
+        let rests = page.split(language).skip(1);
+        rests
+            .map(|rest| rest.split("```").next().unwrap())
+            .collect()
+    };
+    assert_has(
+        shell(&world(), &blocks("```sh\n")),
+        &[
+            &blocks("```text\n"),
+            "# Free from 50",
+            "Passed: all was replayed",
+        ],
+    );
+}
+
+#[test]
+fn the_phases_work_as_in_release_1_0() {
+    let world = world();
+    let packet = shell(&world, include_str!("phases.sh"));
     assert_has(
         &packet,
         &[
@@ -41,10 +66,15 @@ fn the_walk_through_works_as_written() {
         .run("run p6 --ticket T1")
         .exits(2)
         .says(&["only a person"]);
+    let acceptance =
+        "adlc gate-manifest record p6-acceptance-packet --ticket T1 --files .adlc/T1-packet.md";
     world
         .ask_shell(acceptance)
         .exits(2)
         .says(&["Only a person"]);
-    shell(acceptance);
+    shell(
+        &world,
+        &format!("{acceptance}; adlc run p6; adlc ticket stop"),
+    );
     (0..=6).for_each(|phase| _ = world.adlc(&format!("run p{phase} --ticket T1")));
 }

@@ -122,6 +122,35 @@ fn merge_forecast_scores_each_signal() {
 }
 
 #[test]
+fn merge_forecast_sees_rails_that_clash() {
+    for (scope, rails, signal, verdict) in [
+        ("tests/b/**", ["tests/**", "b.yaml"], "rail-clash", "VETO"),
+        ("b/**", ["tests/**", "tests/**"], "shared-rail", "SEQUENCE"),
+        ("b/**", ["api.yaml", "api.yaml"], "none", "PARALLEL"),
+    ] {
+        let world = with_tickets(json!({
+            "A": {"scope": ["a/**"], "rails": [rails[0]]},
+            "B": {"scope": [scope], "rails": [rails[1]]},
+        }));
+        let pair = &world.run("merge-forecast --json").json()["pairs"][0];
+        assert_eq!([&pair["signal"], &pair["verdict"]], [signal, verdict]);
+    }
+}
+
+#[test]
+fn merge_forecast_leaves_out_what_main_has() {
+    let world = with_tickets(json!({"T1": {"scope": ["a/**"]}, "T2": {"scope": ["a/**", "b/**"]}}));
+    world.commit(&world.project);
+    world.run("merge-forecast").exits(2);
+    world.commit(world.project.write("a/new.rs", ""));
+    let report = world.adlc("merge-forecast --json").json();
+    assert_eq!(
+        [&report["merged"], &report["waves"]],
+        [&json!(["T1"]), &json!([["T2"]])]
+    );
+}
+
+#[test]
 fn merge_forecast_gives_waves_and_widths() {
     let world = with_tickets(json!({
         "A": {"scope": ["a/**"], "edges": [{"to": "C"}, {"to": "Z"}]},
@@ -154,6 +183,7 @@ fn model_router_follows_category_density_and_slack() {
         "C": {"rails": ["t"], "duration": 0.3, "budget": "cheap"},
         "D": {"rails": ["t"], "duration": 0.1},
         "E": {"rails": ["t"], "scope": ["a", "b", "c"], "duration": 0.1, "budget": 7},
+        "F": {"category": "fix", "duration": 0.1},
     }));
     let routes = || {
         let report = world.adlc("model-router --json").json();
@@ -174,7 +204,8 @@ fn model_router_follows_category_density_and_slack() {
             "mid direct 150000",
             "mid direct 50000",
             "cheap ladder 450000",
-            "mid ladder 7"
+            "mid ladder 7",
+            "cheap direct 40000"
         ]
     );
     (0..3).for_each(|_| {

@@ -1,4 +1,4 @@
-//! The runners that every machine with Rust has. The live suite tries the others.
+//! The runners that every machine with Rust has. `tests/live/test_runners.py` has the others.
 
 use serde_json::json;
 

@@ -107,6 +107,28 @@ fn edits_are_watched_for_flail_scope_and_suppression() {
 }
 
 #[test]
+fn flail_detector_goes_by_the_edits_that_the_hooks_counted() {
+    let world = World::railed("opencode");
+    world.adlc("ticket update T1 --scope 'engine/**' --force --authorize --write");
+    world.adlc("ticket start T1 --enforce");
+    world.refused("flail-detector").says(&["counted no edit"]);
+    world
+        .project
+        .write("honest.log", "Editing engine/tax.rs\n".repeat(3))
+        .write("silent.log", "All went well.\n");
+    edit(&world, "engine/tax.rs", "");
+    world.adlc("flail-detector honest.log");
+
+    for path in ["engine/tax.rs", "engine/tax.rs", "notes/a.md"] {
+        edit(&world, path, "");
+    }
+    world.run("flail-detector silent.log").exits(2).says(&[
+        "engine/tax.rs was edited 3 times",
+        "notes/a.md is outside the scope",
+    ]);
+}
+
+#[test]
 fn the_idle_audit_warns_and_never_blocks() {
     let world = World::railed("opencode");
     world.commit(&world.project);

@@ -43,15 +43,21 @@ class Project:
         self.root, self.home = scratch / "my project [v2] (new)", scratch / "home"
         self.root.mkdir()
         self.home.mkdir()
-        self.run("git", "init", "--quiet")
+        self.run("git", "init", "--quiet", "--initial-branch", "main")
 
     def source(self, name: str = "source") -> Source:
         return Source(self.scratch / name)
 
-    def run(self, *argv: str | Path, env: dict[str, str] | None = None) -> None:
+    def run(self, *argv: str | Path, env: dict[str, str] | None = None, status: int = 0) -> str:
         env = {"HOME": str(self.home), "PATH": os.environ["PATH"], **(env or {})}
         result = subprocess.run(argv, cwd=self.root, env=env, capture_output=True, text=True, check=False)
-        assert result.returncode == 0, result.stderr
+        assert result.returncode == status, result.stdout + result.stderr
+        return result.stdout
+
+    def commit(self) -> None:
+        Source(self.home).write(".gitconfig", "[user]\nname = lab\nemail = lab@example.invalid\n")
+        self.run("git", "add", "--all")
+        self.run("git", "commit", "--message", "More")
 
     def add(self, source: Source, *arguments: str) -> None:
         self.run(BINARY, "add", source.folder, *arguments)

@@ -79,9 +79,9 @@ pub fn rails(proof: &Proof) -> Result<Outcome> {
         }
     }
     let summary = format!("{} frozen", text::count(freeze.pins.len(), "file"));
-    let unfrozen = side
-        .changed()
-        .filter(|(key, _)| !freeze.pins.contains_key(*key));
+    let unfrozen = side.changed().filter(|(key, part)| {
+        part.role != Role::Config && part.edit.before.is_none() && !freeze.pins.contains_key(*key)
+    });
     let mut notes: Vec<String> = unfrozen
         .map(|(key, _)| format!("{key} was added after the freeze"))
         .collect();

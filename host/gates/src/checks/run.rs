@@ -75,7 +75,11 @@ impl Checker<'_> {
                 (Check::Lint | Check::Tests, Status::Failed) => false,
             };
             if is_replay && check == Check::Review {
-                line.reason = Some("taken from its record, as CI asks no model".into());
+                let source = match proof.status(check) {
+                    Status::Passed | Status::Failed => "taken from its record",
+                    Status::Owed | Status::Stale => "no review of this change is recorded",
+                };
+                line.reason = Some(format!("{source}, and CI asks no model"));
             } else if is_known {
                 line.reason = Some("unchanged".into());
             } else if self.skip.contains(&check) {

@@ -24,6 +24,8 @@ const CANNOT_START: [&str; 7] = [
     ": No such file or directory (os error",
     "Ran 0 tests",
 ];
+/// What a runner prints when it fails for want of a test.
+const FOUND_NONE: [&str; 3] = ["no tests ran", "deselected", "No test"];
 
 /// A copy of the project, and the variables that make its commands use that copy.
 #[derive(Clone)]
@@ -107,20 +109,20 @@ impl Suite {
             Ok(run)
         } else if !results.cases.is_empty() {
             Err(err!("`{line}` skipped every test"))
-        } else if has_not_started
-            || !ran.succeeded()
-                && !ran.says("no tests ran")
-                && !ran.says("deselected")
-                && !ran.says("No test")
-        {
+        } else if has_not_started {
             Err(
                 err!("`{line}` could not start the tests: it {}", ran.failure()).hint(format!(
                     "install what it needs, or mend \"test\" in {}",
                     config::FILE
                 )),
             )
-        } else {
+        } else if ran.succeeded() || FOUND_NONE.iter().any(|sign| ran.says(sign)) {
             Err(err!("`{line}` found no test: it {}", ran.failure()))
+        } else {
+            Err(err!(
+                "`{line}` failed before any test ran: it {}",
+                ran.failure()
+            ))
         }
     }
 

@@ -1,0 +1,128 @@
+"""The real test runners, whose results adlc reads test by test."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from lab.agents import BINARY
+from lab.launch import LAB, MODULES, PATH
+from lab.project import Source
+
+
+@dataclass
+class Shop:
+    """A project whose rate is 19, and a test that wants 20. `skip` makes that test skip from outside its file."""
+
+    command: str
+    files: dict
+    code: tuple
+    test: tuple
+    skip: str
+
+
+def javascript(script, header):
+    test = f"""{header}
+import assert from "node:assert";
+import * as shop from "../rate.js";
+
+test("is new", {{ skip: "skip" in shop }}, () => assert.strictEqual(shop.rate(), 20));
+test("is a number", () => assert.ok(shop.rate() > 0));
+"""
+    package = {"type": "module", "scripts": {"test": script}}
+    if script == "jest":
+        package.pop("type")
+        test = """const shop = require("../rate.js");
+
+const unless = shop.skip ? xtest : test;
+unless("is new", () => expect(shop.rate()).toBe(20));
+test("is a number", () => expect(shop.rate()).toBeGreaterThan(0));
+"""
+    export = "exports." if script == "jest" else "export const "
+    code = ("rate.js", export + "rate = () => 19;\n")
+    files = {"package.json": json.dumps(package)}
+    return Shop("npm test", files, code, ("test/rate.test.js", test), export + "skip = true;\n")
+
+
+SHOPS = {
+    "pytest": Shop(
+        "python3 -m pytest",
+        {"pyproject.toml": ""},
+        ("rate.py", "def rate():\n    return 19\n"),
+        (
+            "tests/test_rate.py",
+            "import rate\n\ndef test_is_new():\n    assert rate.rate() == 20\n\n"
+            "def test_is_there():\n    assert rate.rate\n",
+        ),
+        "def rate():\n    from pytest import skip\n    skip()\n",
+    ),
+    "node": javascript("node --test", 'import { test } from "node:test";'),
+    "vitest": javascript("vitest", 'import { test } from "vitest";'),
+    "jest": javascript("jest", ""),
+    "go": Shop(
+        "go test ./...",
+        {"go.mod": "module shop\n\ngo 1.22\n"},
+        ("rate.go", "package shop\n\nvar Off bool\n\nfunc Rate() int {\n\treturn 19\n}\n"),
+        (
+            "rate_test.go",
+            'package shop\n\nimport "testing"\n\nfunc TestIsNew(t *testing.T) {\n\tif Off {\n\t\tleave := (*testing.T).SkipNow\n'
+            "\t\tleave(t)\n\t}\n\tif Rate() != 20 {\n\t\tt.Fail()\n\t}\n}\n\n"
+            "func TestIsThere(t *testing.T) {\n\tif Rate() < 0 {\n\t\tt.Fail()\n\t}\n}\n",
+        ),
+        "\nfunc init() { Off = true }\n",
+    ),
+    "nextest": Shop(
+        "cargo nextest run --workspace",
+        {"Cargo.toml": "[package]\nname = 'shop'\nedition = '2021'\n", ".config/nextest.toml": ""},
+        ("src/lib.rs", "pub fn rate() -> u8 {\n    19\n}\n"),
+        (
+            "tests/rate.rs",
+            "#[test]\nfn is_new() {\n    assert_eq!(shop::rate(), 20);\n}\n\n"
+            "#[test]\nfn is_there() {\n    assert!(shop::rate() > 0);\n}\n",
+        ),
+        "",
+    ),
+}
+
+
+@pytest.mark.parametrize("runner", SHOPS)
+def test_a_runner_shows_a_test_red_then_skipped_then_green(project, runner):
+    shop, files = SHOPS[runner], Source(project.root)
+    toolchain = Path(subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip()) / "bin"
+    path = os.pathsep.join(map(str, [LAB / "venv/bin", LAB / "runners/bin", toolchain, *PATH]))
+
+    def adlc(*words, status=0):
+        return project.run(BINARY, *words, env={"PATH": path, "GOTOOLCHAIN": "local"}, status=status)
+
+    for name, text in [*shop.files.items(), shop.code]:
+        files.write(name, text)
+    files.write(".gitignore", "node_modules\ntarget\nCargo.lock\n__pycache__\n")
+    (project.root / "node_modules").symlink_to(MODULES)
+    adlc("init", "-y", "-a", "claude-code")
+    config = project.root / ".adlc/config.json"
+    settings = json.loads(config.read_text())
+    assert settings["test"] == shop.command
+    config.write_text(json.dumps(settings | {"require": ["rails", "tests", "mutation"]}))
+    project.commit()
+
+    adlc("start", "New rate", "--fix")
+    files.write(*shop.test)
+    red = json.loads(adlc("freeze", "--json"))["red"]
+    [name] = red["failed"]
+    assert "new" in name.lower()
+    assert f"`{name}` fails" in adlc("check", status=2)
+
+    source, code = shop.code
+    if shop.skip:
+        files.write(source, code + shop.skip)
+        assert f"the frozen test `{name}` is skipped" in adlc("check", status=2)
+
+    files.write(source, code.replace("19", "20"))
+    project.commit()
+    for flags in [[], ["--ci", "--base", "main"]]:
+        report = adlc("check", *flags)
+        assert "2 passed, 0 failed, 0 skipped; 1 failed on the base's code" in report
+        assert " 0 survived" in report
