@@ -24,11 +24,14 @@ def test_a_fix_takes_a_request_and_an_acceptance(project, agent):
     project.run(BINARY, "init", "-y", "-a", AGENTS[agent].id)
     project.commit()
 
-    check = shell("adlc check")
+    opening, check = [], shell("adlc check")
     if agent in OPENCODES:
+        # There the command tells the model to load the skill.
+        opening = [{"tool": "skill", "args": {"name" if agent == "opencode" else "id": "adlc"}}]
         check = {"tool": "adlc_gate", "args": {"gate": "check", "args": []}}
     script = [
         {"when": "You are a hostile reviewer", "answer": "[]"},
+        *opening,
         shell("adlc start 'Free from 50' --fix --scope fee.js"),
         shell(f"mkdir test && printf %s {shlex.quote(TEST)} > test/fee.test.js"),
         shell("adlc freeze"),
@@ -49,7 +52,7 @@ def test_a_fix_takes_a_request_and_an_acceptance(project, agent):
         "a person runs `adlc accept`",
         "Only a person",
     ]:
-        assert text in sent, sent[-6000:]
+        assert text in sent
     assert (root / "test/fee.test.js").read_text() == TEST
     assert "# Free from 50" in project.run(BINARY, "accept")
     assert "Passed: all was replayed" in project.run(BINARY, "check", "--ci", "--base", "main")

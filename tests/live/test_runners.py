@@ -90,6 +90,8 @@ SHOPS = {
 
 @pytest.mark.parametrize("runner", SHOPS)
 def test_a_runner_shows_a_test_red_then_skipped_then_green(project, runner):
+    # pytest does not start in a folder that has brackets in its name.
+    project.root = project.root.rename(project.scratch / "my project (new)")
     shop, files = SHOPS[runner], Source(project.root)
     toolchain = Path(subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip()) / "bin"
     path = os.pathsep.join(map(str, [LAB / "venv/bin", LAB / "runners/bin", toolchain, *PATH]))
