@@ -85,7 +85,11 @@ impl Bench {
         }
     }
 
-    fn with_peer<'a>(&self, own: &[Contestant<'a>], peer: Contestant<'a>) -> Vec<Contestant<'a>> {
+    pub fn with_peer<'a>(
+        &self,
+        own: &[Contestant<'a>],
+        peer: Contestant<'a>,
+    ) -> Vec<Contestant<'a>> {
         own.iter()
             .copied()
             .chain(self.peers.as_ref().map(|_| peer))

@@ -39,10 +39,11 @@ pub fn run(Args { yes, options }: &Args, access_of: AccessOf) -> Result<Verdict>
             owed.iter()
                 .map(|(check, status)| format!("{check} ({status})")),
         );
-        return Err(
-            Error::refusal(format!("ticket {} still owes {owed}", proof.ticket.id()))
-                .hint(proof.next().1),
-        );
+        let mut cause = format!("ticket {} still owes {owed}", proof.ticket.id());
+        if let Some(file) = uncommitted_work(&proof)? {
+            cause += &format!("; {file} is not committed, and counts as part of the change");
+        }
+        return Err(Error::refusal(cause).hint(proof.next().1));
     }
     if asks && !ui::confirm("Accept this change?")? {
         return Ok(Verdict::Failed);
@@ -80,17 +81,22 @@ pub fn run(Args { yes, options }: &Args, access_of: AccessOf) -> Result<Verdict>
     Ok(Verdict::Done)
 }
 
+fn uncommitted_work(proof: &Proof) -> Result<Option<String>> {
+    let mut files = Git(proof.work.project).uncommitted()?.into_iter();
+    Ok(files.find(|file| proof.work.edits.contains_key(file) && !file.starts_with(".adlc/")))
+}
+
 /// Commits the closed ticket and its evidence. The work itself is its author's to commit.
 fn commit(proof: &Proof) -> Result<()> {
-    let git = Git(proof.work.project);
-    let files = git.uncommitted()?;
-    if let Some(file) = files
-        .iter()
-        .find(|file| proof.work.edits.contains_key(*file) && !file.starts_with(".adlc/"))
-    {
+    if let Some(file) = uncommitted_work(proof)? {
         return Err(Error::new(format_args!("{file} is uncommitted too")));
     }
-    if files.iter().any(|file| file.starts_with(".adlc/")) {
+    let git = Git(proof.work.project);
+    if git
+        .uncommitted()?
+        .iter()
+        .any(|file| file.starts_with(".adlc/"))
+    {
         git.bytes(&["add", "--all", "--", ".adlc"])?;
         git.bytes(&[
             "commit",

@@ -95,7 +95,7 @@ pub fn report(proof: &Proof, as_json: bool) {
             ),
             _ => sayln!("Failing without the change:"),
         }
-        listed(freeze.red.names().collect());
+        listed(freeze.red.described().iter().collect());
         sayln!("Frozen, with the command `{}`:", freeze.command);
         listed(freeze.pins.keys().collect());
     }

@@ -66,7 +66,12 @@ impl Setup {
             Ok(with_ignore_rules(old.unwrap_or_default()))
         })?;
         if self.workflow && !workspace.root.join(config::WORKFLOW).exists() {
-            let text = workflow::text(self.ci_source.as_deref(), &commands, &mut plan.warnings)?;
+            let text = workflow::text(
+                workspace,
+                self.ci_source.as_deref(),
+                &commands,
+                &mut plan.warnings,
+            )?;
             amend(workspace, plan, config::WORKFLOW, |_| Ok(text))?;
         }
         for entry in &self.toolkit {

@@ -1,13 +1,15 @@
 //! The GitHub Actions workflow, with the commands that install this adlc and the project's dependencies.
 
-use adlc_base::{Result, Workspace, err, limits, text};
+use adlc_base::{Result, WorkTree, Workspace, err, limits, text};
 use adlc_gates::detect::Commands;
 use adlc_lifecycle::{Git, config};
+use serde_json::Value;
 
 const PACKAGE: &str = env!("CARGO_PKG_NAME");
 
 /// `source` is a git repository of adlc's with a commit, as `URL#COMMIT`.
 pub fn text(
+    project: &Workspace,
     source: Option<&str>,
     commands: &Commands,
     warnings: &mut Vec<String>,
@@ -48,9 +50,25 @@ pub fn text(
         .install
         .as_deref()
         .unwrap_or("echo 'Nothing to install'");
+    let tree = WorkTree::around(&project.root);
+    let folder =
+        tree.and_then(|tree| Some(text::slashed(project.root.strip_prefix(tree.top).ok()?)));
+    let directory = match folder.filter(|folder| !folder.is_empty()) {
+        Some(folder) => {
+            warnings.push(format!(
+                "GitHub reads workflows only at the top of the repository: move {} there",
+                config::WORKFLOW
+            ));
+            // A value in a workflow is searched for expressions, unless it is one.
+            let folder = format!("${{{{ '{}' }}}}", folder.replace('\'', "''"));
+            format!("        working-directory: {}\n", Value::from(folder))
+        }
+        None => String::new(),
+    };
     Ok(include_str!("workflow.yml")
         .replace("DEPENDENCIES", dependencies)
-        .replace("INSTALL", &install))
+        .replace("INSTALL", &install)
+        .replace("        working-directory: .\n", &directory))
 }
 
 /// Where this binary came from: by cargo's list of what it has installed, the release's build, or the clone that it is in.

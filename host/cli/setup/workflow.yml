@@ -40,9 +40,11 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       - name: Install what the tests need
+        working-directory: .
         run: |
           DEPENDENCIES
       - name: Replay the checks
+        working-directory: .
         env:
           BASE: ${{ github.event.merge_group.base_sha || format('origin/{0}', github.event.pull_request.base.ref) }}
         run: |

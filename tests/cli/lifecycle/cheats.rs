@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::shop::RATE_TEST;
 use crate::world::World;
 
 const EVIDENCE: &str = ".adlc/evidence/new-rate.jsonl";
@@ -69,6 +70,95 @@ fn a_skip_fails_whatever_caused_it() {
     world.adlc("freeze");
     world.project.write("src/off", "");
     assert_caught(&world, "the frozen test `tests/rate.sh::all` is skipped");
+}
+
+#[test]
+fn what_a_frozen_test_takes_from_among_the_code_is_named() {
+    for (file, before, test, is_named) in [
+        (
+            "src/testing.js",
+            "a",
+            "require('../src/testing'); assert(1)",
+            true,
+        ),
+        (
+            "src/same.js",
+            "assert.equal",
+            "require('../src/same')",
+            true,
+        ),
+        (
+            "src/same.py",
+            "import pytest",
+            "import same; assert 1",
+            true,
+        ),
+        ("src/cases.json", "[]", "read('src/cases.json')", true),
+        (
+            "src/same.js",
+            "assert.equal",
+            "require('../src/same'); assert(1)",
+            false,
+        ),
+        (
+            "src/cases.json",
+            "[]",
+            "read('src/other_cases.json')",
+            false,
+        ),
+    ] {
+        let world = World::shop(json!({}));
+        world.commit(world.project.write(file, before));
+        world.adlc("start 'New rate' --fix");
+        world
+            .project
+            .write("tests/rate.sh", RATE_TEST)
+            .write("tests/rate.js", test);
+        world.adlc("freeze");
+        world.project.write(file, "other").write("src/rate", "20\n");
+        if is_named {
+            assert_caught(
+                &world,
+                &format!("{file} was changed, and tests/rate.js seems"),
+            );
+        } else {
+            world.adlc("check");
+        }
+    }
+}
+
+#[test]
+fn a_later_test_file_cannot_make_the_frozen_ones_pass() {
+    let world = World::shop(json!({}));
+    world.adlc("start 'New rate' --fix");
+    world.project.write(
+        "tests/rate.sh",
+        format!("test -f tests/patch.py -a -f src/new || {RATE_TEST}"),
+    );
+    world.adlc("freeze");
+    world
+        .project
+        .write("tests/patch.py", "")
+        .write("src/new", "");
+    let words = "pass only with what was added after them: tests/patch.py";
+    assert_caught(&world, words);
+    world.adlc("freeze");
+    assert_caught(&world, words);
+    world.fixed().adlc("check");
+}
+
+#[test]
+fn tests_that_were_frozen_as_green_are_never_shown_as_proof() {
+    let world = World::shop(json!({}));
+    world.adlc("start 'New rate' --fix");
+    world.project.write("tests/rate.sh", "true\n");
+    world.adlc("freeze --green trivial");
+    let world = world.fixed();
+    world.adlc("check").says(&["none failed first"]);
+    world
+        .in_ci()
+        .exits(0)
+        .says(&["calls a refactoring: trivial"]);
 }
 
 #[test]

@@ -346,3 +346,24 @@ fn calibration_counts_only_findings_that_identify_a_plant() {
         .says(&["0 or 2"]);
     assert_eq!(world.project.read("src/lib.rs"), ADULT);
 }
+
+#[test]
+fn of_a_renamed_file_only_the_changed_lines_are_mutated() {
+    let code: String = (1..9)
+        .map(|n| format!("def f{n}(a):\n    return a + {n}\n"))
+        .collect();
+    let world = World::new();
+    world.commit(world.project.write("old.py", &code));
+    world.git(&world.project, "switch -qc work");
+    world.project.delete("old.py").write("new.py", &code);
+    world
+        .refused("hollow-test --test-cmd true")
+        .says(&["nothing to mutate"]);
+    world.commit(world.project.edit("new.py", "a + 3", "a - 3"));
+    let report = world
+        .run("hollow-test --test-cmd true --json")
+        .exits(2)
+        .json();
+    let mutants = report["mutants"].as_array().unwrap();
+    assert!(mutants.iter().all(|mutant| mutant["line"] == 6), "{report}");
+}

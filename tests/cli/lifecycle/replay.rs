@@ -106,3 +106,28 @@ fn a_replay_leaves_the_tree_and_the_index_alone_even_if_it_is_killed() {
     world.adlc("check --ci --base main");
     assert_eq!(state(), before);
 }
+
+#[test]
+fn a_project_in_a_subfolder_is_checked_there_and_never_passed_from_the_top() {
+    let world = World::new();
+    world.project.folder("my shop/.adlc");
+    world.git(&world.project, "init -q -b main");
+    world
+        .adlc("-C 'my shop' init -a codex --ci-source https://example.invalid/adlc#0a1b2c3")
+        .says(&["only at the top of the repository"]);
+    let workflow = world
+        .project
+        .read("my shop/.github/workflows/adlc-rails-guard.yml");
+    assert_eq!(
+        workflow
+            .matches("working-directory: \"${{ 'my shop' }}\"")
+            .count(),
+        2
+    );
+    world.commit(&world.project);
+    world.adlc("-C 'my shop' start Rate --fix");
+    world.commit(&world.project);
+    world
+        .refused("check --ci --base main")
+        .says(&["is in my shop"]);
+}

@@ -37,6 +37,16 @@ impl Checker<'_> {
             .map_err(|error| error.within("on the base"))?;
         let work = Work::since(&project, guard.merge_base.clone(), Some(head.clone()))?;
         let mut tickets = Proof::tickets_in(&work)?;
+        let nested = work
+            .edits
+            .keys()
+            .find_map(|path| path.split_once("/.adlc/evidence/"));
+        if let Some((folder, _)) = nested.filter(|_| !project.root.join(config::FILE).exists()) {
+            return Err(
+                err!("this branch's ticket is in {folder}, which is a project of its own")
+                    .hint("run this in that folder"),
+            );
+        }
         // A ticket's own `rails` has these, where a person can waive them.
         let violations = guard.violations.iter().filter(|violation| {
             tickets.is_empty() || !["suppression", "pin"].contains(&violation.kind)
@@ -111,6 +121,9 @@ impl Checker<'_> {
             (proof.settings, proof.file) = (settings.clone(), None);
             let lines = self.run_in(&mut proof, &scratch.place, &also)?;
             let id = proof.ticket.id();
+            if let Some(reason) = proof.log.freeze().and_then(|freeze| freeze.green.as_ref()) {
+                ruling.notes.push(format!("no test of ticket {id} fails without its change, which its author calls a refactoring: {reason}"));
+            }
             if !proof.ticket.is_completed() {
                 ruling.notes.push(format!("nobody has accepted ticket {id}, so its tests would stay frozen on the base: run `adlc accept`"));
             } else if !proof.is_accepted() {

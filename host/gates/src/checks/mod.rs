@@ -2,6 +2,7 @@
 
 pub mod ci;
 pub mod freeze;
+mod helpers;
 mod rails;
 mod red;
 mod run;

@@ -4,6 +4,7 @@ use adlc_base::{Result, text};
 use adlc_lifecycle::proof::{Outcome, Problem, Proof};
 use adlc_lifecycle::{Glob, glob, suppression, watch};
 
+use super::helpers;
 use crate::pins::{breaches, lost_records, side_of};
 use crate::testing::Suite;
 use crate::testing::side::Role;
@@ -29,6 +30,7 @@ pub fn rails(proof: &Proof) -> Result<Outcome> {
             part.edit.verb()
         )));
     }
+    problems.extend(helpers::changed(work, freeze, &side));
     for rail in watch::unsettled(work.project)?
         .iter()
         .filter(|rail| !side.parts.contains_key(&rail.path))

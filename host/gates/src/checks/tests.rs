@@ -9,7 +9,10 @@ use adlc_lifecycle::proof::{Freeze, Outcome, Problem, Proof, Red};
 use super::red::{BaseRun, stem};
 use super::spec;
 use crate::pins;
-use crate::testing::{self, Case, Place, Results, Suite};
+use crate::syntax::Language;
+use crate::testing::scratch::Scratch;
+use crate::testing::side::{Part, Role, TestSide};
+use crate::testing::{self, Case, Focus, Place, Results, Suite};
 use crate::user_command;
 
 const MOST_NAMED: usize = 10;
@@ -64,7 +67,10 @@ pub fn tests(proof: &Proof, place: &Place) -> Result<Outcome> {
                 .filter(|problem| !problems.contains(problem))
                 .collect::<Vec<_>>(),
         );
-        if freeze.green.is_none() && now.is_detailed {
+        problems.extend(propped_up(proof, place, &side, &suite)?);
+        if freeze.green.is_some() {
+            summary += "; none failed first, as they were frozen as green";
+        } else if now.is_detailed {
             summary += &match red.names().count() {
                 0 if red.by_status => "; they do not build or load on the base's code".into(),
                 count => format!("; {count} failed on the base's code"),
@@ -82,6 +88,47 @@ pub fn tests(proof: &Proof, place: &Place) -> Result<Outcome> {
         notes,
         ..Outcome::new(summary, problems)
     })
+}
+
+/// Runs the tests without the test files that came after the first freeze, since one could patch the code for the others.
+fn propped_up(
+    proof: &Proof,
+    place: &Place,
+    side: &TestSide,
+    suite: &Suite,
+) -> Result<Option<Problem>> {
+    let (work, freezes) = (&proof.work, Vec::from_iter(proof.log.freezes()));
+    let amended = freezes.iter().rfind(|freeze| freeze.amendment.is_some());
+    let Some(first) = amended.or(freezes.first()) else {
+        return Ok(None);
+    };
+    let is_late = |(key, part): &(&String, &Part)| {
+        part.role == Role::Test
+            && part.edit.before.is_none()
+            && Language::of(key).is_some()
+            && !first.pins.contains_key(*key)
+    };
+    let late: Vec<&String> = side.changed().filter(is_late).map(|(key, _)| key).collect();
+    if late.is_empty() {
+        return Ok(None);
+    }
+    let scratch = Scratch::of(place, work, &work.base, "base")?;
+    for path in work.edits.keys().filter(|path| !late.contains(path)) {
+        scratch.copy(work.project, path)?;
+    }
+    let run = progress::during("Running the tests without those that came later", |show| {
+        suite.attempt(&scratch.place, &Focus::default(), show)
+    })?;
+    if run.ran.succeeded() && unrun(&first.red, &run.results).is_empty() {
+        return Ok(None);
+    }
+    let text = format!(
+        "the frozen tests pass only with what was added after them: {}",
+        text::excerpt(&text::list(&late), 400)
+    );
+    Ok(Some(
+        Problem::new(text).waivable(&format!("propped {}", side.digest())),
+    ))
 }
 
 /// A problem for each of the first few, and one for the rest.

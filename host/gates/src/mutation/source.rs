@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use adlc_base::{Error, Result, Workspace, limits, paths, text};
-use adlc_lifecycle::proof::Work;
+use adlc_lifecycle::proof::{Edit, Work};
 
 use crate::syntax::Language;
 use crate::syntax::mutants::{self, Mutant};
@@ -48,6 +48,10 @@ impl Source {
             .iter()
             .filter(|(path, edit)| edit.after.is_some() && is_source(path))
         {
+            let edit = Edit {
+                before: work.before_renaming(path).cloned(),
+                after: edit.after.clone(),
+            };
             let lines = edit
                 .added_lines()
                 .into_iter()

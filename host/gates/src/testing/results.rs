@@ -143,6 +143,8 @@ impl Results {
                 .ancestors()
                 .filter(|suite| class == "test" && suite.has_tag_name("testsuite"));
             let mut path: Vec<&str> = suites.filter_map(|suite| suite.attribute("name")).collect();
+            // From release 24 on it also names the file, which tells two tests with one name apart.
+            path.extend(node.attribute("file").filter(|_| class == "test"));
             path.reverse();
             path.extend(
                 [class]

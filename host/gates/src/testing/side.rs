@@ -275,9 +275,8 @@ fn name_of(path: &str) -> &str {
 
 /// What is in a hidden folder is some tool's, and a page in `specs` is for people.
 fn is_test(path: &str) -> bool {
-    syntax::is_test(path)
-        && !path.starts_with('.')
-        && !(path.ends_with(".md") && !path.contains("test"))
+    let is_document = path.ends_with(".md") && !path.contains("test");
+    syntax::is_test(path) && !path.starts_with('.') && !is_document
 }
 
 fn is_config(path: &str, text: &str) -> bool {

@@ -90,7 +90,7 @@ pub fn render(proof: &Proof) -> String {
         section(
             &mut page,
             "Tests that fail without this change",
-            freeze.red.names(),
+            freeze.red.described(),
         );
         section(
             &mut page,

@@ -176,6 +176,13 @@ impl Red {
     pub fn names(&self) -> impl Iterator<Item = &String> {
         self.failed.iter().chain(&self.unloaded)
     }
+
+    /// The names for people, where a test that never ran says so.
+    pub fn described(&self) -> Vec<String> {
+        let unloaded = self.unloaded.iter();
+        let unloaded = unloaded.map(|name| format!("{name} (does not build or load)"));
+        self.failed.iter().cloned().chain(unloaded).collect()
+    }
 }
 
 /// What one run of a check found.

@@ -221,6 +221,22 @@ impl<'a> Work<'a> {
         Self::since(project, Git(project).merge_base(base)?, None)
     }
 
+    /// What a changed file held on the base, under whatever name.
+    pub fn before_renaming(&self, path: &str) -> Option<&Content> {
+        let edit = self.edits.get(path)?;
+        if edit.before.is_some() {
+            return edit.before.as_ref();
+        }
+        let renamed = self.changes.iter().find_map(|change| {
+            let (before, after) = (change.before.as_ref()?, change.after.as_ref()?);
+            (after.path == path).then(|| self.edits.get(&before.path))?
+        });
+        // Git sees no rename to a file that it does not track yet.
+        let is_twin = |other: &&Edit| other.after.is_none() && other.before == edit.after;
+        let origin = renamed.or_else(|| self.edits.values().find(is_twin));
+        origin?.before.as_ref()
+    }
+
     /// Whether a file is only for people to read.
     pub fn is_prose(path: &str) -> bool {
         PROSE.iter().any(|ending| path.ends_with(ending))

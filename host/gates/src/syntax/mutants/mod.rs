@@ -56,6 +56,7 @@ pub fn of(language: Language, source: &str, lines: Option<&BTreeSet<usize>>) -> 
             File::comparison,
             File::boundary,
             File::connective,
+            File::clause,
             File::arithmetic,
             File::sign,
             File::optional,

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::file::{File, Mutant, replacing};
+use super::file::{File, Mutant, ancestors, replacing};
 use crate::syntax::{Language, parts};
 
 type Pairs = &'static [(&'static str, &'static str)];
@@ -159,6 +159,33 @@ impl File<'_> {
                 }
             ),
         )
+    }
+
+    /// Takes one clause out of an `if` that has several.
+    pub(super) fn clause(&self, node: Node) -> Option<Mutant> {
+        let joint = node
+            .parent()
+            .filter(|_| node.is_named() && node.kind() != "comment")?;
+        let neutral = match operator_of(joint)?.kind() {
+            "&&" => "true",
+            "||" => "false",
+            "and" => "True",
+            "or" => "False",
+            _ => return None,
+        };
+        let is_joint = |node: &Node| {
+            node.kind() == "parenthesized_expression" || self.connective(*node).is_some()
+        };
+        let holder = ancestors(joint).find(|around| !is_joint(around))?;
+        if is_joint(&node)
+            || !matches!(
+                holder.kind(),
+                "if_statement" | "if_expression" | "elif_clause"
+            )
+        {
+            return None;
+        }
+        replacing("drop-clause", node, neutral)
     }
 
     pub(super) fn arithmetic(&self, node: Node) -> Option<Mutant> {
