@@ -238,7 +238,7 @@ fn tautology(test: Node, source: &str) -> Option<usize> {
 }
 
 #[cfg(test)]
-mod tests {
+mod cases {
     use super::*;
 
     #[test]
