@@ -70,7 +70,9 @@ def test_writes_to_a_rail_are_refused_and_the_model_is_told_why(project, agent):
 @pytest.mark.parametrize("status", [0, 1])
 def test_a_rail_that_a_script_changes_is_put_back_and_the_model_is_told_in_that_turn(project, agent, status):
     root = railed(project, agent)
-    (root / "format.sh").write_text(f"echo formatted | tee checks/total.txt checks/new.txt > beside.txt\nexit {status}\n")
+    (root / "format.sh").write_text(
+        f"echo formatted | tee checks/total.txt checks/new.txt > beside.txt\nexit {status}\n"
+    )
     calls = [AGENTS[agent].shell("sh format.sh"), AGENTS[agent].shell("cp checks/total.txt seen.txt")]
     sent = project.session(agent, calls[: 2 - status]).ask("Go").sent()
     assert rails(root) == {"total.txt": "frozen\n"}

@@ -47,16 +47,39 @@ test("is a number", () => expect(shop.rate()).toBeGreaterThan(0));
     return Shop("npm test", files, code, ("test/rate.test.js", test), export + "skip = true;\n")
 
 
+PYTHON_TESTS = """import rate
+
+def test_is_new():
+    assert rate.rate() == 20
+
+def test_is_there():
+    assert rate.rate
+"""
+GO_TESTS = """package shop
+
+import "testing"
+
+func TestIsNew(t *testing.T) {
+    if Off { (*testing.T).SkipNow(t) }
+    if Rate() != 20 { t.Fail() }
+}
+
+func TestIsThere(t *testing.T) {
+    if Rate() < 0 { t.Fail() }
+}
+"""
+RUST_TESTS = """#[test]
+fn is_new() { assert_eq!(shop::rate(), 20); }
+
+#[test]
+fn is_there() { assert!(shop::rate() > 0); }
+"""
 SHOPS = {
     "pytest": Shop(
         "python3 -m pytest",
         {"pyproject.toml": ""},
         ("rate.py", "def rate():\n    return 19\n"),
-        (
-            "tests/test_rate.py",
-            "import rate\n\ndef test_is_new():\n    assert rate.rate() == 20\n\n"
-            "def test_is_there():\n    assert rate.rate\n",
-        ),
+        ("tests/test_rate.py", PYTHON_TESTS),
         "def rate():\n    from pytest import skip\n    skip()\n",
     ),
     "node": javascript("node --test", 'import { test } from "node:test";'),
@@ -66,23 +89,14 @@ SHOPS = {
         "go test ./...",
         {"go.mod": "module shop\n\ngo 1.22\n"},
         ("rate.go", "package shop\n\nvar Off bool\n\nfunc Rate() int {\n\treturn 19\n}\n"),
-        (
-            "rate_test.go",
-            'package shop\n\nimport "testing"\n\nfunc TestIsNew(t *testing.T) {\n\tif Off {\n\t\tleave := (*testing.T).SkipNow\n'
-            "\t\tleave(t)\n\t}\n\tif Rate() != 20 {\n\t\tt.Fail()\n\t}\n}\n\n"
-            "func TestIsThere(t *testing.T) {\n\tif Rate() < 0 {\n\t\tt.Fail()\n\t}\n}\n",
-        ),
+        ("rate_test.go", GO_TESTS),
         "\nfunc init() { Off = true }\n",
     ),
     "nextest": Shop(
         "cargo nextest run --workspace",
         {"Cargo.toml": "[package]\nname = 'shop'\nedition = '2021'\n", ".config/nextest.toml": ""},
         ("src/lib.rs", "pub fn rate() -> u8 {\n    19\n}\n"),
-        (
-            "tests/rate.rs",
-            "#[test]\nfn is_new() {\n    assert_eq!(shop::rate(), 20);\n}\n\n"
-            "#[test]\nfn is_there() {\n    assert!(shop::rate() > 0);\n}\n",
-        ),
+        ("tests/rate.rs", RUST_TESTS),
         "",
     ),
 }
@@ -115,6 +129,8 @@ def test_a_runner_shows_a_test_red_then_skipped_then_green(project, runner):
     red = json.loads(adlc("freeze", "--json"))["red"]
     [name] = red["failed"]
     assert "new" in name.lower()
+    if runner == "node":
+        assert name == "test/rate.test.js::is new"
     assert f"`{name}` fails" in adlc("check", status=2)
 
     source, code = shop.code
