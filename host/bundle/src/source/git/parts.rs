@@ -143,10 +143,7 @@ impl Contents {
                 repository
                     .fetch(&["--depth=1"], &[commit])
                     .or_else(|_| repository.git(["cat-file", "-e", commit]).map(drop))?;
-                let (remote, storage) = (
-                    format!("remote.origin.url={url}"),
-                    format!("lfs.storage={}", store.display()),
-                );
+                let remote = format!("remote.origin.url={url}");
                 // In a pattern, each of these stands for something else.
                 let pattern = |path: &String| {
                     format!(
@@ -160,8 +157,6 @@ impl Contents {
                     repository.git([
                         "-c",
                         &remote,
-                        "-c",
-                        &storage,
                         "lfs",
                         "fetch",
                         &include,
@@ -170,20 +165,23 @@ impl Contents {
                         commit,
                     ])?;
                 }
+                // The repository moves while others work in it. `lfs.storage` would hide a local source's own files.
+                fs_err::create_dir_all(&store)?;
+                for (path, (digest, _)) in &self.large_files {
+                    let object = format!("lfs/objects/{}/{}/{digest}", &digest[..2], &digest[2..4]);
+                    let kept = store.join(digest);
+                    text::if_present(fs_err::rename(repository.path.join(object), &kept))?;
+                    if !kept.is_file() {
+                        return Err(err!("git-lfs did not bring {path}"));
+                    }
+                }
                 Ok(())
             },
         )?;
-        let locate = |(path, (digest, _)): (&String, &(String, u64))| {
-            let file = store.join(format!(
-                "objects/{}/{}/{digest}",
-                &digest[..2],
-                &digest[2..4]
-            ));
-            file.is_file()
-                .then(|| (path.clone(), file))
-                .ok_or_else(|| err!("git-lfs did not bring {path}"))
-        };
-        self.large_files.iter().map(locate).collect()
+        let files = self.large_files.iter();
+        Ok(files
+            .map(|(path, (digest, _))| (path.clone(), store.join(digest)))
+            .collect())
     }
 }
 
