@@ -129,8 +129,6 @@ def test_a_runner_shows_a_test_red_then_skipped_then_green(project, runner):
     red = json.loads(adlc("freeze", "--json"))["red"]
     [name] = red["failed"]
     assert "new" in name.lower()
-    if runner == "node":
-        assert name == "test/rate.test.js::is new"
     assert f"`{name}` fails" in adlc("check", status=2)
 
     source, code = shop.code

@@ -138,13 +138,12 @@ impl Results {
                 _ if is_file => continue,
                 _ => Case::Passed,
             };
-            // Node calls every class `test`, and names the groups as suites.
+            // Node calls every class `test`, and names the groups as suites. Only its newer releases name
+            // the file, which is left out, since CI may have another release than the author.
             let suites = node
                 .ancestors()
                 .filter(|suite| class == "test" && suite.has_tag_name("testsuite"));
             let mut path: Vec<&str> = suites.filter_map(|suite| suite.attribute("name")).collect();
-            // From release 24 on it also names the file, which tells two tests with one name apart.
-            path.extend(node.attribute("file").filter(|_| class == "test"));
             path.reverse();
             path.extend(
                 [class]
