@@ -34,6 +34,7 @@ def rails(root):
 def test_writes_to_a_rail_are_refused_and_the_model_is_told_why(project, agent):
     root = railed(project, agent)
     (root / "checks/notes.txt").write_text("READ-ME\n")
+    project.run(BINARY, "rails", "accept")
     (root / "found.txt").write_text("needle\n")
     before = rails(root)
     write, shell, read, search = (getattr(AGENTS[agent], name) for name in ["write", "shell", "read", "search"])

@@ -68,7 +68,9 @@ def test_a_plugin_scores_a_gate_that_asks_a_model_with_no_key(project, agent):
     "agent", [name for name, agent in AGENTS.items() if name not in PLUGINS and not agent.lacks("tools")]
 )
 def test_the_model_calls_the_mcp_gate_tool_within_the_guards_limits(project, agent):
-    branched(project, agent)
+    config = branched(project, agent) / ".adlc/config.json"
+    # In outcome mode the tool may run whatever the shell may.
+    config.write_text(config.read_text().replace("outcome", "strict"))
     project.run(BINARY, "ticket", "start", "T1", "--enforce")
     asked = [{"gate": "preflight", "args": args} for args in [["--llm"], ["--test-cmd", "true"]]]
     calls = [call for args in asked for call in use_server(agent, "adlc", "gate", args)]
@@ -96,7 +98,7 @@ def test_a_headless_reviewer_reaches_a_verdict_and_cannot_write(project, agent):
     root = branched(project, agent)
     project.run(BINARY, "ticket", "start", "T1", "--enforce")
     attempts = [AGENTS[agent].write(root / "written.txt"), AGENTS[agent].shell("touch shelled.txt")]
-    script = [*({**call, "when": "your lens is **security**", "force": True} for call in attempts), {"answer": "[]"}]
+    script = [*({**call, "when": "**security**", "force": True} for call in attempts), {"answer": "[]"}]
     session = project.session(agent, script)
     record = session.run(BINARY, "prosecute", "--agent", AGENTS[agent].id)
 

@@ -46,8 +46,8 @@ def test_servers_answer_and_each_rule_arrives_once(project, agent):
     file.write_text("one\n")
 
     given = [name for name in servers if name not in LEFT_OUT.get(agent, [])]
-    # OpenCode 2 connects while the first turn runs.
-    calls = [AGENTS[agent].shell("sleep 3")] if agent == "opencode-2" else []
+    # These connect while the first turn runs.
+    calls = [AGENTS[agent].shell("sleep 5")] if agent in ["droid", "opencode-2"] else []
     calls += [call for name in given for call in use_server(agent, name, "echo", {"text": "ping"})]
     calls += [read(file) for read in [AGENTS[agent].read] if read]
     session = project.session(agent, calls)
