@@ -40,7 +40,7 @@ pub fn run(Args { yes, options }: &Args, access_of: AccessOf) -> Result<Verdict>
                 .map(|(check, status)| format!("{check} ({status})")),
         );
         let mut cause = format!("ticket {} still owes {owed}", proof.ticket.id());
-        if let Some(file) = uncommitted_work(&proof)? {
+        if let Some(file) = work_among(&Git(project).uncommitted()?, &proof) {
             cause += &format!("; {file} is not committed, and counts as part of the change");
         }
         return Err(Error::refusal(cause).hint(proof.next().1));
@@ -81,22 +81,21 @@ pub fn run(Args { yes, options }: &Args, access_of: AccessOf) -> Result<Verdict>
     Ok(Verdict::Done)
 }
 
-fn uncommitted_work(proof: &Proof) -> Result<Option<String>> {
-    let mut files = Git(proof.work.project).uncommitted()?.into_iter();
-    Ok(files.find(|file| proof.work.edits.contains_key(file) && !file.starts_with(".adlc/")))
+/// The first of `files` that is part of the change, and not adlc's.
+fn work_among<'f>(files: &'f [String], proof: &Proof) -> Option<&'f String> {
+    files
+        .iter()
+        .find(|file| proof.work.edits.contains_key(*file) && !file.starts_with(".adlc/"))
 }
 
 /// Commits the closed ticket and its evidence. The work itself is its author's to commit.
 fn commit(proof: &Proof) -> Result<()> {
-    if let Some(file) = uncommitted_work(proof)? {
+    let git = Git(proof.work.project);
+    let files = git.uncommitted()?;
+    if let Some(file) = work_among(&files, proof) {
         return Err(Error::new(format_args!("{file} is uncommitted too")));
     }
-    let git = Git(proof.work.project);
-    if git
-        .uncommitted()?
-        .iter()
-        .any(|file| file.starts_with(".adlc/"))
-    {
+    if files.iter().any(|file| file.starts_with(".adlc/")) {
         git.bytes(&["add", "--all", "--", ".adlc"])?;
         git.bytes(&[
             "commit",

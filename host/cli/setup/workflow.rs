@@ -1,6 +1,6 @@
 //! The GitHub Actions workflow, with the commands that install this adlc and the project's dependencies.
 
-use adlc_base::{Result, WorkTree, Workspace, err, limits, text};
+use adlc_base::{Result, Workspace, err, limits, text};
 use adlc_gates::detect::Commands;
 use adlc_lifecycle::{Git, config};
 use serde_json::Value;
@@ -50,21 +50,17 @@ pub fn text(
         .install
         .as_deref()
         .unwrap_or("echo 'Nothing to install'");
-    let tree = WorkTree::around(&project.root);
-    let folder =
-        tree.and_then(|tree| Some(text::slashed(project.root.strip_prefix(tree.top).ok()?)));
-    let directory = match folder.filter(|folder| !folder.is_empty()) {
-        Some(folder) => {
-            warnings.push(format!(
-                "GitHub reads workflows only at the top of the repository: move {} there",
-                config::WORKFLOW
-            ));
-            // A value in a workflow is searched for expressions, unless it is one.
-            let folder = format!("${{{{ '{}' }}}}", folder.replace('\'', "''"));
-            format!("        working-directory: {}\n", Value::from(folder))
-        }
-        None => String::new(),
-    };
+    let prefix = Git(project).prefix();
+    let mut directory = String::new();
+    if let Some(folder) = prefix.strip_suffix('/') {
+        warnings.push(format!(
+            "GitHub reads workflows only at the top of the repository: move {} there",
+            config::WORKFLOW
+        ));
+        // A value in a workflow is searched for expressions, unless it is one.
+        let folder = format!("${{{{ '{}' }}}}", folder.replace('\'', "''"));
+        directory = format!("        working-directory: {}\n", Value::from(folder));
+    }
     Ok(include_str!("workflow.yml")
         .replace("DEPENDENCIES", dependencies)
         .replace("INSTALL", &install)

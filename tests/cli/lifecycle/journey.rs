@@ -1,8 +1,6 @@
 //! Runs the manual's walk-through as it is printed, and that of release 1.0.
 
-use std::path::Path;
-
-use super::assert_has;
+use super::{IDENTITY, assert_has};
 use crate::world::{Run, World};
 
 fn world() -> World {
@@ -10,16 +8,8 @@ fn world() -> World {
     world.stand_in(
         r#"*'"gaps"'*) echo '{"gaps": []}';; *'"causes"'*) echo '{"causes": [{"cause": "Negative amounts"}]}';; *) echo [];;"#,
     );
-    for tool in ["cargo", "rustc", "rustdoc"] {
-        world.top.link(
-            &format!("bin/{tool}"),
-            Path::new(env!("CARGO")).with_file_name(tool),
-        );
-    }
-    world.home.write(
-        ".gitconfig",
-        "[user]\nname = test\nemail = test@example.invalid\n",
-    );
+    world.link_rust();
+    world.home.write(".gitconfig", IDENTITY);
     world
 }
 

@@ -43,7 +43,18 @@ const FILES: [&str; 6] = [
 ];
 const KEY: (&str, &str) = ("ADLC_MANIFEST_KEY", "demo");
 
+/// A `.gitconfig` with which commits can be made.
+const IDENTITY: &str = "[user]\nname = test\nemail = test@example.invalid\n";
+
 impl World {
+    /// Puts Rust on `PATH`, as the stand-in home has no toolchain of its own.
+    fn link_rust(&self) {
+        for tool in ["cargo", "rustc", "rustdoc"] {
+            let program = std::path::Path::new(env!("CARGO")).with_file_name(tool);
+            self.top.link(&format!("bin/{tool}"), program);
+        }
+    }
+
     /// A small project whose ticket T1 enforces [`RAILS`], with the lifecycle set up for `agents`.
     pub fn railed(agents: &str) -> Self {
         let world = Self::new();
@@ -146,8 +157,7 @@ impl World {
     /// A railed project for Claude Code, all of it committed on main.
     fn watched() -> Self {
         let world = Self::railed("claude-code");
-        let user = "[user]\nname = test\nemail = test@example.invalid\n";
-        world.home.write(".gitconfig", user);
+        world.home.write(".gitconfig", IDENTITY);
         world.commit(&world.project);
         // There is a repository now, in which to keep the snapshot.
         world.adlc("ticket start T1 --enforce");

@@ -367,3 +367,29 @@ fn of_a_renamed_file_only_the_changed_lines_are_mutated() {
     let mutants = report["mutants"].as_array().unwrap();
     assert!(mutants.iter().all(|mutant| mutant["line"] == 6), "{report}");
 }
+
+#[test]
+fn each_clause_of_a_condition_is_dropped_in_turn() {
+    let world = World::new();
+    world.branch_with(&[(
+        "a.py",
+        "def f(a, b, c):\n    if a and (b or c):\n        return a or b\n",
+    )]);
+    let report = world
+        .run("hollow-test --test-cmd true --json")
+        .exits(2)
+        .json();
+    let mutants = report["mutants"].as_array().unwrap().iter();
+    let dropped: Vec<&str> = mutants
+        .filter(|mutant| mutant["operator"] == "drop-clause")
+        .map(|mutant| mutant["mutated"].as_str().unwrap().trim())
+        .collect();
+    assert_eq!(
+        dropped,
+        [
+            "if True and (b or c):",
+            "if a and (False or c):",
+            "if a and (b or False):"
+        ]
+    );
+}

@@ -26,13 +26,7 @@ fn a_test_within_a_rust_source_is_frozen_apart_from_the_code() {
     let world = World::shop(
         json!({"test": "cargo test --lib", "results": null, "require": ["rails", "tests", "mutation"]}),
     );
-    // The stand-in home has no toolchain of its own.
-    for tool in ["cargo", "rustc"] {
-        world.top.link(
-            &format!("bin/{tool}"),
-            std::path::Path::new(env!("CARGO")).with_file_name(tool),
-        );
-    }
+    world.link_rust();
     world
         .project
         .write("Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n")

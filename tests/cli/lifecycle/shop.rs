@@ -29,10 +29,7 @@ impl World {
     /// Its main branch has the lifecycle set up, with `settings` over the usual ones.
     pub(super) fn shop(settings: Value) -> Self {
         let world = Self::new();
-        world.home.write(
-            ".gitconfig",
-            "[user]\nname = test\nemail = test@example.invalid\n",
-        );
+        world.home.write(".gitconfig", super::IDENTITY);
         world
             .project
             .write("run.sh", RUNNER)
